@@ -1,0 +1,2 @@
+add_subdirectory(server)
+add_subdirectory(program)
