@@ -1,0 +1,13 @@
+if(NOT TARGET poolwatch)
+  return()
+endif()
+
+file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
+foreach(test_file IN LISTS test_files)
+  cmake_path(GET test_file STEM name)
+  string(REGEX REPLACE "^test_" "e2e." name ${name})
+  # Debian's interpreter, since the packages that the tests import are installed for it.
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${test_file})
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 600
+    ENVIRONMENT "POOLWATCH=$<TARGET_FILE:poolwatch>;SANITIZE=${POOLWATCH_SANITIZE}")
+endforeach()
