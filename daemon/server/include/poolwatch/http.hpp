@@ -1,0 +1,79 @@
+#pragma once
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/awaitable.hpp>
+#include <chrono>
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "poolwatch/task.hpp"
+
+namespace poolwatch {
+
+namespace serving {
+class Exchange;
+}
+
+/// What a handler is asked. It, and every view that it gives, is good until the handler ends. Any thread may
+/// use it meanwhile.
+class Request {
+ public:
+  Request(const Request&) = delete;
+  Request& operator=(const Request&) = delete;
+
+  std::string_view method() const;
+  /// Percent-decoded, without the query.
+  std::string path() const;
+  /// The decoded segment that `{name}` matched. Throws std::out_of_range if the route has no such parameter.
+  std::string_view param(std::string_view name) const;
+  /// The decoded value of the first query parameter of that name.
+  std::optional<std::string> query(std::string_view name) const;
+  /// The first header of that name, in any letter case.
+  std::optional<std::string_view> header(std::string_view name) const;
+  std::string_view body() const;
+
+  /// Fires when the answer is no longer wanted: the deadline has passed, or the client has reset. Its
+  /// callbacks run on an I/O thread, so they must not block.
+  std::stop_token stop_token() const;
+
+  /// Runs continuations on the pool, on this request's place in its lane. Timers and sockets made with it
+  /// are served by the I/O threads. An asynchronous handler runs on it already.
+  boost::asio::any_io_executor executor() const;
+
+  /// Waits without a thread, and ends early when stop_token() fires. Counted as a pending timer.
+  boost::asio::awaitable<void> sleep(std::chrono::nanoseconds duration) const;
+  /// The same as a task, like .NET's Task.Delay: a pool worker is needed to end it.
+  Task<> delay(std::chrono::nanoseconds duration) const;
+
+ private:
+  friend serving::Exchange;
+  explicit Request(const serving::Exchange& exchange) : exchange_(exchange) {}
+
+  const serving::Exchange& exchange_;
+};
+
+struct Response {
+  int status = 200;  ///< 200 to 599.
+  std::string body{};
+  std::string content_type{};  ///< Empty: plain text in UTF-8.
+  /// Further headers. The server writes Date, Content-Length and Connection itself.
+  std::vector<std::pair<std::string, std::string>> headers{};
+};
+
+/// Thrown by a handler to answer with this status, and the message as the body. Any other exception gives 500
+/// and a log line.
+class HttpError : public std::runtime_error {
+ public:
+  HttpError(int status, const std::string& message) : std::runtime_error(message), status_(status) {}
+  int status() const noexcept { return status_; }
+
+ private:
+  int status_;
+};
+
+}  // namespace poolwatch
