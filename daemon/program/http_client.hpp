@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace poolwatch::program {
+
+struct HttpCall {
+  std::string url{};  ///< As http://host[:port][/path][?query].
+  /// For the whole call, from looking up the name to the last byte.
+  std::chrono::milliseconds timeout = std::chrono::seconds(5);
+  std::size_t max_body_size = std::size_t{16} << 20;
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body{};
+};
+
+/// The call got no complete reply. what() gives the cause, without the URL.
+class HttpError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+class HttpTimeout : public HttpError {
+ public:
+  using HttpError::HttpError;
+};
+
+/// Gets an HttpError, or null and a reply of any status.
+using HttpCallback = std::function<void(std::exception_ptr, HttpReply)>;
+
+/// Sends GET on a connection of its own and follows no redirect. Calls `done` once, on a thread that runs
+/// `io`.
+void start_http_get(boost::asio::io_context& io, HttpCall call, HttpCallback done);
+
+/// The same on the calling thread. Throws HttpError.
+HttpReply http_get(HttpCall call);
+
+}  // namespace poolwatch::program
