@@ -59,7 +59,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
     timer_.expires_after(call_.timeout);
     timer_.async_wait(then([this] {
-      const HttpTimeout timeout("no complete answer within " + std::to_string(call_.timeout.count()) + " ms");
+      const HttpCallTimeout timeout("no complete answer within " + std::to_string(call_.timeout.count()) +
+                                    " ms");
       finish(std::make_exception_ptr(timeout), {});
     }));
     connect(url->host_address(), url->has_port() ? url->port_number() : 80);
@@ -108,7 +109,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     return is_parse_error ? "the answer is not valid HTTP (" + error.message() + ")" : error.message();
   }
 
-  void fail(const std::string& cause) { finish(std::make_exception_ptr(HttpError(cause)), {}); }
+  void fail(const std::string& cause) { finish(std::make_exception_ptr(HttpCallError(cause)), {}); }
 
   void finish(std::exception_ptr error, HttpReply reply) {
     error_code ignored;

@@ -26,24 +26,24 @@ struct HttpReply {
 };
 
 /// The call got no complete reply. what() gives the cause, without the URL.
-class HttpError : public std::runtime_error {
+class HttpCallError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-class HttpTimeout : public HttpError {
+class HttpCallTimeout : public HttpCallError {
  public:
-  using HttpError::HttpError;
+  using HttpCallError::HttpCallError;
 };
 
-/// Gets an HttpError, or null and a reply of any status.
+/// Gets an HttpCallError, or null and a reply of any status.
 using HttpCallback = std::function<void(std::exception_ptr, HttpReply)>;
 
 /// Sends GET on a connection of its own and follows no redirect. Calls `done` once, on a thread that runs
 /// `io`.
 void start_http_get(boost::asio::io_context& io, HttpCall call, HttpCallback done);
 
-/// The same on the calling thread. Throws HttpError.
+/// The same on the calling thread. Throws HttpCallError.
 HttpReply http_get(HttpCall call);
 
 }  // namespace poolwatch::program
