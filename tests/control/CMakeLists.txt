@@ -1,0 +1,2 @@
+poolwatch_add_tests(control_tests poolwatch::pool)
+target_include_directories(control_tests PRIVATE ${PROJECT_SOURCE_DIR}/pool/src)

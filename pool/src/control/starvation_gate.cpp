@@ -21,18 +21,19 @@ void StarvationGate::note_progress(const Sample& sample) {
 }
 
 bool StarvationGate::finds_starvation(const Sample& sample, int goal) {
-  const Duration elapsed = sample.now - last_check_;
-  if (elapsed < gate_period) return false;
+  const Duration due = last_check_ + gate_period;
+  if (sample.now < due) return false;
   const std::chrono::duration<double> cpu_time = sample.process_cpu_time - cpu_time_at_last_check_;
-  cpu_percent_ = static_cast<int>(100 * (cpu_time / elapsed) / processors_);
+  cpu_percent_ = static_cast<int>(100 * (cpu_time / (sample.now - last_check_)) / processors_);
   last_check_ = sample.now;
   cpu_time_at_last_check_ = sample.process_cpu_time;
 
-  // The worker that one check adds makes progress just after it, so the next check usually falls short of
-  // this. That is why .NET adds about one thread a second, not two.
+  // The worker that one check adds makes progress just after it, so the next check falls just short. That
+  // is why .NET adds one thread a second, not two. Counting to `now` would let a late sample tip it over.
+  const Duration stalled_for = due - last_progress_;
   const Duration patience =
       cpu_percent_ < busy_cpu_percent ? gate_period : goal * patience_per_worker_when_busy;
-  return sample.work_waiting && sample.now - last_progress_ > patience && goal <= sample.active &&
+  return sample.work_waiting && stalled_for >= patience && goal <= sample.active &&
          sample.active < sample.max_threads;
 }
 

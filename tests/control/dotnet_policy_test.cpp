@@ -1,0 +1,148 @@
+// One rule at a time, on samples made by hand.
+#include "control/dotnet_policy.hpp"
+
+#include <gtest/gtest.h>
+
+namespace dotnet_rules {
+namespace {
+
+using namespace std::chrono_literals;
+using poolwatch::Reason;
+using poolwatch::control::Decision;
+using poolwatch::control::Duration;
+
+/// Two processors, both workers stuck in an item, and more work waiting.
+class DotnetRules : public testing::Test {
+ protected:
+  DotnetRules() { policy.step(sample); }
+
+  int goal_after(Duration wait) {
+    sample.now += wait;
+    sample.process_cpu_time += 2 * wait * cpu_percent / 100;
+    decision = policy.step(sample);
+    return decision.goal;
+  }
+
+  poolwatch::control::DotnetPolicy policy{{.processors = 2, .cooperative_blocking = true, .seed = 1}, 2};
+  poolwatch::control::Sample sample{
+      .min_threads = 2, .max_threads = 100, .threads = 2, .active = 2, .work_waiting = true, .started = 2};
+  int cpu_percent = 0;
+  Decision decision;
+};
+
+TEST_F(DotnetRules, TheGateAddsAThreadAfterHalfASecondWithoutProgress) {
+  EXPECT_EQ(goal_after(499ms), 2);
+  EXPECT_EQ(goal_after(1ms), 3);
+  EXPECT_EQ(decision.reason, Reason::starvation);
+}
+
+TEST_F(DotnetRules, ProgressJustAfterOneCheckSatisfiesTheNextEvenIfThatIsLate) {
+  ++sample.started;
+  goal_after(100us);
+  EXPECT_EQ(goal_after(510ms), 2);
+  EXPECT_EQ(goal_after(500ms), 3);
+}
+
+TEST_F(DotnetRules, TheGateWaitsASecondForEachWorkerWhenTheCpuIsBusy) {
+  cpu_percent = 80;
+  for (int check = 1; check < 4; ++check) EXPECT_EQ(goal_after(500ms), 2);
+  EXPECT_EQ(goal_after(500ms), 3);
+}
+
+TEST_F(DotnetRules, TheGateIsPromptWhenTheCpuIsNotQuiteBusy) {
+  cpu_percent = 79;
+  EXPECT_EQ(goal_after(500ms), 3);
+}
+
+TEST_F(DotnetRules, TheGateIsSilentWhenNoWorkWaits) {
+  sample.work_waiting = false;
+  EXPECT_EQ(goal_after(1h), 2);
+}
+
+TEST_F(DotnetRules, TheGateAddsNoSecondThreadBeforeTheFirstHasStarted) {
+  EXPECT_EQ(goal_after(1s), 3);
+  sample.active = 1;
+  EXPECT_EQ(goal_after(1s), 3);
+}
+
+TEST_F(DotnetRules, TheEndOfAnIdleSpellIsNotStarvation) {
+  sample.active = 0;
+  sample.work_waiting = false;
+  goal_after(500ms);
+  sample.active = 2;
+  sample.work_waiting = true;
+  EXPECT_EQ(goal_after(10s), 2);
+}
+
+TEST_F(DotnetRules, ADelayForDeclaredWaitsSuspendsTheGate) {
+  sample.threads = sample.active = 4;
+  goal_after(2ms);
+  goal_after(498ms);
+  sample.declared_blocked = 50;
+  EXPECT_EQ(goal_after(490ms), 4);
+  EXPECT_EQ(goal_after(10ms), 4) << "the gate's check falls within the delay of 25 ms";
+  EXPECT_EQ(goal_after(15ms), 5);
+  EXPECT_EQ(decision.reason, Reason::cooperative_blocking);
+}
+
+TEST_F(DotnetRules, AnEndedWaitTakesBackOnlyWhatWaitsAdded) {
+  sample.declared_blocked = 1;
+  EXPECT_EQ(goal_after(2ms), 3);
+  sample.threads = sample.active = 3;
+  goal_after(500ms);
+  EXPECT_EQ(goal_after(500ms), 4);
+  EXPECT_EQ(goal_after(2ms), 4) << "the gate's thread stays while the wait lasts";
+  sample.declared_blocked = 0;
+  EXPECT_EQ(goal_after(2ms), 3);
+  EXPECT_EQ(decision.reason, Reason::cooperative_blocking);
+}
+
+TEST_F(DotnetRules, AnIdleExitSparesTheGoalThatCoversDeclaredWaits) {
+  sample.declared_blocked = 2;
+  sample.threads = 4;
+  EXPECT_EQ(goal_after(2ms), 4);
+  sample.threads = 2;
+  sample.work_waiting = false;
+  EXPECT_EQ(goal_after(2ms), 4);
+}
+
+TEST_F(DotnetRules, NewLimitsMoveTheGoalAtOnceButALowerMinimumDoesNot) {
+  sample.min_threads = 50;
+  EXPECT_EQ(goal_after(0ms), 50);
+  EXPECT_EQ(decision.reason, Reason::limits_changed);
+  sample.min_threads = 1;
+  EXPECT_EQ(goal_after(0ms), 50);
+  sample.max_threads = 10;
+  EXPECT_EQ(goal_after(0ms), 10);
+}
+
+TEST_F(DotnetRules, ASecondChangeWaitsForTheNextSample) {
+  sample.min_threads = 4;
+  sample.declared_blocked = 2;
+  EXPECT_EQ(goal_after(0ms), 4);
+  EXPECT_EQ(goal_after(0ms), 6);
+  EXPECT_EQ(decision.reason, Reason::cooperative_blocking);
+}
+
+TEST_F(DotnetRules, HillClimbingRunsOnlyWhenAnItemCompletes) {
+  sample.work_waiting = false;
+  sample.completed += 100;
+  EXPECT_EQ(goal_after(1s), 2);
+  sample.completed += 100;
+  EXPECT_EQ(goal_after(1ms), 2) << "the interval has not passed";
+  EXPECT_EQ(goal_after(1s), 2) << "nothing has completed since";
+  sample.completed += 1;
+  EXPECT_EQ(goal_after(1ms), 3);
+  EXPECT_EQ(decision.reason, Reason::warmup);
+}
+
+TEST_F(DotnetRules, HillClimbingWaitsForSurplusWorkersToPark) {
+  sample.active = 3;
+  for (int round = 0; round < 4; ++round) {
+    sample.completed += 100;
+    EXPECT_EQ(goal_after(1s), 2);
+  }
+}
+
+}  // namespace
+}  // namespace dotnet_rules
