@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+
+#include "poolwatch/action_block.hpp"
+
+namespace poolwatch::detail {
+
+/// A total that one thread at a time raises and any thread reads.
+class Tally {
+ public:
+  // Relaxed: it publishes nothing, and its writers take turns through the pool's queues.
+  void raise() { count_.store(read() + 1, std::memory_order_relaxed); }
+  std::uint64_t read() const { return count_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::uint64_t> count_ = 0;
+};
+
+/// The descendants that one runner's actions added. The runner takes the newest, which walks a tree depth
+/// first and keeps the stock small; others take the oldest, which is likely the largest subtree.
+class Stock {
+ public:
+  /// False if the block must now be told.
+  bool push(MessagePtr message) {
+    const std::lock_guard lock(mutex_);
+    messages_.push_back(std::move(message));
+    return is_quiet_;
+  }
+
+  MessagePtr take_newest() {
+    const std::lock_guard lock(mutex_);
+    if (messages_.empty()) return nullptr;
+    MessagePtr message = std::move(messages_.back());
+    messages_.pop_back();
+    return message;
+  }
+
+  /// Finding none ends the quiet, in the same step, so no push falls between the two.
+  MessagePtr steal_oldest() {
+    const std::lock_guard lock(mutex_);
+    if (messages_.empty()) {
+      is_quiet_ = false;
+      return nullptr;
+    }
+    MessagePtr message = std::move(messages_.front());
+    messages_.pop_front();
+    return message;
+  }
+
+  /// Pushes need not be told to the block from now on.
+  void keep_quiet() {
+    const std::lock_guard lock(mutex_);
+    is_quiet_ = true;
+  }
+
+  std::int64_t size() const {
+    const std::lock_guard lock(mutex_);
+    return std::ssize(messages_);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<MessagePtr> messages_;
+  bool is_quiet_ = false;
+};
+
+/// One of a block's `max_parallelism` places. While active it handles one message after another, as a work
+/// item, or awaits an action's task with no thread. Aligned so that two runners share no cache line.
+class alignas(64) BlockRunner final : TaskListener {
+ public:
+  explicit BlockRunner(Block& block) : block_(block) {}
+
+  /// Queues this runner in the pool. False if the pool is stopping and refused it.
+  bool schedule();
+  void add_descendant(MessagePtr message);
+  void add_to(BlockStats& stats) const;
+
+  Stock stock;
+  bool is_listed = false;  ///< Among the block's stocked runners. Guarded by the block's mutex.
+
+ private:
+  Item* make_turn();
+  void take_turn();
+  bool start_message();
+  void end_action(std::exception_ptr error);
+  void end_message(Tally& outcome);
+  void on_task_done() noexcept override;
+
+  Block& block_;
+  MessagePtr message_;
+  AnyTask awaited_;
+  Hold while_awaiting_;
+  std::atomic<bool> is_running_ = false;
+  Tally completed_, failed_, discarded_;
+};
+
+}  // namespace poolwatch::detail
