@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,6 +27,8 @@ struct RecorderOptions {
   std::function<void(const Notice&)> on_notice{};
   /// By lane name, what to show in place of the line of C++ that made the lane, such as "shop.toml:12".
   std::map<std::string, std::string> lane_origins{};
+  /// Work waits when the oldest queued item is older than this.
+  std::chrono::milliseconds wait_threshold{100};
 };
 
 /// Samples one pool on a thread of its own, from construction to destruction, and keeps the verdict, the
