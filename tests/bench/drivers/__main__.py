@@ -1,0 +1,90 @@
+"""Measures poolwatch beside its peers, taking turns so that a noisy machine treats them alike.
+
+  run.sh [SECTION...]              tables of medians, spread, ratios and targets; about 4 minutes in all
+  run.sh play INCIDENT TARGET...   one JSON line for each target
+  run.sh chart < JSON > SVG        draws what `play` printed
+
+POOLWATCH names a program to measure in place of a fresh release build.
+"""
+import argparse
+import dataclasses
+import json
+import os
+import resource
+import sys
+from collections.abc import Callable, Iterable
+
+from . import chart, daemon_costs, incidents, micro, player, report, throughput
+from .servers import Target
+
+
+def parser(prog: str, description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog, description=description, formatter_class=argparse.RawTextHelpFormatter)
+
+
+def measure(arguments: list[str]) -> None:
+    sections: dict[str, Callable[[], Iterable[report.Row]]] = {
+        "micro": lambda: micro.measure(options.rounds),
+        "http": lambda: throughput.measure(options.rounds),
+        "scrape": lambda: daemon_costs.scrape(options.rounds),
+        "idle": lambda: daemon_costs.idle(options.rounds),
+        "tree": lambda: daemon_costs.tree(options.rounds),
+        "incidents": lambda: incidents.measure(options.incidents),
+    }
+    cli = parser("run.sh", __doc__)
+    cli.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (default: all)")
+    cli.add_argument("--rounds", type=int, default=3, help="turns for each contender (default: 3)")
+    cli.add_argument("--incidents", type=incidents.names, default=["sleep"], metavar="NAME,...",
+                     help="`all`, or some of them, at 40 s each (default: sleep)")
+    options = cli.parse_args(arguments)
+    if unknown := set(options.sections) - set(sections):
+        cli.error(f"no section {min(unknown)}; there are {', '.join(sections)}")
+    if options.rounds < 1:
+        cli.error("--rounds must be at least 1")
+
+    processors = len(os.sched_getaffinity(0))
+    print(f"{processors} processors. Medians of {options.rounds}, with the least and the most.")
+    for name in options.sections or sections:
+        print(f"\n## {name}\n", flush=True)
+        print(report.table(sections[name]()), flush=True)
+
+
+def play(arguments: list[str]) -> None:
+    cli = parser("run.sh play", player.__doc__)
+    cli.add_argument("incident", type=player.Incident.parse,
+                     help=f"PATH,RATE,SECONDS or one of:\n{', '.join(player.INCIDENTS)}")
+    cli.add_argument("targets", type=Target.parse, nargs="+", metavar="target",
+                     help="aspnet, aspnet:min=256, poolwatch, poolwatch:policy=dotnet,max-threads=64, ...")
+    options = cli.parse_args(arguments)
+    for target in options.targets:
+        if target.available():
+            print(json.dumps(dataclasses.asdict(player.play(options.incident, target))), flush=True)
+
+
+def draw(arguments: list[str]) -> None:
+    cli = parser("run.sh chart", chart.__doc__)
+    cli.parse_args(arguments)
+    try:
+        outcomes = [player.Outcome(**json.loads(line)) for line in sys.stdin if line.strip()]
+    except (ValueError, TypeError) as error:
+        cli.error(f"the input is not what `run.sh play` prints: {error}")
+    if not 1 <= len(outcomes) <= len(chart.COLOURS):
+        cli.error(f"expected 1 to {len(chart.COLOURS)} lines from `run.sh play`, got {len(outcomes)}")
+    print(chart.svg(outcomes))
+
+
+def main() -> None:
+    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    match sys.argv[1:]:
+        case ["play", *arguments]:
+            play(arguments)
+        case ["chart", *arguments]:
+            draw(arguments)
+        case arguments:
+            measure(arguments)
+
+
+if __name__ == "__main__":
+    main()
