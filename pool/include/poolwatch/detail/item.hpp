@@ -24,7 +24,7 @@ class Item {
   /// Called instead of run() when the item was refused, or surfaced after someone else had claimed it.
   virtual void discard() noexcept = 0;
 
-  /// For a revocable item: decides between the worker that takes it and whoever wants it back.
+  /// For a job or a task: decides between the worker that takes it and whoever wants it back.
   bool claim() { return !claimed.exchange(true); }
 
   // Small items come from per-thread free lists.
@@ -43,7 +43,8 @@ class Item {
   std::uint16_t lane = 0;
   bool is_new_work = false;  ///< Subject to its lane's limit, unlike a child or a continuation.
   bool is_job = false;
-  bool is_revocable = false;
+  bool may_run_inline = false;  ///< A task in a deque, which its owner may claim.
+  bool holds_slot = false;
   std::atomic<bool> claimed = false;
 
  protected:

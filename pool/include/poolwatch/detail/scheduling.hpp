@@ -25,7 +25,7 @@ void spawn(LaneState& lane, Item* item);
 /// run() returns, until finish(). It is always timed. It may be submitted again after discard() or finish().
 class Job : public Item {
  protected:
-  Job() { is_job = is_revocable = true; }
+  Job() { is_job = true; }
 };
 
 /// True if the job had not started and now never will. It leaves the gauges at once, and the pool calls

@@ -65,7 +65,7 @@ class TaskCore : public Item {
   static constexpr std::uint32_t done = 1, has_sleepers = 2, has_listeners = 4, observed = 8;
   struct Failure;
 
-  bool sleep_until_done(std::optional<std::chrono::nanoseconds> timeout);
+  bool sleep_until_done(std::chrono::nanoseconds timeout);
   void tell_listeners() noexcept;
 
   std::atomic<std::uint32_t> references_ = 1;

@@ -1,0 +1,179 @@
+#include "control/lane_limiter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace poolwatch::control {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Room above any limit that is derived from the load, for the bursts of a small one.
+constexpr int slack = 8;
+/// How long a lane must leave workers alone for its spell to end.
+constexpr auto calm = 500ms;
+constexpr auto least_patience = 50ms;
+
+constexpr auto shortest_window = 100ms;
+constexpr int fewest_completions = 12;
+constexpr auto rest_between_probes = 1s;
+/// A higher limit is kept if throughput reaches this multiple of the baseline's; a lower one likewise.
+constexpr double gain_to_keep_higher = 1.12;
+constexpr double share_to_keep_lower = 0.95;
+/// Throughput that moves by this factor under one limit means that the dependency has changed.
+constexpr double upheaval = 1.5;
+
+double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace
+
+int LaneLimiter::step(Duration now, const LaneSample& lane, int min_threads) {
+  const Duration elapsed = now - std::exchange(now_, now);
+  const std::uint64_t completions = lane.finished - std::exchange(lane_, lane).finished;
+  floor_ = std::max(min_threads, 4);
+
+  if (limit_ == 0) {
+    if (lane.asleep >= floor_ / 2) begin_spell();
+    return limit_;
+  }
+  if (is_spell_over()) return limit_ = 0;
+
+  mean_in_flight_ += (lane.in_flight - mean_in_flight_) * std::min(seconds(elapsed), 1.0);
+  if (completions > 0) note_completions(completions);
+  if (limit_ == unbounded) return limit_;
+
+  if (is_held()) was_held_ = window_.was_held = true;
+  if (lane.waiting == 0) {
+    float_above_load();
+  } else if (completions > 0) {
+    measure();
+  } else {
+    grow_if_stalled();
+  }
+  return limit_;
+}
+
+void LaneLimiter::begin_spell() {
+  limit_ = unbounded;
+  last_blocking_ = last_completion_ = now_;
+  longest_gap_ = 0;
+  was_held_ = false;
+  forget_baseline();
+}
+
+bool LaneLimiter::is_spell_over() {
+  // Behind its own limit a lane blocks few workers, and lifting that limit would let the whole backlog in.
+  if (lane_.asleep >= floor_ / 2 || (lane_.asleep > 0 && is_held())) last_blocking_ = now_;
+  return now_ - last_blocking_ > std::max<Duration>(calm, patience());
+}
+
+void LaneLimiter::note_completions(std::uint64_t completions) {
+  const double turnovers = static_cast<double>(completions) / std::max(lane_.in_flight, fewest_completions);
+  const double gap = seconds(now_ - std::exchange(last_completion_, now_));
+  longest_gap_ = std::max(gap, longest_gap_ * std::exp(-turnovers / 4));
+  if (limit_ != unbounded) return;
+  const int in_flight = std::max(lane_.in_flight + static_cast<int>(completions), lane_.asleep);
+  mean_in_flight_ = in_flight;
+  limit_ = std::max(in_flight + in_flight / 4 + slack, floor_);
+  restart_window(0);
+}
+
+Duration LaneLimiter::patience() const {
+  const auto gaps = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(3 * longest_gap_));
+  return std::max<Duration>(gaps, least_patience);
+}
+
+void LaneLimiter::float_above_load() {
+  const int load = std::max(static_cast<int>(mean_in_flight_), lane_.in_flight);
+  const int ceiling = std::max(2 * load + slack, floor_);
+  // A burst that met the limit and has cleared was delayed for nothing. Overload never clears like that.
+  const bool has_cleared = was_held_ && 4 * lane_.in_flight <= 3 * limit_;
+  if (has_cleared) was_held_ = false;
+  if (limit_ > ceiling + ceiling / 4) {
+    limit_ = ceiling;
+    forget_baseline();
+  } else if (has_cleared) {
+    limit_ = std::max(limit_, std::min(limit_ + (limit_ + 3) / 4, ceiling));
+  }
+  if (window_.start) restart_window(0);
+}
+
+void LaneLimiter::grow_if_stalled() {
+  if (!is_held() || lane_.asleep == 0) return;
+  if (now_ - std::max(last_completion_, last_growth_) <= patience()) return;
+  last_growth_ = now_;
+  set_limit(2 * limit_);
+  forget_baseline();
+}
+
+void LaneLimiter::measure() {
+  if (lane_.finished < window_.finished_at_end) return;
+  const auto turnover = static_cast<std::uint64_t>(limit_);
+  if (!window_.start) {
+    window_ = {
+        .start = now_, .finished_at_start = lane_.finished, .finished_at_end = lane_.finished + turnover};
+    return;
+  }
+  const std::uint64_t completions = lane_.finished - window_.finished_at_start;
+  const Duration length = now_ - *window_.start;
+  if (completions < fewest_completions || length < shortest_window) {
+    window_.finished_at_end += turnover;
+    return;
+  }
+  // A backlog that never met the limit waits for something else, such as the CPU, and teaches nothing.
+  const bool is_telling = window_.was_held;
+  restart_window(0);
+  if (is_telling) judge(static_cast<double>(completions) / seconds(length));
+}
+
+void LaneLimiter::judge(double throughput) {
+  const double ratio = baseline_ ? throughput / baseline_->throughput : 0;
+  switch (probe_) {
+    case Probe::none:
+      baseline_ = {limit_, throughput};
+      if (ratio > upheaval || ratio < 1 / upheaval) return probe(Probe::up, false);
+      if (now_ >= next_probe_at_) probe(next_probe_, false);
+      return;
+    case Probe::up:
+      if (ratio < gain_to_keep_higher) return revert(Probe::down);
+      baseline_ = {limit_, throughput};
+      return probe(Probe::up, true);
+    case Probe::down:
+      if (ratio < share_to_keep_lower) return revert(Probe::up);
+      // Keep the better figure, or a run of small losses would each pass.
+      baseline_ = {limit_, std::max(throughput, baseline_->throughput)};
+      return probe(Probe::down, true);
+  }
+}
+
+void LaneLimiter::probe(Probe direction, bool is_repeat) {
+  const int lower = is_repeat ? limit_ / 2 : limit_ * 2 / 3;
+  const int limit = direction == Probe::up ? 2 * limit_ : std::max(lower, floor_);
+  if (limit == limit_) return revert(Probe::up);
+  probe_ = direction;
+  set_limit(limit);
+}
+
+void LaneLimiter::revert(Probe next) {
+  probe_ = Probe::none;
+  next_probe_ = next;
+  next_probe_at_ = now_ + rest_between_probes;
+  set_limit(baseline_->limit);
+}
+
+void LaneLimiter::set_limit(int limit) {
+  limit_ = limit;
+  restart_window(lane_.in_flight);  // What is in flight was admitted under the old limit.
+}
+
+void LaneLimiter::restart_window(int completions_to_skip) {
+  window_ = {.finished_at_end = lane_.finished + static_cast<std::uint64_t>(completions_to_skip)};
+}
+
+void LaneLimiter::forget_baseline() {
+  baseline_.reset();
+  probe_ = Probe::none;
+}
+
+}  // namespace poolwatch::control

@@ -1,0 +1,187 @@
+#include "monitor/monitor.hpp"
+
+#include <random>
+#include <string>
+
+namespace poolwatch::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto alert_tick = 1ms;   // Workers have been falling asleep.
+constexpr auto normal_tick = 2ms;  // Work runs or waits.
+constexpr auto slow_tick = 10ms;   // Nothing can happen until a worker wakes, and the doorbell tells of that.
+/// How long a faster pace is kept up after its cause.
+constexpr auto linger = 20ms;
+/// A tick is followed by at least this many times its own CPU time of rest.
+constexpr int rest_per_effort = 16;
+/// A longer gap means that the process was stopped, which is nobody's blocking.
+constexpr auto longest_tick = 100ms;
+/// The adaptive goal moves with every blocked worker. Its reports are this far apart.
+constexpr auto goal_report_interval = 100ms;
+
+std::variant<control::AdaptivePolicy, control::DotnetPolicy> make_policy(const Scheduler& scheduler,
+                                                                         int processors) {
+  if (scheduler.policy == Policy::adaptive) return control::AdaptivePolicy();
+  const control::DotnetPolicy::Settings settings{.processors = processors,
+                                                 .cooperative_blocking = scheduler.policy == Policy::dotnet,
+                                                 .seed = std::random_device()()};
+  return control::DotnetPolicy(settings, scheduler.crew.min_threads());
+}
+
+}  // namespace
+
+Monitor::Monitor(Scheduler& scheduler, os::Platform& platform, int processors)
+    : scheduler_(scheduler),
+      platform_(platform),
+      policy_(make_policy(scheduler, processors)),
+      noted_goal_(scheduler.crew.goal()),
+      watch_(scheduler, platform) {
+  for (int reason = 0; reason <= static_cast<int>(Reason::limits_changed); ++reason) {
+    adjustments_[static_cast<Reason>(reason)] = 0;
+  }
+}
+
+Monitor::~Monitor() {
+  stopping_.store(1);
+  os::wake_all(stopping_);
+  scheduler_.doorbell.ring();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Monitor::start() {
+  thread_ = platform_.start_thread("pool-monitor", [this] { run(); });
+}
+
+void Monitor::run() {
+  const os::ThreadId self = os::ThreadId::current();
+  control::Duration cpu_time{};
+  Clock::time_point last_tick = Clock::now();
+  Clock::time_point alert_until{};
+  Clock::time_point awake_until{};
+  for (;;) {
+    const bool has_rung = scheduler_.doorbell.answer();
+    if (stopping_.load() != 0) return;  // After answering, which would swallow the destructor's ring.
+    const auto now = Clock::now();
+    const auto elapsed = std::min<control::Duration>(now - std::exchange(last_tick, now), longest_tick);
+    const control::Sample sample = tick(now, elapsed);
+
+    const auto total = os::thread_cpu_time(self).value_or(cpu_time);
+    const auto rest = std::min<control::Duration>(rest_per_effort * (total - cpu_time), 2 * slow_tick);
+    cpu_time = total;
+    const bool could_grow = sample.work_waiting && sample.active < sample.max_threads;
+    if (has_rung || sample.runnable > 0 || could_grow) awake_until = now + linger;
+    if (sample.newly_asleep > 0 && scheduler_.policy == Policy::adaptive) alert_until = now + linger;
+
+    if (now < awake_until) {
+      const control::Duration pace = now < alert_until ? alert_tick : normal_tick;
+      os::wait_while(stopping_, 0, now + std::max(pace, rest));
+    } else if (sample.active > 0 || !scheduler_.lanes.empty() || noted_goal_ != scheduler_.crew.goal()) {
+      scheduler_.doorbell.listen(now + std::max<control::Duration>(slow_tick, rest));
+    } else {
+      scheduler_.doorbell.listen(std::nullopt);
+      last_tick = Clock::now();
+      os::wait_while(stopping_, 0, last_tick + alert_tick);  // Leave the CPU to the worker that was woken.
+    }
+  }
+}
+
+control::Sample Monitor::tick(Clock::time_point now, control::Duration elapsed) {
+  scheduler_.lanes.drop_revoked();
+  std::unique_lock lock(mutex_);
+  const control::Sample sample = take_sample(now, elapsed);
+  std::visit([&](auto& policy) { apply(policy, sample); }, policy_);
+  lock.unlock();
+
+  scheduler_.crew.notify_if_work();
+  for (const Event& event : unreported_) scheduler_.events->report(event);
+  unreported_.clear();
+  return sample;
+}
+
+control::Sample Monitor::take_sample(Clock::time_point now, control::Duration elapsed) {
+  const auto lanes = scheduler_.lanes.all();
+  lanes_.resize(lanes.size());
+  ages_.resize(lanes.size());
+  for (const LaneState* lane : lanes) {
+    control::LaneSample& sample = lanes_[lane->id.index];
+    sample.waiting = lane->waiting_work();
+    sample.in_flight = lane->slots.taken();
+    sample.finished = lane->slots.finished();
+    sample.max_concurrency = lane->slots.max_concurrency.load();
+    ages_[lane->id.index].new_work.observe(now, lane->new_work.flow());
+    ages_[lane->id.index].continuations.observe(now, lane->continuations.flow());
+  }
+
+  const Crew& crew = scheduler_.crew;
+  const int max_threads = crew.max_threads();
+  control::Sample sample{.now = now - born_,
+                         .min_threads = std::min(crew.min_threads(), max_threads),  // Both may be changing.
+                         .max_threads = max_threads,
+                         .threads = crew.threads(),
+                         .active = crew.active(),
+                         .work_waiting = scheduler_.has_work(),
+                         .lanes = lanes_};
+  if (scheduler_.policy != Policy::adaptive) sample.process_cpu_time = os::process_cpu_time();
+
+  const bool had_failed = watch_.state_failures() > 0;
+  watch_.look(now, elapsed, sample, lanes_);
+  if (!had_failed && watch_.state_failures() > 0) {
+    unreported_.push_back({.kind = Event::Kind::thread_states_unreadable,
+                           .message =
+                               "cannot read thread states in /proc/self/task; while that lasts, a wait "
+                               "that is not declared takes 200 ms to notice"});
+  }
+  return sample;
+}
+
+void Monitor::apply(control::AdaptivePolicy& policy, const control::Sample& sample) {
+  const control::Decision decision = policy.step(sample);
+  scheduler_.crew.set_policy_goal(decision.goal);
+  for (std::size_t lane = 0; lane < sample.lanes.size(); ++lane) {
+    note_lane_limit(scheduler_.lanes[lane], policy.lane_limit(lane));
+  }
+  scheduler_.lanes.begin_epoch(policy.lane_order());
+
+  const int goal = scheduler_.crew.goal();
+  if (decision.reason == Reason::limits_changed) {
+    note_goal(goal, decision.reason);
+  } else if (goal != noted_goal_ && sample.now - goal_noted_at_ >= goal_report_interval) {
+    goal_noted_at_ = sample.now;
+    note_goal(goal, goal > noted_goal_ ? Reason::workers_blocked : Reason::workers_resumed);
+  }
+}
+
+void Monitor::apply(control::DotnetPolicy& policy, const control::Sample& sample) {
+  const control::Decision decision = policy.step(sample);
+  scheduler_.crew.set_policy_goal(decision.goal);
+  scheduler_.lanes.begin_epoch({});
+  note_goal(decision.goal, decision.reason);
+}
+
+void Monitor::note_goal(int goal, Reason reason) {
+  const int before = std::exchange(noted_goal_, goal);
+  if (goal == before) return;
+  ++adjustments_[reason];
+  unreported_.push_back({.kind = Event::Kind::goal_changed,
+                         .message = "thread goal " + std::to_string(before) + " -> " + std::to_string(goal) +
+                                    " (" + std::string(to_string(reason)) + ')',
+                         .reason = reason,
+                         .from = before,
+                         .to = goal});
+}
+
+void Monitor::note_lane_limit(LaneState& lane, int limit) {
+  if (lane.slots.discovered.load() == limit) return;
+  const int from = control::as_reported(lane.slots.discovered.exchange(limit));
+  const int to = control::as_reported(limit);
+  if (from == to) return;
+  const auto text = [](int value) { return value == 0 ? "none" : std::to_string(value); };
+  unreported_.push_back(
+      {.kind = Event::Kind::lane_limit_changed,
+       .message = "discovered limit of lane " + lane.id.name + ": " + text(from) + " -> " + text(to),
+       .from = from,
+       .to = to});
+}
+
+}  // namespace poolwatch::detail

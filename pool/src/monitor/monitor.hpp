@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <variant>
+#include <vector>
+
+#include "control/adaptive_policy.hpp"
+#include "control/dotnet_policy.hpp"
+#include "control/sample.hpp"
+#include "monitor/queue_age.hpp"
+#include "monitor/worker_watch.hpp"
+#include "poolwatch/stats.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace poolwatch::detail {
+
+/// The thread that samples the scheduler, asks the policy, and applies its decisions. It sleeps while the
+/// pool is idle.
+class Monitor {
+ public:
+  Monitor(Scheduler& scheduler, os::Platform& platform, int processors);
+  ~Monitor();
+
+  void start();
+
+  /// Fills in everything that the scheduler and the monitor know. For any thread.
+  void read(Stats& stats) const;
+
+ private:
+  struct LaneAges {
+    QueueAge new_work;
+    QueueAge continuations;
+  };
+
+  void run();
+  control::Sample tick(Clock::time_point now, control::Duration elapsed);
+  control::Sample take_sample(Clock::time_point now, control::Duration elapsed);
+  void apply(control::AdaptivePolicy& policy, const control::Sample& sample);
+  void apply(control::DotnetPolicy& policy, const control::Sample& sample);
+  void note_goal(int goal, Reason reason);
+  void note_lane_limit(LaneState& lane, int limit);
+
+  Scheduler& scheduler_;
+  os::Platform& platform_;
+  const Clock::time_point born_ = Clock::now();
+
+  // For the monitor's thread.
+  std::variant<control::AdaptivePolicy, control::DotnetPolicy> policy_;
+  int noted_goal_;
+  control::Duration goal_noted_at_{};
+  std::vector<Event> unreported_;  ///< Reported after the tick, with no lock held.
+
+  mutable std::mutex mutex_;
+  WorkerWatch watch_;
+  std::vector<control::LaneSample> lanes_;
+  std::vector<LaneAges> ages_;
+  std::map<Reason, std::uint64_t> adjustments_;
+
+  os::Futex stopping_ = 0;
+  std::thread thread_;
+};
+
+}  // namespace poolwatch::detail

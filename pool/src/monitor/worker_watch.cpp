@@ -1,0 +1,122 @@
+#include "monitor/worker_watch.hpp"
+
+namespace poolwatch::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Without /proc: a CPU clock that stands still for longer than throttling would stop it.
+constexpr auto surely_asleep_after = 200ms;
+
+/// What rechecks may cost: one reading of a CPU clock, and one of /proc, for so much time gone by.
+constexpr auto time_per_clock_recheck = 50us;
+constexpr auto time_per_kernel_recheck = 500us;
+
+}  // namespace
+
+void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control::Sample& sample,
+                       std::span<control::LaneSample> lanes) {
+  recheck_sleepers(elapsed, lanes);
+  for (control::LaneSample& lane : lanes) {
+    lane.blocked_time += std::exchange(lane.asleep, 0) * elapsed;
+  }
+
+  const auto workers = scheduler_.crew.workers();
+  sightings_.resize(workers.size());
+  for (std::size_t index = 0; index < workers.size(); ++index) {
+    Worker& worker = *workers[index];
+    Sighting& last = sightings_[index];
+    Activity activity = worker.activity.load();
+    if (activity.lane >= lanes.size()) activity = last.activity;  // A lane made during this tick.
+    const bool has_moved = std::exchange(last.activity, activity) != activity;
+    const bool was_asleep = last.is_asleep && !has_moved;
+    const Subject subject{worker, last, lanes[activity.lane]};
+
+    last.is_asleep = is_asleep(subject, has_moved, elapsed);
+    watch_deque(subject, now);
+
+    sample.started += activity.items_started;
+    sample.completed += activity.items_started - activity.is_in_item;
+    if (last.is_asleep) {
+      ++subject.lane.asleep;
+      sample.newly_asleep += was_asleep ? 0 : 1;
+      sample.declared_blocked += worker.wait.load() == Wait::declared ? 1 : 0;
+    } else if (activity.is_in_item) {
+      ++sample.runnable;
+    }
+  }
+}
+
+bool WorkerWatch::is_asleep(Subject subject, bool has_moved, control::Duration elapsed) {
+  const Wait wait = subject.worker.wait.load();
+  if (wait == Wait::hidden && !has_moved) return true;
+  // The worker ends a hidden wait itself, unless it had left the item just before we marked it.
+  if (wait == Wait::hidden) scheduler_.crew.end_hidden_wait(subject.worker);
+
+  if (wait == Wait::declared || !subject.last.activity.is_in_item) {
+    if (has_moved) charge_cpu_time(subject);
+    return wait == Wait::declared;
+  }
+  if (!has_fallen_asleep(subject, has_moved, elapsed)) return false;
+  scheduler_.crew.begin_hidden_wait(subject.worker);
+  return true;
+}
+
+bool WorkerWatch::has_fallen_asleep(Subject subject, bool has_moved, control::Duration elapsed) {
+  const control::Duration ran = charge_cpu_time(subject);
+  subject.last.still_for = has_moved || ran > 0ns ? 0ns : subject.last.still_for + elapsed;
+  if (2 * ran > elapsed) return false;
+  const os::ThreadState state = ask_kernel(subject);
+  if (subject.worker.activity.load() != subject.last.activity) return false;  // It may merely have parked.
+  return state == os::ThreadState::unknown ? subject.last.still_for >= surely_asleep_after
+                                           : state == os::ThreadState::asleep;
+}
+
+// A worker may wake and compute without leaving its item. Takes them in turn, on a budget.
+void WorkerWatch::recheck_sleepers(control::Duration elapsed, std::span<control::LaneSample> lanes) {
+  auto clock_readings = 1 + elapsed / time_per_clock_recheck;
+  auto kernel_readings = 1 + elapsed / time_per_kernel_recheck;
+  const auto workers = scheduler_.crew.workers();
+  for (std::size_t seen = 0; seen < sightings_.size() && clock_readings > 0 && kernel_readings > 0; ++seen) {
+    if (++next_recheck_ >= sightings_.size()) next_recheck_ = 0;
+    Sighting& last = sightings_[next_recheck_];
+    const Subject subject{*workers[next_recheck_], last, lanes[last.activity.lane]};
+    if (!last.is_asleep || subject.worker.wait.load() != Wait::hidden) continue;
+    --clock_readings;
+    if (charge_cpu_time(subject) == 0ns) continue;
+    --kernel_readings;
+    if (ask_kernel(subject) != os::ThreadState::asleep) scheduler_.crew.end_hidden_wait(subject.worker);
+  }
+}
+
+os::ThreadState WorkerWatch::ask_kernel(Subject subject) {
+  const os::ThreadState state = platform_.thread_state(subject.worker.thread_id.load());
+  // A thread that has moved on may have retired, and then has no file to read.
+  if (state == os::ThreadState::unknown && subject.worker.activity.load() == subject.last.activity) {
+    ++state_failures_;
+  }
+  return state;
+}
+
+control::Duration WorkerWatch::charge_cpu_time(Subject subject) {
+  const os::ThreadId thread = subject.worker.thread_id.load();
+  if (std::exchange(subject.last.tid, thread.tid) != thread.tid) subject.last.cpu_time = {};
+  const auto total = std::max(os::thread_cpu_time(thread).value_or(0ns), subject.last.cpu_time);
+  const auto ran = total - std::exchange(subject.last.cpu_time, total);
+  subject.lane.cpu_time += ran;
+  return ran;
+}
+
+void WorkerWatch::watch_deque(Subject subject, Clock::time_point now) const {
+  Sighting& last = subject.last;
+  if (!scheduler_.deques.may_have_work() || subject.worker.deque.empty()) {
+    last.oldest_child_since.reset();
+    return;
+  }
+  const std::int64_t oldest = subject.worker.deque.oldest_position();
+  if (std::exchange(last.oldest_child, oldest) != oldest || !last.oldest_child_since) {
+    last.oldest_child_since = now;
+  }
+}
+
+}  // namespace poolwatch::detail

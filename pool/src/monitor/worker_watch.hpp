@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "control/sample.hpp"
+#include "os/platform.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace poolwatch::detail {
+
+/// Finds out which workers are blocked, and which lanes their time goes to. For one thread at a time.
+///
+/// The cheapest sufficient evidence decides: a worker's activity word (a load), then its CPU clock (a fast
+/// system call), and only then the kernel's thread state (a file in /proc). A stopped CPU clock alone proves
+/// nothing, since throttling stops it too.
+class WorkerWatch {
+ public:
+  /// What the last look showed of one worker.
+  struct Sighting {
+    Activity activity{};
+    bool is_asleep = false;
+    pid_t tid = 0;
+    control::Duration cpu_time{};
+    control::Duration still_for{};  ///< In one item with no CPU time, while /proc gives no answer.
+    std::int64_t oldest_child = 0;
+    std::optional<Clock::time_point> oldest_child_since{};
+  };
+
+  WorkerWatch(Scheduler& scheduler, os::Platform& platform) : scheduler_(scheduler), platform_(platform) {}
+
+  /// Fills in what the sample and the lanes say of workers. `lanes` covers every lane that has run.
+  void look(Clock::time_point now, control::Duration elapsed, control::Sample& sample,
+            std::span<control::LaneSample> lanes);
+
+  /// By worker index. Workers that started since the last look are missing.
+  std::span<const Sighting> sightings() const { return sightings_; }
+  std::uint64_t state_failures() const { return state_failures_; }
+
+ private:
+  /// One worker on one look.
+  struct Subject {
+    Worker& worker;
+    Sighting& last;
+    control::LaneSample& lane;
+  };
+
+  bool is_asleep(Subject subject, bool has_moved, control::Duration elapsed);
+  bool has_fallen_asleep(Subject subject, bool has_moved, control::Duration elapsed);
+  void recheck_sleepers(control::Duration elapsed, std::span<control::LaneSample> lanes);
+  os::ThreadState ask_kernel(Subject subject);
+  static control::Duration charge_cpu_time(Subject subject);
+  void watch_deque(Subject subject, Clock::time_point now) const;
+
+  Scheduler& scheduler_;
+  os::Platform& platform_;
+  std::vector<Sighting> sightings_;
+  std::size_t next_recheck_ = 0;
+  std::uint64_t state_failures_ = 0;
+};
+
+}  // namespace poolwatch::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <thread>
+
+namespace poolwatch::os {
+
+/// Safe to ask about after the thread has ended: the answer is then "unknown".
+struct alignas(8) ThreadId {
+  pid_t tid = 0;
+  clockid_t cpu_clock = 0;
+
+  static ThreadId current();
+};
+
+enum class ThreadState { runnable, asleep, unknown };
+
+/// What the pool asks of the kernel about threads; tests override it. Nothing here signals a thread.
+class Platform {
+ public:
+  virtual ~Platform() = default;
+
+  /// Throws std::system_error. The name shows in top and gdb, and has at most 15 characters.
+  virtual std::thread start_thread(const char* name, std::function<void()> body);
+  /// Throttled, crowded-out and stopped threads are runnable: more threads would not help them.
+  virtual ThreadState thread_state(ThreadId thread);
+};
+
+std::optional<std::chrono::nanoseconds> thread_cpu_time(ThreadId thread);
+std::chrono::nanoseconds process_cpu_time();
+/// The kernel function that the thread sleeps in; empty if unknown.
+std::string wait_channel(ThreadId thread);
+
+}  // namespace poolwatch::os

@@ -1,0 +1,80 @@
+#include "pool.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "scheduler/thread_context.hpp"
+
+namespace poolwatch::detail {
+namespace {
+
+constexpr int default_adaptive_max = 1024;
+/// As good as never, and safe to count in nanoseconds.
+constexpr std::chrono::milliseconds longest_idle_timeout = std::chrono::years(100);
+
+void require(bool condition, const char* complaint) {
+  if (!condition) throw std::invalid_argument(std::string("poolwatch: ") + complaint);
+}
+
+Options with_defaults(Options options, int processors) {
+  require(options.min_threads >= 0 && options.min_threads <= ThreadPool::thread_ceiling,
+          "min_threads must be from 0 to 32767");
+  require(options.max_threads >= 0, "max_threads is negative");
+  require(options.max_threads == 0 || options.min_threads <= options.max_threads,
+          "min_threads is above max_threads");
+  require(options.processor_count >= 0, "processor_count is negative");
+  require(options.idle_timeout.count() > 0, "idle_timeout must be positive");
+  require(options.max_dedicated_threads >= 0, "max_dedicated_threads is negative");
+
+  const int min = options.min_threads > 0 ? options.min_threads : processors;
+  if (options.max_threads == 0) {
+    options.max_threads =
+        options.policy == Policy::adaptive ? std::max(default_adaptive_max, min) : ThreadPool::thread_ceiling;
+  }
+  options.max_threads = std::min(options.max_threads, ThreadPool::thread_ceiling);
+  options.min_threads = std::min(min, options.max_threads);
+  options.idle_timeout = std::min(options.idle_timeout, longest_idle_timeout);
+  return options;
+}
+
+}  // namespace
+
+Pool::Pool(Options options, Wiring wiring)
+    : platform_(std::move(wiring.platform)),
+      processors_(options.processor_count > 0 ? os::ProcessorCount{options.processor_count, "setting"}
+                                              : os::processor_count()),
+      options_(with_defaults(std::move(options), processors_.count)),
+      scheduler(options_, *platform_),
+      dedicated(scheduler, *platform_, options_.max_dedicated_threads),
+      monitor_(scheduler, *platform_, processors_.count) {
+  if (wiring.has_monitor) monitor_.start();
+}
+
+Pool::~Pool() { scheduler.events->disconnect(); }
+
+Stats Pool::stats() const {
+  Stats stats{.name = options_.name,
+              .policy = options_.policy,
+              .processor_count = processors_.count,
+              .processor_count_source = processors_.source,
+              .dedicated_threads = dedicated.count(),
+              .thread_start_failures = dedicated.start_failures()};
+  monitor_.read(stats);
+  return stats;
+}
+
+bool Pool::shutdown(Clock::time_point deadline) {
+  if (this_thread.owner == &scheduler) {
+    throw std::logic_error("poolwatch: shutdown on one of the pool's own threads would wait for itself");
+  }
+  // 1. Refuse outsiders, and let workers retire when they run out of work. The monitor goes on: work that is
+  //    draining may still block.
+  scheduler.crew.close();
+  // 2. Ask the dedicated threads to stop. Each foreground one has a hold.
+  dedicated.request_stop();
+  // 3. Wait for no worker, no hold and no item, in that order: each can only make the later ones.
+  return scheduler.crew.wait_until_empty(
+      deadline, [this] { return scheduler.holds.load() == 0 && scheduler.lanes.empty(); });
+}
+
+}  // namespace poolwatch::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "monitor/monitor.hpp"
+#include "os/platform.hpp"
+#include "os/processor_count.hpp"
+#include "poolwatch/options.hpp"
+#include "poolwatch/stats.hpp"
+#include "scheduler/dedicated_threads.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace poolwatch::detail {
+
+/// What tests replace.
+struct Wiring {
+  std::shared_ptr<os::Platform> platform = std::make_shared<os::Platform>();
+  bool has_monitor = true;  ///< Without one, nothing can hide a lost wake-up.
+};
+
+/// What a ThreadPool owns.
+class Pool {
+ public:
+  explicit Pool(Options options, Wiring wiring = {});
+  ~Pool();
+
+  Stats stats() const;
+  bool shutdown(Clock::time_point deadline);
+
+ private:
+  const std::shared_ptr<os::Platform> platform_;
+  const os::ProcessorCount processors_;
+  const Options options_;
+
+ public:
+  Scheduler scheduler;
+  DedicatedThreads dedicated;
+
+ private:
+  Monitor monitor_;
+};
+
+}  // namespace poolwatch::detail

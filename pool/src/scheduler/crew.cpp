@@ -1,0 +1,155 @@
+#include "scheduler/crew.hpp"
+
+#include <string>
+#include <utility>
+
+namespace poolwatch::detail {
+
+using namespace std::chrono_literals;
+
+Crew::Crew(const Options& options, Work& work, os::Platform& platform, EventSink& events, Doorbell& doorbell)
+    : work_(work),
+      platform_(platform),
+      events_(events),
+      doorbell_(doorbell),
+      idle_timeout_(options.idle_timeout),
+      compensates_(options.policy == Policy::adaptive),
+      min_(options.min_threads),
+      max_(options.max_threads) {}
+
+Crew::~Crew() {
+  if (last_retired_.joinable()) last_retired_.join();
+}
+
+void Crew::activate_one() {
+  Worker* sleeper = nullptr;
+  std::optional<Event> failure;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!is_short_handed()) return;
+    if (sleepers_.empty() && Clock::now() < next_start_attempt_) return;
+    active_.fetch_add(1);
+    searching_.fetch_add(1);
+    if (sleepers_.empty()) {
+      failure = start_worker();
+    } else {
+      sleeper = sleepers_.back();
+      sleepers_.pop_back();
+      sleeper->signal.store(activated);
+    }
+  }
+  if (sleeper != nullptr) os::wake_all(sleeper->signal);
+  doorbell_.ring();
+  if (failure) events_.report(*failure);
+}
+
+std::optional<Event> Crew::start_worker() {
+  try {
+    if (vacant_.empty()) vacant_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
+    Worker& worker = *vacant_.back();
+    worker.thread = platform_.start_thread("pool-worker", [this, &worker] { work_.serve(worker); });
+    vacant_.pop_back();
+    threads_.fetch_add(1);
+    start_backoff_ = {};
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    searching_.fetch_sub(1);
+    active_.fetch_sub(1);
+    start_failures_.fetch_add(1);
+    start_backoff_ = std::clamp<Clock::duration>(2 * start_backoff_, 10ms, 1s);
+    next_start_attempt_ = Clock::now() + start_backoff_;
+    return Event{.kind = Event::Kind::thread_start_failed,
+                 .message = "cannot start worker " + std::to_string(threads() + 1) + " (" + error.what() +
+                            "); trying again in " + std::to_string(start_backoff_ / 1ms) + " ms"};
+  }
+}
+
+bool Crew::rest(Worker& worker, bool is_searching) {
+  {
+    const std::lock_guard lock(mutex_);
+    worker.signal.store(is_closed() ? closing : parked);
+    sleepers_.push_back(&worker);
+    active_.fetch_sub(1);
+    if (is_searching) searching_.fetch_sub(1);
+  }
+  // Announce before the last look: a submitter that missed the announcement has published already.
+  notify_if_work();
+  return await_activation(worker);
+}
+
+bool Crew::await_activation(Worker& worker) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  for (;; lock.unlock()) {
+    os::wait_while(worker.signal, parked, os::deadline_after(idle_timeout_));
+    if (worker.signal.load() == activated) return true;
+    lock.lock();
+    if (worker.signal.load() == activated) return true;
+    if (is_closed() || !compensates_ || threads() > min_threads()) break;
+  }
+  std::erase(sleepers_, &worker);
+  vacant_.push_back(&worker);
+  std::thread previous = std::exchange(last_retired_, std::move(worker.thread));
+  if (threads_.fetch_sub(1) == 1) emptied_.notify_all();
+  lock.unlock();
+  doorbell_.ring();
+  if (previous.joinable()) previous.join();
+  return false;
+}
+
+void Crew::begin_declared_wait(Worker& worker) {
+  if (worker.wait.exchange(Wait::declared) == Wait::none) blocked_.fetch_add(1);
+  notify_if_work();
+  doorbell_.ring();
+}
+
+void Crew::end_declared_wait(Worker& worker) {
+  worker.wait.store(Wait::none);
+  blocked_.fetch_sub(1);
+  doorbell_.ring();
+}
+
+void Crew::begin_hidden_wait(Worker& worker) {
+  Wait expected = Wait::none;
+  if (worker.wait.compare_exchange_strong(expected, Wait::hidden)) blocked_.fetch_add(1);
+}
+
+void Crew::end_hidden_wait(Worker& worker) {
+  Wait expected = Wait::hidden;
+  if (worker.wait.compare_exchange_strong(expected, Wait::none)) blocked_.fetch_sub(1);
+}
+
+bool Crew::set_limits(std::optional<int> min, std::optional<int> max) {
+  {
+    const std::lock_guard lock(mutex_);
+    const int new_min = min.value_or(min_threads());
+    const int new_max = std::min(max.value_or(max_threads()), ThreadPool::thread_ceiling);
+    if (new_min < 0 || new_max < 1 || new_min > new_max) return false;
+    max_.store(new_max);
+    min_.store(std::max(new_min, 1));
+  }
+  notify_if_work();
+  doorbell_.ring();
+  return true;
+}
+
+void Crew::close() {
+  const std::lock_guard lock(mutex_);
+  closed_.store(true);
+  for (Worker* sleeper : sleepers_) {
+    sleeper->signal.store(closing);
+    os::wake_all(sleeper->signal);
+  }
+}
+
+bool Crew::wait_until_empty(Clock::time_point deadline, const std::function<bool()>& is_done) {
+  std::unique_lock lock(mutex_);
+  while (threads() > 0 || !is_done()) {
+    const auto now = Clock::now();
+    if (now >= deadline) return false;
+    // Polls as well: whoever ends the last hold cannot signal, since the pool may be gone a moment later.
+    emptied_.wait_until(lock, std::min(deadline, now + 2ms));
+  }
+  return true;
+}
+
+}  // namespace poolwatch::detail

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "os/platform.hpp"
+#include "poolwatch/options.hpp"
+#include "scheduler/basics.hpp"
+#include "scheduler/doorbell.hpp"
+#include "scheduler/event_sink.hpp"
+#include "scheduler/worker.hpp"
+
+namespace poolwatch::detail {
+
+/// The worker threads: how many there are, which of them sleep, and the protocol that wakes them.
+///
+/// A worker is *active* unless it is parked. An active worker that has no item and is looking for one is
+/// *searching*. The *goal* says how many may be active.
+///
+/// No wake-up is lost: whenever an item can be run and fewer workers are active than the goal, some worker is
+/// searching or some thread is on its way into notify(). Every step that could break this first makes its
+/// change, then looks at the other side, both seq_cst:
+///
+///   a submitter         publishes an item,        then reads `searching` and `active`;
+///   a parking worker    lowers `active` (and `searching`), then looks at the queues;
+///   a lucky searcher    lowers `searching`,       then, if it was the last, looks at the queues;
+///   whoever raises the goal or frees a lane's slot does that, then looks at the queues.
+///
+/// Of two such steps, the later in the total order sees the earlier one's change, and acts. Waking, starting
+/// and retiring share one lock, so notify() finds a sleeper either still there or gone and replaceable. The
+/// exception is a thread that cannot be started: a parking worker or the monitor then tries again.
+/// tests/model checks this exhaustively.
+class Crew {
+ public:
+  /// What the workers are for.
+  class Work {
+   public:
+    /// Whether a worker that looked now would find an item to run.
+    virtual bool has_work() = 0;
+    /// A worker thread's life. It begins as a searcher, and ends when rest() says so.
+    virtual void serve(Worker& worker) = 0;
+
+   protected:
+    ~Work() = default;
+  };
+
+  /// `options` has its defaults filled in. The doorbell rings when the monitor has something new to see.
+  Crew(const Options& options, Work& work, os::Platform& platform, EventSink& events, Doorbell& doorbell);
+  /// Every worker must have retired.
+  ~Crew();
+
+  /// Call after making an item available.
+  void notify() {
+    if (is_short_handed()) activate_one();
+  }
+
+  void notify_if_work() {
+    if (is_short_handed() && work_.has_work()) activate_one();
+  }
+
+  // For a worker's own thread.
+  void begin_search() { searching_.fetch_add(1); }
+  void end_search() {
+    if (searching_.fetch_sub(1) == 1) notify_if_work();
+  }
+  bool is_overstaffed() const { return active() > goal(); }
+  /// Parks. True if woken, as a searcher; false if retired, when the thread must leave the worker alone.
+  bool rest(Worker& worker, bool is_searching);
+  void begin_declared_wait(Worker& worker);
+  void end_declared_wait(Worker& worker);
+
+  /// For the monitor, which then calls notify_if_work().
+  void begin_hidden_wait(Worker& worker);
+  /// For the monitor or the worker, whichever notices first.
+  void end_hidden_wait(Worker& worker);
+  void set_policy_goal(int goal) { policy_goal_.store(goal); }
+
+  /// Validates as .NET does; a value that is left out stays.
+  bool set_limits(std::optional<int> min, std::optional<int> max);
+
+  /// From now on workers retire instead of parking.
+  void close();
+  bool is_closed() const { return closed_.load(); }
+  /// Waits until no worker exists and `is_done` holds; no worker can start while that is evaluated.
+  bool wait_until_empty(Clock::time_point deadline, const std::function<bool()>& is_done);
+
+  int goal() const {
+    // `blocked_` is negative for a moment when a worker returns before the monitor has counted it.
+    const int stand_ins = compensates_ ? std::max(blocked_.load(), 0) : 0;
+    return std::min(std::max(policy_goal_.load(), min_threads()) + stand_ins, max_threads());
+  }
+  /// How many of the last workers are kept from named lanes that already hold some.
+  int reserved() const { return compensates_ ? std::clamp(max_threads() - min_threads(), 0, 2) : 0; }
+  int min_threads() const { return min_.load(); }
+  int max_threads() const { return max_.load(); }
+  int active() const { return active_.load(); }
+  int threads() const { return threads_.load(); }
+  std::uint64_t start_failures() const { return start_failures_.load(); }
+  /// Vacant places included.
+  std::span<Worker* const> workers() const { return workers_.all(); }
+
+ private:
+  /// Values of Worker::signal.
+  static constexpr std::uint32_t parked = 0, activated = 1, closing = 2;
+
+  bool is_short_handed() const { return searching_.load() == 0 && active() < goal(); }
+  void activate_one();
+  std::optional<Event> start_worker();
+  bool await_activation(Worker& worker);
+
+  Work& work_;
+  os::Platform& platform_;
+  EventSink& events_;
+  Doorbell& doorbell_;
+  const std::chrono::nanoseconds idle_timeout_;
+  const bool compensates_;  ///< The adaptive policy: blocked workers get stand-ins, and the minimum stays.
+  Roster<Worker> workers_{ThreadPool::thread_ceiling};
+
+  // Read for every item.
+  alignas(cache_line) std::atomic<int> active_ = 0;
+  std::atomic<int> blocked_ = 0;
+  std::atomic<int> policy_goal_ = 0;
+  std::atomic<int> min_;
+  std::atomic<int> max_;
+  std::atomic<bool> closed_ = false;
+  alignas(cache_line) std::atomic<int> searching_ = 0;
+
+  alignas(cache_line) std::mutex mutex_;
+  std::condition_variable emptied_;
+  std::atomic<int> threads_ = 0;
+  std::vector<Worker*> sleepers_;  ///< The most recent is woken first, so that cold threads time out.
+  std::vector<Worker*> vacant_;
+  std::thread last_retired_;  ///< Each retiring thread joins the one before it.
+  Clock::time_point next_start_attempt_{};
+  Clock::duration start_backoff_{};
+  std::atomic<std::uint64_t> start_failures_ = 0;
+};
+
+}  // namespace poolwatch::detail

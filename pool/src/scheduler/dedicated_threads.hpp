@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <stop_token>
+
+#include "os/platform.hpp"
+#include "poolwatch/detail/item.hpp"
+#include "poolwatch/options.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace poolwatch::detail {
+
+/// Threads that each run one long item, outside the pool's limits and counts.
+class DedicatedThreads {
+ public:
+  DedicatedThreads(Scheduler& scheduler, os::Platform& platform, int cap)
+      : scheduler_(scheduler), platform_(platform), cap_(cap) {}
+
+  /// Discards the item and throws if it cannot have a thread.
+  void start(Item* item, ThreadKind kind);
+
+  int count() const { return count_->load(); }
+  std::uint64_t start_failures() const { return start_failures_.load(); }
+  std::stop_token stop_token() const { return stop_.get_token(); }
+  void request_stop() { stop_.request_stop(); }
+
+ private:
+  void start_counted(Item* item, ThreadKind kind);
+
+  Scheduler& scheduler_;
+  os::Platform& platform_;
+  const int cap_;
+  /// Shared, since a background thread may outlive the pool.
+  const std::shared_ptr<std::atomic<int>> count_ = std::make_shared<std::atomic<int>>(0);
+  std::atomic<std::uint64_t> start_failures_ = 0;
+  std::stop_source stop_;
+};
+
+}  // namespace poolwatch::detail

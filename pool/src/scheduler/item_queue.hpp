@@ -1,0 +1,126 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "poolwatch/detail/item.hpp"
+#include "scheduler/basics.hpp"
+
+namespace poolwatch::detail {
+
+/// An unbounded FIFO for any number of threads: one compare-and-swap to push, and one to pop.
+///
+/// It is a chain of rings. A full ring is sealed and followed by one of twice the size; only that step takes
+/// a lock. Old rings are kept, which costs less than the newest one does and spares us memory reclamation.
+class ItemQueue {
+ public:
+  /// The first ring's capacity is a power of two.
+  explicit ItemQueue(std::size_t capacity = 64) : first_(capacity) {}
+
+  /// Counts as pushed from a seq_cst step on, which the wake protocol relies on.
+  void push(Item* item) {
+    for (Ring* ring = back_.load(); !ring->try_push(item); ring = back_.load()) grow(*ring);
+  }
+
+  /// Null if the queue is empty, or for the moment in which its oldest item is still being written.
+  Item* pop() {
+    if (set_down_.load() != nullptr) [[unlikely]] {
+      if (Item* item = set_down_.exchange(nullptr)) {
+        in_hand_.fetch_sub(1);
+        return item;
+      }
+    }
+    for (Ring* ring = front_.load();; ring = front_.load()) {
+      if (Item* item = ring->try_pop()) return item;
+      Ring* next = ring->next.load();
+      if (next == nullptr || ring->head.load() != ring->pushed()) return nullptr;
+      front_.compare_exchange_strong(ring, next);
+    }
+  }
+
+  /// Pops the oldest item if it is a job that was revoked. For one thread only.
+  Item* pop_if_revoked();
+
+  std::uint64_t pushed() const {
+    const Ring* ring = back_.load();
+    return ring->base + ring->pushed();
+  }
+
+  /// Read it before pushed(): their difference then errs towards "not empty".
+  std::uint64_t popped() const {
+    const Ring* ring = front_.load();
+    const std::uint64_t taken = ring->base + ring->head.load();
+    return taken - std::min(taken, in_hand_.load());
+  }
+
+  bool empty() const {
+    const std::uint64_t gone = popped();
+    return gone == pushed();
+  }
+
+ private:
+  /// A slot holds an item's address, with the parity of its lap in the lowest bit. So consumers never write
+  /// to a slot: they read it, then win it by advancing the head.
+  struct Ring {
+    static constexpr std::uint64_t sealed = std::uint64_t{1} << 63;
+
+    explicit Ring(std::size_t capacity) : slots(capacity), capacity(capacity) {}
+
+    std::uintptr_t lap_bit(std::uint64_t position) const { return (position & capacity) == 0 ? 1 : 0; }
+    std::atomic<std::uintptr_t>& slot(std::uint64_t position) { return slots[position & (capacity - 1)]; }
+    std::uint64_t pushed() const { return tail.load() & ~sealed; }
+
+    bool try_push(Item* item) {
+      std::uint64_t position = tail.load();
+      do {
+        // A sealed tail is beyond any bound.
+        if (position >= free_until.load()) {
+          const std::uint64_t bound = head.load() + capacity;
+          if (position >= bound) return false;
+          free_until.store(bound);
+        }
+      } while (!tail.compare_exchange_weak(position, position + 1));
+      // Release publishes the item's contents; the exchange above has done the wake protocol's part.
+      slot(position).store(reinterpret_cast<std::uintptr_t>(item) | lap_bit(position),
+                           std::memory_order_release);
+      return true;
+    }
+
+    Item* try_pop() {
+      for (std::uint64_t position = head.load();;) {
+        const std::uintptr_t entry = slot(position).load();
+        if ((entry & 1) != lap_bit(position)) {
+          const std::uint64_t tried = std::exchange(position, head.load());
+          if (tried == position) return nullptr;
+        } else if (head.compare_exchange_weak(position, position + 1)) {
+          return reinterpret_cast<Item*>(entry & ~std::uintptr_t{1});  // NOLINT(performance-no-int-to-ptr)
+        }
+      }
+    }
+
+    std::vector<std::atomic<std::uintptr_t>> slots;
+    const std::uint64_t capacity;
+    std::uint64_t base = 0;  ///< Items pushed to earlier rings.
+    std::atomic<Ring*> next = nullptr;
+    alignas(cache_line) std::atomic<std::uint64_t> head = 0;
+    alignas(cache_line) std::atomic<std::uint64_t> tail = 0;
+    std::atomic<std::uint64_t> free_until = 0;  ///< Spares producers a look at the consumers' cache line.
+  };
+
+  void grow(Ring& full);
+
+  Ring first_;
+  std::atomic<Ring*> front_ = &first_;
+  std::atomic<Ring*> back_ = &first_;
+  // An item cannot be looked at without taking it. pop_if_revoked() sets a live one down here, first in line,
+  // and counts it as queued throughout.
+  std::atomic<Item*> set_down_ = nullptr;
+  std::atomic<std::uint64_t> in_hand_ = 0;
+  std::mutex growing_;
+  std::vector<std::unique_ptr<Ring>> later_rings_;
+};
+
+}  // namespace poolwatch::detail

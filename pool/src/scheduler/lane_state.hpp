@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <source_location>
+#include <string>
+
+#include "scheduler/basics.hpp"
+#include "scheduler/item_queue.hpp"
+#include "scheduler/live_histogram.hpp"
+
+namespace poolwatch::detail {
+
+class Scheduler;
+
+/// How many items have joined a line, and how many have left it.
+struct Flow {
+  std::uint64_t left = 0;
+  std::uint64_t joined = 0;
+
+  std::int64_t length() const { return static_cast<std::int64_t>(joined - left); }
+};
+
+/// One lane's share of one kind of item. Under `adaptive` they wait in `queue`. Under the .NET policies they
+/// wait in the pool's shared queue and are only counted here, and `queue` holds what a limit has set aside.
+class Line {
+ public:
+  explicit Line(bool uses_shared_queue) : uses_shared_queue_(uses_shared_queue) {}
+
+  void note_joined_shared() { joined_shared_.fetch_add(1); }
+  void note_left_shared() { left_shared_.fetch_add(1); }
+
+  Flow flow() const {
+    return {.left = queue.popped() + left_shared_.load(),
+            .joined = uses_shared_queue_ ? joined_shared_.load() : queue.pushed()};
+  }
+
+  ItemQueue queue;
+
+ private:
+  const bool uses_shared_queue_;
+  std::atomic<std::uint64_t> joined_shared_ = 0;
+  std::atomic<std::uint64_t> left_shared_ = 0;
+};
+
+/// Places for a lane's work between start and finish. A lane with no limit counts only its jobs here, so that
+/// its bare items touch no shared counter.
+class Slots {
+ public:
+  explicit Slots(int max_concurrency) : max_concurrency(max_concurrency) {}
+
+  /// The lower of the two limits; 0 for none.
+  int limit() const {
+    const int set = max_concurrency.load();
+    const int found = discovered.load();
+    return set == 0 || found == 0 ? std::max(set, found) : std::min(set, found);
+  }
+
+  bool has_room() const {
+    const int most = limit();
+    return most == 0 || taken() < most;
+  }
+
+  bool try_take(int limit) {
+    for (int count = taken(); count < limit;) {
+      if (taken_.compare_exchange_weak(count, count + 1)) return true;
+    }
+    return false;
+  }
+  void take() { taken_.fetch_add(1); }
+  void give_back_unused() { taken_.fetch_sub(1); }
+  void give_back() {
+    finished_.fetch_add(1);
+    taken_.fetch_sub(1);
+  }
+
+  int taken() const { return taken_.load(); }
+  std::uint64_t finished() const { return finished_.load(); }
+
+  std::atomic<int> max_concurrency;
+  std::atomic<int> discovered = 0;  ///< The policy's; control::unbounded asks for counting alone.
+
+ private:
+  alignas(cache_line) std::atomic<int> taken_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+};
+
+/// What a Lane is a handle to.
+class LaneState {
+ public:
+  struct Identity {
+    std::uint16_t index;
+    std::string name;
+    std::source_location origin;
+  };
+
+  LaneState(Scheduler& scheduler, Identity identity, int max_concurrency, bool uses_shared_queue)
+      : scheduler(scheduler),
+        id(std::move(identity)),
+        rank(id.index),
+        slots(max_concurrency),
+        new_work(uses_shared_queue),
+        continuations(uses_shared_queue) {}
+
+  std::int64_t waiting_work() const {
+    return std::max<std::int64_t>(new_work.flow().length() - revoked.load(), 0);
+  }
+
+  Scheduler& scheduler;
+  const Identity id;
+  std::atomic<int> rank;                  ///< Its place in the order of service; lower is sooner.
+  std::atomic<bool> wants_timing = true;  ///< The monitor asks for one timed item a tick.
+
+  Slots slots;
+  Line new_work;
+  Line continuations;
+
+  alignas(cache_line) std::atomic<std::int64_t> revoked = 0;  ///< Jobs that are dead but still in a queue.
+  LiveHistogram queue_wait;
+  LiveHistogram run_time;
+};
+
+}  // namespace poolwatch::detail

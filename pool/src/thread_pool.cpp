@@ -1,0 +1,49 @@
+#include "poolwatch/thread_pool.hpp"
+
+#include "pool.hpp"
+
+namespace poolwatch {
+
+using detail::Access;
+
+const std::string& Lane::name() const { return state_->id.name; }
+
+bool Lane::set_max_concurrency(int limit) const {
+  if (limit < 0) return false;
+  state_->slots.max_concurrency.store(limit);
+  state_->scheduler.crew.notify_if_work();
+  return true;
+}
+
+ThreadPool::ThreadPool(Options options) : ThreadPool(std::make_unique<detail::Pool>(std::move(options))) {}
+
+ThreadPool::ThreadPool(std::unique_ptr<detail::Pool> pool)
+    : pool_(std::move(pool)), default_lane_(Access::adopt<Lane>(&pool_->scheduler.lanes[0])) {}
+
+ThreadPool::~ThreadPool() { shutdown(); }
+
+Lane ThreadPool::lane(std::string_view name, LaneOptions options, std::source_location where) {
+  return Access::adopt<Lane>(&pool_->scheduler.lanes.find_or_add(name, options, where));
+}
+
+std::optional<Lane> ThreadPool::find_lane(std::string_view name) const {
+  detail::LaneState* state = pool_->scheduler.lanes.find(name);
+  if (state == nullptr) return std::nullopt;
+  return Access::adopt<Lane>(state);
+}
+
+bool ThreadPool::set_min_threads(int min) { return pool_->scheduler.crew.set_limits(min, std::nullopt); }
+bool ThreadPool::set_max_threads(int max) { return pool_->scheduler.crew.set_limits(std::nullopt, max); }
+bool ThreadPool::set_thread_limits(int min, int max) { return pool_->scheduler.crew.set_limits(min, max); }
+
+Stats ThreadPool::stats() const { return pool_->stats(); }
+
+bool ThreadPool::shutdown(std::chrono::steady_clock::time_point deadline) {
+  return pool_->shutdown(deadline);
+}
+
+std::stop_token ThreadPool::stop_token() const { return pool_->dedicated.stop_token(); }
+
+void ThreadPool::start_dedicated(detail::Item* item, ThreadKind kind) { pool_->dedicated.start(item, kind); }
+
+}  // namespace poolwatch
