@@ -1,7 +1,7 @@
 // As much of dygraphs as the page uses.
 declare class Dygraph {
   static PLUGINS: unknown[];
-  static Plugins: {Axes: unknown, Grid: unknown};
+  static Plugins: {Legend: unknown};
 
   constructor(element: HTMLElement, rows: (number | null)[][], options: object);
   updateOptions(options: object): void;

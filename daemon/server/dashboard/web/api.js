@@ -57,7 +57,9 @@ const PATIENCE_MS = 4000;
  * @param {RequestInit} [options]
  */
 async function call(path, options) {
-  const response = await fetch(path, {...options, cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS)});
+  const patience = new AbortController();
+  setTimeout(() => patience.abort(), PATIENCE_MS);
+  const response = await fetch(path, {...options, cache: "no-store", signal: patience.signal});
   if (response.ok) return response.json();
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error || `HTTP status ${response.status}`);

@@ -33,7 +33,7 @@ const STYLES = {
 };
 
 // The library's own legend sets a style attribute, which the page's security policy forbids.
-Dygraph.PLUGINS = [Dygraph.Plugins.Axes, Dygraph.Plugins.Grid];
+Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 
 export class Chart {
   /**

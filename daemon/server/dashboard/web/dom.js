@@ -1,4 +1,4 @@
-// Changes the page in place and only where it differs, so that selected text and open menus outlive an update.
+// Changes the page in place and only where it differs, so that selections and open menus outlive an update.
 
 /**
  * @param {string} selector

@@ -43,7 +43,7 @@ async function apply() {
   } catch (error) {
     const {name, message} = /** @type {Error} */ (error);
     // Only a refusal is a plain Error. Without an answer, the change may or may not have been made.
-    report(name === "Error" ? `Nothing changed: ${message}` : `No answer: ${message}`, {refused: true});
+    report(name === "Error" ? `Nothing changed: ${message}` : "The daemon did not answer.", {refused: true});
   }
 }
 

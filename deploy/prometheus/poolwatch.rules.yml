@@ -1,0 +1,85 @@
+# Alerts on poolwatch's own series. tests/e2e/alerts/ has the cases in which they fire and stay silent.
+groups:
+  - name: poolwatch
+    rules:
+      - alert: PoolwatchStarved
+        expr: poolwatch_verdict{verdict="starved"} == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: work waits because the pool's workers are blocked."
+          runbook_url: docs/runbook.md#poolwatchstarved
+          # Not a label: a change of culprit would then start the alert's clock again.
+          culprit: &culprit >-
+            {{ range printf "poolwatch_culprit{job=%q,instance=%q,pool=%q} == 1"
+            $labels.job $labels.instance $labels.pool | query }}{{ .Labels.lane }}{{ end }}
+
+      - alert: PoolwatchAtMaxThreads
+        expr: poolwatch_verdict{verdict="at_max_threads"} == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: work waits, and the pool may not grow."
+          runbook_url: docs/runbook.md#poolwatchatmaxthreads
+          culprit: *culprit
+
+      - alert: PoolwatchCpuSaturated
+        expr: poolwatch_verdict{verdict="cpu_saturated"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: work waits for a processor. More threads will not help."
+          runbook_url: docs/runbook.md#poolwatchcpusaturated
+          culprit: *culprit
+
+      - alert: PoolwatchLaneLimited
+        expr: poolwatch_verdict{verdict="lane_limited"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: one lane's work waits behind its limit."
+          runbook_url: docs/runbook.md#poolwatchlanelimited
+          culprit: *culprit
+
+      - alert: PoolwatchCompensating
+        expr: poolwatch_verdict{verdict="compensating"} == 1
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.instance }}: extra threads have been absorbing blocking code for 30 minutes."
+          runbook_url: docs/runbook.md#poolwatchcompensating
+          culprit: *culprit
+
+      # Stalls too short for the rules above, and even for a scrape to see.
+      - alert: PoolwatchRepeatedStalls
+        expr: sum without (verdict) (increase(poolwatch_episodes_total[10m])) >= 5
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }}: the pool stalled {{ printf "%.0f" $value }} times in 10 minutes.'
+          runbook_url: docs/runbook.md#poolwatchrepeatedstalls
+
+      - alert: PoolwatchRequestsDropped
+        expr: |
+          sum without (outcome) (rate(poolwatch_http_requests_total{outcome=~"shed|expired|timed_out"}[2m]))
+            / sum without (outcome) (rate(poolwatch_http_requests_total[2m])) > 0.01
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: {{ humanizePercentage $value }} of requests get 503 or 504."
+          runbook_url: docs/runbook.md#poolwatchrequestsdropped
+
+      - alert: PoolwatchThreadStartFailing
+        expr: increase(poolwatch_thread_start_failures_total[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: the system refuses to start threads."
+          runbook_url: docs/runbook.md#poolwatchthreadstartfailing
+
+      - alert: PoolwatchDown
+        expr: up{job="poolwatch"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer its scrapes."
+          runbook_url: docs/runbook.md#poolwatchdown
