@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "net/io_thread.hpp"
+#include "poolwatch/detail/scheduling.hpp"
+#include "work/request_counts.hpp"
+#include "work/routes.hpp"
+
+namespace poolwatch::serving {
+
+class Exchange;
+
+/// One I/O thread of the work port: it hands requests to the pool and takes their answers back. Both go in
+/// batches, so that many requests share the cost of waking a thread, and no request waits for a batch to
+/// fill.
+class Dispatcher final : private Service {
+ public:
+  Dispatcher(Routes& routes, Port& port, Log& log)
+      : routes_(routes), log_(log), counts_(routes.all().size()), thread_(port, log) {}
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  /// The pool must have let go of every request.
+  ~Dispatcher();
+
+  void start() { thread_.start("poolwatch-io", *this); }
+
+  // For any thread.
+
+  IoThread& thread() { return thread_; }
+  void set_limits(const ServerLimits& limits);
+  void add_to(exporters::HttpStats& stats) const;
+  const RequestCounts& counts() const { return counts_; }
+
+ private:
+  friend Exchange;
+
+  void serve(Connection& connection, Message message) override;
+  void on_unreadable(const Message& so_far, int status, Clock::duration spent) override;
+
+  bool has_room(const Route& route) const;
+  void open_batch(detail::LaneState& lane);
+
+  /// From any thread: the pool has finished with the exchange, which is this thread's again.
+  void take_back(Exchange* exchange);
+  void conclude_returned();
+
+  Routes& routes_;
+  Log& log_;
+  std::atomic<std::chrono::milliseconds> request_timeout_{};
+  std::atomic<int> max_queued_ = 0;
+  std::atomic<std::int64_t> pending_timers_ = 0;
+  RequestCounts counts_;
+  std::optional<detail::WakeBatch> batch_;
+  /// A stack, newest first, on a cache line of its own because workers write it.
+  alignas(64) std::atomic<Exchange*> returned_ = nullptr;
+  alignas(64) IoThread thread_;
+};
+
+}  // namespace poolwatch::serving

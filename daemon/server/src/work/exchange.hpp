@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <stop_token>
+#include <string>
+
+#include "poolwatch/asio.hpp"
+#include "work/dispatcher.hpp"
+
+namespace poolwatch::serving {
+
+/// One request on its way through the pool and back.
+///
+/// Its I/O thread makes it and submits it. The pool then holds it until the handler has ended, or until it is
+/// discarded unrun; either way it returns to the I/O thread, which alone deletes it. So that thread may use
+/// it at any time, to answer in the handler's stead when the deadline passes. Whichever comes first of the
+/// handler's answer, the deadline and the client's reset settles it, and is the one outcome counted.
+class Exchange final : public detail::Job, private PendingAnswer {
+ public:
+  // For the I/O thread.
+
+  static void begin(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+                    Clock::duration timeout);
+  /// After it has come back from the pool.
+  void conclude();
+  ~Exchange() override = default;
+
+  Exchange* next = nullptr;  ///< In the dispatcher's stack.
+
+  // For the handler.
+
+  const Message& message() const { return message_; }
+  const Router::Parameters& parameters() const { return parameters_; }
+  std::stop_token stop_token() const { return stop_.get_token(); }
+  detail::AdmittedExecutor executor() const { return {route_.lane, dispatcher_.thread_.context()}; }
+  std::atomic<std::int64_t>& pending_timers() const { return dispatcher_.pending_timers_; }
+
+ private:
+  Exchange(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+           Clock::duration timeout);
+
+  detail::LaneState& lane_state() const { return detail::Access::state(route_.lane); }
+
+  // On the pool.
+  void run() override;
+  void discard() noexcept override;
+  void on_handler_end(std::exception_ptr error, Response response);
+  void on_handler_failure(const std::type_info* type, std::string_view what);
+  void leave_pool();
+
+  // On the I/O thread.
+  void on_deadline() override;
+  void on_client_gone() override;
+  /// Tells the handler to stop, or keeps it from starting. True if it had started.
+  bool abandon();
+  /// Counts the request, and returns the connection that waited for it.
+  Connection& settle(Outcome outcome, int status, std::string_view error_type = {});
+  void answer(Outcome outcome, const Response& response, std::string_view error_type = {});
+
+  Dispatcher& dispatcher_;
+  Route& route_;
+  Connection* connection_;  ///< Null once settled. Only for the I/O thread.
+  Message message_;
+  Clock::time_point arrival_ = Clock::now();
+  Clock::time_point deadline_;
+  std::stop_source stop_;
+  /// Set by the worker that starts the handler or by the I/O thread that gives up, whichever is first.
+  std::atomic<bool> is_start_decided_ = false;
+
+  // The pool's to write, and the I/O thread's to read once it is back.
+  Request request_{*this};
+  Router::Parameters parameters_;
+  Outcome outcome_ = Outcome::shed;
+  Response response_;
+  std::string error_type_;
+};
+
+}  // namespace poolwatch::serving

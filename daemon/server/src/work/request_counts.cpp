@@ -1,0 +1,67 @@
+#include "work/request_counts.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace poolwatch::serving {
+namespace {
+
+/// A client must not be able to invent label values.
+std::string_view method_label(const Route* route, std::string_view method) {
+  constexpr std::array<std::string_view, 9> standard{"GET",   "HEAD",    "POST",    "PUT",  "DELETE",
+                                                     "PATCH", "OPTIONS", "CONNECT", "TRACE"};
+  return route || std::ranges::count(standard, method) != 0 ? method : "_OTHER";
+}
+
+}  // namespace
+
+void RequestCounts::begin(const Route& route) {
+  const std::lock_guard lock(mutex_);
+  ++tallies_[place_of(&route)].active;
+}
+
+void RequestCounts::end(const Route& route, const Message& message, const Ending& ending) {
+  const std::lock_guard lock(mutex_);
+  --tallies_[place_of(&route)].active;
+  record(&route, message, ending);
+}
+
+void RequestCounts::turn_away(const Route* route, const Message& message, const Ending& ending) {
+  const std::lock_guard lock(mutex_);
+  record(route, message, ending);
+}
+
+void RequestCounts::record(const Route* route, const Message& message, const Ending& ending) {
+  auto& list = tallies_[place_of(route)].ended;
+  const std::string_view method = method_label(route, message.method());
+  const std::string_view protocol = message.is_http_1_0 ? "1.0" : "1.1";
+  auto series = std::ranges::find_if(list, [&](const exporters::RequestSeries& known) {
+    return known.status == ending.status && known.outcome == ending.outcome && known.method == method &&
+           known.protocol == protocol && known.error_type == ending.error_type;
+  });
+  if (series == list.end()) {
+    series = list.insert(series, {.method = std::string(method),
+                                  .route = route ? route->pattern : "",
+                                  .status = ending.status,
+                                  .protocol = std::string(protocol),
+                                  .error_type = std::string(ending.error_type),
+                                  .outcome = ending.outcome});
+  }
+  ++series->durations.counts[exporters::RequestDurations::bucket(ending.duration)];
+  series->durations.sum += ending.duration;
+}
+
+void RequestCounts::add_to(exporters::HttpStats& stats) const {
+  const std::lock_guard lock(mutex_);
+  for (const Tally& tally : tallies_) {
+    stats.active_requests += tally.active;
+    stats.requests.insert(stats.requests.end(), tally.ended.begin(), tally.ended.end());
+  }
+}
+
+std::int64_t RequestCounts::active(const Route& route) const {
+  const std::lock_guard lock(mutex_);
+  return tallies_[place_of(&route)].active;
+}
+
+}  // namespace poolwatch::serving

@@ -1,0 +1,49 @@
+#include "work/routes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "limits.hpp"
+
+namespace poolwatch::serving {
+
+Lane Routes::add(ThreadPool& pool, std::string_view method, std::string_view pattern, AnyHandler handler,
+                 RouteOptions options, std::source_location where) {
+  std::visit([](const auto& function) { detail::require_callable(function); }, handler);
+  check_route_limits(options.max_concurrency, options.timeout);
+  // On a copy, so that a route which the router or the pool refuses leaves no trace in the other.
+  Router extended = router_;
+  extended.add(method, pattern);
+  const Lane lane = pool.lane(fmt::format("{} {}", method, pattern), {}, where);
+
+  lane.set_max_concurrency(options.max_concurrency);
+  router_ = std::move(extended);
+  routes_.emplace_back(routes_.size(), method, pattern, std::move(handler), lane, std::move(options));
+  return lane;
+}
+
+void Routes::set_limits(Lane lane, int max_concurrency, std::chrono::milliseconds timeout) {
+  const auto route = std::ranges::find(routes_, lane, &Route::lane);
+  if (route == routes_.end()) throw std::invalid_argument(fmt::format("\"{}\" is not a route", lane.name()));
+  check_route_limits(max_concurrency, timeout);
+  lane.set_max_concurrency(max_concurrency);
+  route->timeout = timeout;
+}
+
+Route* Routes::find(std::string_view method, std::string_view path) {
+  const auto index = router_.find(method, path);
+  return index ? &routes_[*index] : nullptr;
+}
+
+std::map<std::string, std::string> Routes::origins() const {
+  std::map<std::string, std::string> origins;
+  for (const Route& route : routes_) {
+    if (!route.origin.empty()) origins.emplace(route.lane.name(), route.origin);
+  }
+  return origins;
+}
+
+}  // namespace poolwatch::serving

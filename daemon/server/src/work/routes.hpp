@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+#include "http/router.hpp"
+#include "poolwatch/server.hpp"
+
+namespace poolwatch::serving {
+
+using AnyHandler = std::variant<Server::Handler, Server::AsyncHandler>;
+
+struct Route {
+  Route(std::size_t index, std::string_view method, std::string_view pattern, AnyHandler handler, Lane lane,
+        RouteOptions options)
+      : index(index),
+        method(method),
+        pattern(pattern),
+        handler(std::move(handler)),
+        lane(lane),
+        origin(std::move(options.origin)),
+        timeout(options.timeout) {}
+
+  std::size_t index;
+  std::string method;
+  std::string pattern;
+  AnyHandler handler;
+  Lane lane;
+  std::string origin;
+  std::atomic<std::chrono::milliseconds> timeout;  ///< 0: the server's.
+  /// Requests that have no client any more, and that the pool has not let go of yet.
+  std::atomic<int> abandoned = 0;
+};
+
+/// The work port's routes. They are added before any other thread looks.
+class Routes {
+ public:
+  Lane add(ThreadPool& pool, std::string_view method, std::string_view pattern, AnyHandler handler,
+           RouteOptions options, std::source_location where);
+  void set_limits(Lane lane, int max_concurrency, std::chrono::milliseconds timeout);
+
+  /// Null if there is none; refusal() then has the answer.
+  Route* find(std::string_view method, std::string_view path);
+  Response refusal(std::string_view path) const { return router_.refusal(path); }
+
+  const std::deque<Route>& all() const { return routes_; }
+  /// By lane name, the origins that were given in place of a line of C++.
+  std::map<std::string, std::string> origins() const;
+
+ private:
+  Router router_;
+  std::deque<Route> routes_;
+};
+
+}  // namespace poolwatch::serving
