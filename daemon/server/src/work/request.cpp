@@ -14,21 +14,17 @@ namespace poolwatch {
 namespace serving {
 namespace {
 
-/// A timer that any thread may cut short.
-struct Countdown {
-  struct Cancel {
-    void operator()(boost::asio::cancellation_type = {}) const {
-      if (auto alive = countdown.lock()) {
-        boost::asio::post(alive->timer.get_executor(), [alive] { alive->timer.cancel(); });
-      }
-    }
-    std::weak_ptr<Countdown> countdown;
-  };
+/// Cuts a timer short from any thread, for a stop token or for Asio's own cancellation.
+struct CancelTimer {
+  void operator()(boost::asio::cancellation_type = {}) const {
+    if (auto alive = timer.lock()) boost::asio::post(alive->get_executor(), [alive] { alive->cancel(); });
+  }
+  std::weak_ptr<Timer> timer;
+};
 
-  explicit Countdown(boost::asio::io_context& context) : timer(context) {}
-
-  Timer timer;
-  std::optional<std::stop_callback<Cancel>> on_stop;
+struct Countdown : Timer {
+  using Timer::Timer;
+  std::optional<std::stop_callback<CancelTimer>> on_stop;
 };
 
 /// Calls the handler on the pool after the duration, or sooner if the request is stopped.
@@ -38,7 +34,7 @@ void count_down(const Exchange& exchange, std::chrono::nanoseconds duration, Han
   const auto countdown =
       std::make_shared<Countdown>(asio::query(exchange.executor(), asio::execution::context));
   if (auto slot = asio::get_associated_cancellation_slot(handler); slot.is_connected()) {
-    slot.assign(Countdown::Cancel{countdown});
+    slot.assign(CancelTimer{countdown});
   }
   auto executor = asio::prefer(asio::get_associated_executor(handler, exchange.executor()),
                                asio::execution::outstanding_work_t::tracked);
@@ -47,13 +43,13 @@ void count_down(const Exchange& exchange, std::chrono::nanoseconds duration, Han
   auto& pending = exchange.pending_timers();
 
   ++pending;
-  countdown->timer.expires_after(duration);
-  countdown->timer.async_wait([countdown, &pending, executor = std::move(executor),
+  countdown->expires_after(duration);
+  countdown->async_wait([countdown, &pending, executor = std::move(executor),
                                handler = std::move(handler)](boost::system::error_code) mutable {
     --pending;
     executor.execute(std::move(handler));
   });
-  countdown->on_stop.emplace(stop, Countdown::Cancel{countdown});
+  countdown->on_stop.emplace(stop, CancelTimer{countdown});
 }
 
 }  // namespace
