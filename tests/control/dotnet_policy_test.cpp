@@ -52,6 +52,7 @@ TEST_F(DotnetRules, TheGateWaitsASecondForEachWorkerWhenTheCpuIsBusy) {
 TEST_F(DotnetRules, TheGateIsPromptWhenTheCpuIsNotQuiteBusy) {
   cpu_percent = 79;
   EXPECT_EQ(goal_after(500ms), 3);
+  EXPECT_EQ(decision.reason, Reason::starvation);
 }
 
 TEST_F(DotnetRules, TheGateIsSilentWhenNoWorkWaits) {
