@@ -11,6 +11,8 @@
 namespace poolwatch::exporters {
 namespace {
 
+constexpr char32_t stray_byte = 0xFFFFFFFF;
+
 struct Character {
   char32_t code = 0;
   std::string_view bytes;
@@ -18,22 +20,22 @@ struct Character {
 
 /// Removes the first character of `text`, or the first byte if that begins none.
 Character take_character(std::string_view& text) {
-  constexpr Character replacement{0xFFFD, "\xEF\xBF\xBD"};
   constexpr std::array<char32_t, 5> smallest_of_size{0, 0, 0x80, 0x800, 0x10000};
   const std::string_view whole = text;
+  const Character stray{stray_byte, whole.substr(0, 1)};
   const auto lead = static_cast<unsigned char>(whole.front());
   const auto size = static_cast<std::size_t>(std::countl_one(lead));
   text.remove_prefix(1);
   if (size == 0) return {lead, whole.substr(0, 1)};
-  if (size == 1 || size > 4 || size > whole.size()) return replacement;
+  if (size == 1 || size > 4 || size > whole.size()) return stray;
 
   char32_t code = lead & (0x7FU >> size);
   for (const unsigned char byte : whole.substr(1, size - 1)) {
-    if ((byte & 0xC0U) != 0x80) return replacement;
+    if ((byte & 0xC0U) != 0x80) return stray;
     code = code << 6 | (byte & 0x3FU);
   }
-  if (code < smallest_of_size[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-    return replacement;
+  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+  if (code < smallest_of_size[size] || code > 0x10FFFF || is_surrogate) return stray;
   text.remove_prefix(size - 1);
   return {code, whole.substr(0, size)};
 }
@@ -47,14 +49,18 @@ bool is_control(char32_t code) {
 
 std::string valid_utf8(std::string_view text) {
   std::string result;
-  while (!text.empty()) result += take_character(text).bytes;
+  while (!text.empty()) {
+    const auto [code, bytes] = take_character(text);
+    result += code == stray_byte ? fmt::format("\\x{:02x}", static_cast<unsigned char>(bytes[0])) : bytes;
+  }
   return result;
 }
 
 std::string printable(std::string_view text) {
+  const std::string valid = valid_utf8(text);
   std::string result;
-  while (!text.empty()) {
-    const auto [code, bytes] = take_character(text);
+  for (std::string_view rest = valid; !rest.empty();) {
+    const auto [code, bytes] = take_character(rest);
     if (code == '\n') {
       result += "\\n";
     } else if (is_control(code)) {
@@ -72,6 +78,10 @@ std::string normalized(std::string_view text) {
   std::string result(text.substr(0, text.find_last_not_of(blanks) + 1));
   for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return result;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

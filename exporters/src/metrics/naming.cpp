@@ -36,7 +36,7 @@ std::optional<std::string> name_sets_warning(NameSets sets) {
 
 void check_constant_labels(const ConstantLabels& labels) {
   const auto taken = split(
-      "block code cpu_mode error_type event fault http_request_method http_response_status_code http_route "
+      "block code cpu_mode error_type event http_request_method http_response_status_code http_route "
       "lane "
       "le method network_protocol_version outcome policy pool quantile reason state url_scheme verdict "
       "version",

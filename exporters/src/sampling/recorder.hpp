@@ -3,21 +3,23 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
 #include <string>
+#include <thread>
 
+#include "diagnosis/tracker.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "sampling/http_stats.hpp"
 
 namespace poolwatch::exporters {
 
-struct Snapshot;
-struct Timeline;
-
-/// A line for the log: the verdict changed, or the process stood still.
-struct Notice {
-  bool is_warning = false;
-  std::string message{};
+/// The pool and the server as they are now, with what the samples say of them.
+struct Snapshot {
+  Stats pool{};
+  std::optional<HttpStats> http{};
+  Findings findings{};
 };
 
 struct RecorderOptions {
@@ -36,17 +38,26 @@ struct RecorderOptions {
 class Recorder {
  public:
   explicit Recorder(const ThreadPool& pool, RecorderOptions options = {});
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder();
 
-  /// The pool and the server as they are now, with the verdict and the rates of the last sample.
   Snapshot snapshot() const;
   Timeline timeline() const;
 
  private:
-  class Sampler;
-  std::unique_ptr<Sampler> sampler_;
+  Stats read_pool() const;
+  Sample take_sample();
+  void run(const std::stop_token& stop);
+
+  const ThreadPool& pool_;
+  const RecorderOptions options_;
+
+  // Only for the thread that samples.
+  Duration clock_offset_ = Duration::min();
+  Time requests_read_{};
+  RequestDurations requests_{};
+
+  mutable std::mutex mutex_;
+  Tracker tracker_;
+  std::jthread thread_;
 };
 
 }  // namespace poolwatch::exporters

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "diagnosis/verdict.hpp"
+
+namespace poolwatch::exporters {
+
+/// The first and the last of the recent samples that show a verdict, and the lane to blame.
+struct Evidence {
+  const Sample& first;
+  const Sample& last;
+  std::size_t lane_index = 0;
+
+  const LaneStats& lane() const { return last.pool.lanes[lane_index]; }
+};
+
+struct Advice {
+  std::string text{};
+  std::optional<std::int64_t> threads_needed{};
+};
+
+/// For any verdict but `healthy`.
+Advice advise(const Evidence& evidence, Verdict verdict);
+
+/// Whether the limit in force is the user's, not one that the pool discovered.
+inline bool is_limit_set(const LaneStats& lane) { return lane.limit == lane.max_concurrency; }
+
+}  // namespace poolwatch::exporters
