@@ -1,6 +1,21 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(poolwatch_http_client STATIC http_client.cpp)
 target_include_directories(poolwatch_http_client PUBLIC .)
 target_link_libraries(poolwatch_http_client PRIVATE Boost::url Threads::Threads)
+
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+add_library(poolwatch_program STATIC serve.cpp ${workloads})
+set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(poolwatch_program
+  PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
+  PRIVATE fmt::fmt)
+
+add_executable(poolwatch main.cpp)
+set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(poolwatch PRIVATE
+  POOLWATCH_VERSION="${PROJECT_VERSION}" POOLWATCH_DESCRIPTION="${PROJECT_DESCRIPTION}")
+target_link_libraries(poolwatch PRIVATE poolwatch_program CLI11::CLI11)

@@ -31,7 +31,13 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
       : call_(std::move(call)), done_(std::move(done)), socket_(asio::make_strand(io)) {}
 
   void start() {
-    asio::post(socket_.get_executor(), [self = shared_from_this()] { self->begin(); });
+    asio::post(socket_.get_executor(), [self = shared_from_this()] {
+      try {
+        self->begin();
+      } catch (const boost::system::system_error& error) {
+        self->fail(error.what());  // Asio could not start the thread that looks names up.
+      }
+    });
   }
 
  private:

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "config/service.hpp"
+#include "poolwatch/server_options.hpp"
+
+/// A file, the environment and flags in; one checked struct out.
+namespace poolwatch::config {
+
+struct Config {
+  ServerOptions server{};
+  bool work_routes = true;
+  Service service{};
+  /// One line for each thing that was given and has no effect.
+  std::vector<std::string> warnings{};
+};
+
+using Variables = std::map<std::string, std::string>;
+
+/// Each overrides the one before.
+struct Sources {
+  std::string file{};  ///< Empty: the one that POOLWATCH_CONFIG names, or none.
+  Variables environment{};
+  Variables flags{};  ///< By Flag::name.
+};
+
+/// One line that says where the mistake is and what would be right.
+class Error : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// Throws Error.
+Config load(const Sources& sources);
+
+/// A file that loads to the same config, less its secrets. Automatic limits appear as this machine's numbers.
+std::string to_toml(const Config& config);
+
+/// The options with this machine's numbers in place of the automatic limits.
+Options resolved(Options options);
+
+/// The names of what differs, and cannot change while the daemon runs.
+std::vector<std::string> changes_needing_restart(const Config& running, const Config& next);
+
+/// A setting as the command line shows it.
+struct Flag {
+  std::string name;  ///< As "--min-threads".
+  std::string placeholder;
+  std::string table;
+  std::string help;
+  bool is_list;  ///< Repeating it adds to its value, after a comma.
+};
+
+std::vector<Flag> flags();
+
+}  // namespace poolwatch::config

@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/config.hpp"
+#include "dotnet_environment.hpp"
+#include "file.hpp"
+#include "poolwatch/thread_pool.hpp"
+#include "service_tables.hpp"
+#include "settings.hpp"
+#include "spelling.hpp"
+#include "text.hpp"
+
+namespace poolwatch::config {
+namespace {
+
+constexpr const char* file_variable = "POOLWATCH_CONFIG";
+
+/// An empty variable counts as unset, which is how compose files and unit files pass on a missing one.
+Variables without_empty(Variables variables) {
+  std::erase_if(variables,
+                [](const auto& variable) { return exporters::normalized(variable.second).empty(); });
+  return variables;
+}
+
+void refuse_unknown_keys(const Table& file) {
+  std::map<std::string, std::vector<std::string>> keys_by_table;
+  for (const Setting& setting : settings())
+    keys_by_table[std::string(setting.table)].emplace_back(setting.key);
+
+  std::vector<std::string> tables = service_table_names();
+  for (const auto& table : keys_by_table) tables.push_back(table.first);
+  file.allow_only(tables);
+  for (const auto& [table, keys] : keys_by_table) file.table(table).allow_only(keys);
+}
+
+/// Only a warning, since others set such variables too: Kubernetes does for a service named poolwatch.
+void warn_of_unknown_variables(const Variables& environment, std::vector<std::string>& warnings) {
+  std::vector<std::string> known{file_variable};
+  for (const Setting& setting : settings()) known.push_back(setting.variable());
+  for (const auto& [name, value] : environment) {
+    if (!name.starts_with(variable_prefix) || std::ranges::find(known, name) != known.end()) continue;
+    const auto match = closest(name, known);
+    warnings.push_back(fmt::format("{} is ignored: there is no such setting{}", exporters::printable(name),
+                                   match ? "; did you mean " + *match + "?" : ""));
+  }
+}
+
+/// Every value that was given for the setting, the strongest last.
+std::vector<Input> inputs_for(const Setting& setting, const Table& file, const Variables& environment,
+                              const Variables& flags) {
+  std::vector<Input> inputs;
+  if (auto input = file.table(setting.table).find(setting.key)) inputs.push_back(*std::move(input));
+  if (const auto found = environment.find(setting.variable()); found != environment.end()) {
+    inputs.emplace_back(found->first, found->second);
+  }
+  if (const auto found = flags.find(setting.flag()); found != flags.end()) {
+    inputs.emplace_back(found->first, found->second);
+  }
+  return inputs;
+}
+
+/// What no setting can check alone. `labels` says where each setting that was given comes from.
+void check_together(const ServerOptions& server, const std::map<std::string, std::string>& labels) {
+  const Options& pool = server.pool;
+  if (pool.max_threads != 0 && pool.min_threads > pool.max_threads) {
+    throw Error(fmt::format("{} is {}, but must be at most the maximum of {} ({})",
+                            labels.at("pool.min_threads"), pool.min_threads, pool.max_threads,
+                            labels.at("pool.max_threads")));
+  }
+  if (server.listen == server.admin_listen && !server.listen.ends_with(":0")) {
+    const std::string& label = labels.at(labels.contains("admin.listen") ? "admin.listen" : "server.listen");
+    throw Error(
+        fmt::format("{}: the work port and the admin port are both {}; give each an address of its own",
+                    label, server.listen));
+  }
+}
+
+}  // namespace
+
+Config load(const Sources& sources) {
+  const Variables environment = without_empty(sources.environment);
+  const bool variable_names_file = sources.file.empty() && environment.contains(file_variable);
+  const std::string& path = variable_names_file ? environment.at(file_variable) : sources.file;
+  const toml::table document = path.empty() ? toml::table() : parse_file(path);
+  const Table file("", document);
+  refuse_unknown_keys(file);
+
+  Config config;
+  std::map<std::string, std::string> labels;
+  for (const Setting& setting : settings()) {
+    // A value that is overridden is checked all the same: it would be the one in force some other day.
+    for (const Input& input : inputs_for(setting, file, environment, sources.flags)) {
+      setting.read(config, input);
+      labels[setting.name()] = input.label();
+    }
+  }
+  check_together(config.server, labels);
+  config.service = read_service(file, config.work_routes);
+  apply_dotnet_environment(environment, config);
+  warn_of_unknown_variables(environment, config.warnings);
+  return config;
+}
+
+Options resolved(Options options) {
+  const Stats stats = ThreadPool(options).stats();  // A pool starts no worker until it has work.
+  options.min_threads = stats.min_threads;
+  options.max_threads = stats.max_threads;
+  options.processor_count = stats.processor_count;
+  return options;
+}
+
+}  // namespace poolwatch::config

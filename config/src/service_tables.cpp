@@ -1,0 +1,114 @@
+#include "service_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "http/router.hpp"
+#include "kinds.hpp"
+#include "poolwatch/thread_pool.hpp"
+#include "steps.hpp"
+
+namespace poolwatch::config {
+namespace {
+
+/// Each route is a lane, and the pool and the built-in routes need some too.
+constexpr std::size_t max_routes = ThreadPool::max_lanes - 16;
+constexpr int most_at_once = 1'000'000;
+
+/// Reads the key if it is there, and otherwise leaves the default.
+template <class Kind, class Value>
+void read_optional(const Table& table, std::string_view key, const Kind& kind, Value& value) {
+  if (const auto input = table.find(key)) value = kind.read(*input);
+}
+
+Upstream read_upstream(const Table& table) {
+  table.allow_only({"url", "timeout", "max_body_bytes"});
+  Upstream upstream{.url = HttpUrl::read(table.require("url", HttpUrl::expected()))};
+  read_optional(table, "timeout", Timeout(), upstream.timeout);
+  read_optional(table, "max_body_bytes", Number{1, 1 << 30}, upstream.max_body_bytes);
+  return upstream;
+}
+
+std::string read_method(const Input& input) {
+  std::string method = input.word();
+  if (method.empty()) input.refuse(R"(a method such as "GET" or "POST")");
+  for (char& letter : method) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return method;
+}
+
+std::string read_path(const Table& table, bool has_work_routes) {
+  constexpr std::string_view expected = R"(a path such as "/products/{id}")";
+  const Input input = table.require("path", expected);
+  std::string path = input.string().value_or("");
+  if (!path.starts_with('/')) input.refuse(expected);
+  if (has_work_routes && path.starts_with("/work/")) {
+    input.fail("/work/ is kept for the built-in routes; choose another path, or set work_routes = false");
+  }
+  return path;
+}
+
+Route read_route(const Table& table, const Service& service, bool has_work_routes) {
+  table.allow_only({"path", "method", "max_concurrency", "timeout", "steps"});
+  Route route{.path = read_path(table, has_work_routes), .options = {.origin = table.origin()}};
+  if (const auto method = table.find("method")) route.method = read_method(*method);
+  read_optional(table, "max_concurrency", Number{0, most_at_once}, route.options.max_concurrency);
+  read_optional(table, "timeout", Timeout(), route.options.timeout);
+  for (const Table& step : table.array_of_tables("steps", R"(a list such as [{ sleep = "100ms" }])")) {
+    route.steps.push_back(read_step(step, service));
+  }
+  return route;
+}
+
+std::string write_key(const std::string& name) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  return !name.empty() && std::ranges::all_of(name, is_plain) ? name : quote(name);
+}
+
+std::string write_route(const Route& route) {
+  std::string text = fmt::format("\n[[route]]\nmethod = {}\npath = {}\nmax_concurrency = {}\n",
+                                 quote(route.method), quote(route.path), route.options.max_concurrency);
+  if (route.options.timeout.count() != 0) text += "timeout = " + Timeout::write(route.options.timeout) + "\n";
+  text += "steps = [\n";
+  for (const Step& step : route.steps) text += "  " + write_step(step) + ",\n";
+  return text + "]\n";
+}
+
+}  // namespace
+
+Service read_service(const Table& file, bool has_work_routes) {
+  Service service;
+  const Table permits = file.table("permits");
+  for (const std::string& name : permits.keys()) {
+    service.permits[name] = Number{1, most_at_once}.read(*permits.find(name));
+  }
+  const Table upstreams = file.table("upstream");
+  for (const std::string& name : upstreams.keys())
+    service.upstreams[name] = read_upstream(upstreams.table(name));
+
+  serving::Router router;  // Refuses here, with a line number, what the server would refuse later.
+  for (const Table& table : file.array_of_tables("route", "tables headed [[route]], in double brackets")) {
+    if (service.routes.size() == max_routes) table.fail(fmt::format("there may be at most {}", max_routes));
+    const Route& route = service.routes.emplace_back(read_route(table, service, has_work_routes));
+    try {
+      router.add(route.method, route.path);
+    } catch (const std::invalid_argument& refusal) {
+      table.fail(refusal.what());
+    }
+  }
+  return service;
+}
+
+std::string write_service(const Service& service) {
+  std::string text = service.permits.empty() ? "" : "\n[permits]\n";
+  for (const auto& [name, count] : service.permits) text += fmt::format("{} = {}\n", write_key(name), count);
+  for (const auto& [name, upstream] : service.upstreams) {
+    text += fmt::format("\n[upstream.{}]\nurl = {}\ntimeout = {}\nmax_body_bytes = {}\n", write_key(name),
+                        quote(upstream.url), Timeout::write(upstream.timeout), upstream.max_body_bytes);
+  }
+  for (const Route& route : service.routes) text += write_route(route);
+  return text;
+}
+
+}  // namespace poolwatch::config

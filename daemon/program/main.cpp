@@ -1,0 +1,107 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "config/config.hpp"
+#include "serve.hpp"
+
+namespace poolwatch::program {
+namespace {
+
+constexpr int failure = 1;
+constexpr int usage_error = 2;
+constexpr const char* version = "poolwatch " POOLWATCH_VERSION;
+
+config::Variables read_environment() {
+  config::Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+int check_config(const config::Sources& sources) {
+  const config::Config loaded = config::load(sources);
+  for (const std::string& warning : loaded.warnings) std::cerr << "poolwatch: warning: " << warning << '\n';
+  if (!(std::cout << config::to_toml(loaded) << std::flush))
+    throw std::runtime_error("cannot write the output");
+  return 0;
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", version);
+    app_.require_subcommand(0, 1);
+    app_.option_defaults()->take_last();
+    app_.get_formatter()->column_width(36);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return "poolwatch: " + std::string(error.what()) + "\nRun with --help for the choices.\n";
+    });
+
+    add_settings(add_command("serve", "Run the daemon", [this] { return serve(sources_); }));
+    add_settings(add_command("check-config", "Check the settings and print them as TOML",
+                             [this] { return check_config(sources_); }));
+  }
+
+  int run(int count, char** arguments) {
+    try {
+      app_.parse(count, arguments);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : usage_error;
+    }
+    if (chosen_) return chosen_();
+    std::cerr << app_.help();
+    return usage_error;
+  }
+
+ private:
+  CLI::App& add_command(const std::string& name, const std::string& help,
+                        const std::function<int()>& action) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.set_version_flag("--version", version);
+    command.callback([this, action] { chosen_ = action; });
+    return command;
+  }
+
+  void add_settings(CLI::App& command) {
+    command.add_option("--config", sources_.file, "TOML file to read")
+        ->type_name("FILE")
+        ->check([](const std::string& path) { return path.empty() ? "the file name is empty" : ""; });
+    for (const config::Flag& flag : config::flags()) {
+      const auto store = [this, name = flag.name](const std::string& value) { sources_.flags[name] = value; };
+      CLI::Option* option = command.add_option_function<std::string>(flag.name, store, flag.help);
+      option->type_name(flag.placeholder)->group("[" + flag.table + "]");
+      if (flag.is_list) option->join(',');
+    }
+    command.footer(
+        "Each flag is also a variable, such as POOLWATCH_MIN_THREADS, and a key of the file, such as\n"
+        "min_threads under [pool]. Flags beat variables, which beat the file. Times read 500ms or 20s.");
+  }
+
+  CLI::App app_{POOLWATCH_DESCRIPTION, "poolwatch"};
+  std::function<int()> chosen_;
+  config::Sources sources_{.environment = read_environment()};
+};
+
+int report(const std::exception& error, int exit_code) {
+  std::cerr << "poolwatch: " << error.what() << '\n';
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace poolwatch::program
+
+int main(int count, char** arguments) {
+  using namespace poolwatch::program;
+  try {
+    return CommandLine().run(count, arguments);
+  } catch (const std::invalid_argument& error) {
+    return report(error, usage_error);
+  } catch (const std::exception& error) {
+    return report(error, failure);
+  }
+}

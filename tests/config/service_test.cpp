@@ -1,0 +1,87 @@
+#include "loading.hpp"
+
+namespace poolwatch::config {
+namespace {
+
+using Action = Step::Action;
+
+TEST(Service, TheExampleShopLoads) {
+  const Service shop = load({.file = CONFIG_FOLDER "/shop.toml"}).service;
+  EXPECT_EQ(shop.permits.at("database"), 20);
+  EXPECT_EQ(shop.upstreams.at("payments"), (Upstream{"http://127.0.0.1:8081/work/async?ms=40", 2s, 65536}));
+  ASSERT_EQ(shop.routes.size(), 5U);
+
+  const Route& checkout = shop.routes[3];
+  EXPECT_EQ(checkout.lane_name(), "POST /checkout");
+  EXPECT_EQ(checkout.options.max_concurrency, 16);
+  EXPECT_EQ(checkout.options.timeout, 5s);
+  EXPECT_THAT(shop.routes[4].steps, ElementsAre(Step{Action::permit, "warehouse", 200ms, Wait::hidden},
+                                                Step{.action = Action::compute, .duration = 1ms}));
+}
+
+TEST(Service, LocksBlockAndCallsAwaitUnlessToldOtherwise) {
+  const Service service = load_text(R"(
+    upstream.prices.url = "http://127.0.0.1:1"
+    [[route]]
+    method = "post"
+    path = "/a"
+    steps = [{ lock = "l", hold = "0.25ms" }, { call = "prices" }, { call = "prices", wait = "Declared" }])")
+                              .service;
+  const Route& route = service.routes.at(0);
+  EXPECT_EQ(route.method, "POST");
+  EXPECT_THAT(route.options.origin, ::testing::EndsWith("test.toml:3"));
+  EXPECT_THAT(route.steps, ElementsAre(Step{Action::lock, "l", 250us, Wait::hidden},
+                                       Step{Action::call, "prices", 0us, Wait::await},
+                                       Step{Action::call, "prices", 0us, Wait::declared}));
+}
+
+TEST(Service, ABadRouteNamesItsLine) {
+  expect_refusals({
+      {"[route]\npath = '/a'", {"test.toml:1: ", "[[route]]"}},
+      {"\n[[route]]\nsteps = []", {"test.toml:2: ", "path is missing"}},
+      {"[[route]]\npath = 'a'", {"test.toml:2: route.path must be a path"}},
+      {"[[route]]\npath = '/{a'", {"test.toml:1: route: "}},
+      {"[[route]]\npath = '/a'\nmax_concurency = 1", {"test.toml:3: ", "did you mean max_concurrency?"}},
+      {"[[route]]\npath = '/{a}'\n[[route]]\npath = '/{b}'", {"test.toml:3: route: "}},
+      {"[[route]]\npath = '/work/sleep'", {"test.toml:2: ", "work_routes = false"}},
+  });
+  EXPECT_EQ(load_text("server.work_routes = false\n[[route]]\npath = '/work/sleep'").service.routes.size(),
+            1U);
+}
+
+TEST(Service, ABadStepNamesItsLine) {
+  const auto with_step = [](const std::string& step) {
+    return "permits.database = 2\n[[route]]\npath = '/a'\nsteps = [\n{ sleep = '1ms' },\n" + step + "]";
+  };
+  expect_refusals({
+      {with_step("'sleep 1ms'"), {"test.toml:6: route.steps must be a list such as"}},
+      {with_step("{}"), {"test.toml:6: ", "exactly one of compute, sleep, await, lock, permit or call"}},
+      {with_step("{ sleep = '1ms', await = '1ms' }"), {"test.toml:6: ", "exactly one of"}},
+      {with_step("{ slep = '1ms' }"), {"test.toml:6: ", "did you mean sleep?"}},
+      {with_step("{ sleep = '61s' }"), {"test.toml:6: route.steps.sleep must be a duration"}},
+      {with_step("{ sleep = '1ms', wait = 'await' }"), {"test.toml:6: unknown key route.steps.wait"}},
+      {with_step("{ lock = 'l' }"), {"test.toml:6: ", "hold is missing"}},
+      {with_step("{ permit = 'databse', hold = '1ms' }"), {"test.toml:6: ", "did you mean database?"}},
+      {with_step("{ call = 'prices' }"), {"test.toml:6: ", "is not defined under [upstream.NAME]"}},
+  });
+}
+
+TEST(Service, ABadUpstreamOrPermitNamesItsLine) {
+  expect_refusals({
+      {"[upstream.a]\ntimeout = '1s'", {"test.toml:1: upstream.a: url is missing"}},
+      {"[upstream.a]\nurl = '127.0.0.1:80'", {"test.toml:2: upstream.a.url: it must be a URL"}},
+      {"[upstream.a]\nurl = 'https://127.0.0.1'", {"test.toml:2: ", "only http://"}},
+      {"[upstream.a]\nurl = 'http://127.0.0.1:70000'", {"test.toml:2: upstream.a.url"}},
+      {"[permits]\ndatabase = 0", {"test.toml:2: permits.database must be a whole number from 1"}},
+  });
+}
+
+TEST(Service, ThereIsALaneForEveryRouteThatIsAccepted) {
+  std::string text;
+  for (int i = 0; i < 240; ++i) text += "[[route]]\npath = '/" + std::to_string(i) + "'\n";
+  EXPECT_EQ(load_text(text).service.routes.size(), 240U);
+  EXPECT_THAT(refusal(text + "[[route]]\npath = '/more'"), HasSubstr("at most 240"));
+}
+
+}  // namespace
+}  // namespace poolwatch::config
