@@ -45,7 +45,7 @@ void count_down(const Exchange& exchange, std::chrono::nanoseconds duration, Han
   ++pending;
   countdown->expires_after(duration);
   countdown->async_wait([countdown, &pending, executor = std::move(executor),
-                               handler = std::move(handler)](boost::system::error_code) mutable {
+                         handler = std::move(handler)](boost::system::error_code) mutable {
     --pending;
     executor.execute(std::move(handler));
   });

@@ -1,0 +1,38 @@
+// For LD_PRELOAD. With FAIL_THREADS_AFTER=N, only N threads ever start. With FAIL_PROC set, nothing under
+// /proc can be opened.
+
+#include <dlfcn.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <string_view>
+
+namespace {
+
+template <class Function>
+Function* next(Function* /*ours*/, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+// Each has a name of its own in C++, so that it need not match the system's declaration.
+int start_thread(void* thread, const void* attributes, void* body, void* argument) asm("pthread_create");
+int open_file(const char* path, int flags, mode_t mode) asm("open");
+
+int start_thread(void* thread, const void* attributes, void* body, void* argument) {
+  static std::atomic<int> started = 0;
+  const char* limit = std::getenv("FAIL_THREADS_AFTER");
+  if (limit != nullptr && started++ >= std::atoi(limit)) return EAGAIN;
+  return next(start_thread, "pthread_create")(thread, attributes, body, argument);
+}
+
+int open_file(const char* path, int flags, mode_t mode) {
+  if (std::getenv("FAIL_PROC") != nullptr && std::string_view(path).starts_with("/proc/")) {
+    errno = EACCES;
+    return -1;
+  }
+  return next(open_file, "open")(path, flags, mode);
+}
