@@ -133,12 +133,20 @@ TEST_F(Overload, AFullLaneShedsAtOnceAndLeavesTheOthersOpen) {
 }
 
 TEST_F(Overload, AFinishedAnswerDoesNotWaitForTheNextHandler) {
+  options.pool.policy = Policy::dotnet;  // One queue, in order.
   make().start();
+  Gate until_both_are_queued;
+  const auto task = server->pool().run([&] { until_both_are_queued.wait(); });
+  EXPECT_TRUE(eventually([&] { return until_both_are_queued.arrivals() == 1; }));
   Client quick(server->port());
   Client slow(server->port());
   quick.ask("GET /ok");
-  ASSERT_TRUE(eventually([&] { return ok_runs == 1; }));
+  EXPECT_TRUE(queue_reaches(1));
   slow.ask("GET /stuck");
+  EXPECT_TRUE(queue_reaches(2));
+
+  until_both_are_queued.open();
+  task.wait();
   EXPECT_EQ(quick.receive().status, 200);
 }
 

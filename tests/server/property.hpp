@@ -10,7 +10,8 @@ namespace poolwatch::testing {
 /// Checks a property on the same cases in every run.
 template <class Property>
 void expect_property(Property property) {
-  const auto result = rc::detail::checkTestable(property, {}, {.seed = 1, .maxSuccess = 500});
+  const rc::detail::TestParams parameters{.seed = 1, .maxSuccess = 500};
+  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters);
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
   EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << report.str();
