@@ -19,3 +19,4 @@ set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 target_compile_definitions(poolwatch PRIVATE
   POOLWATCH_VERSION="${PROJECT_VERSION}" POOLWATCH_DESCRIPTION="${PROJECT_DESCRIPTION}")
 target_link_libraries(poolwatch PRIVATE poolwatch_program CLI11::CLI11)
+add_subdirectory(terminal)

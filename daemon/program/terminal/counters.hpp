@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "terminal/daemon_status.hpp"
+
+namespace poolwatch::terminal {
+
+/// One value of a counter, in the terms of dotnet-counters.
+struct Row {
+  std::string_view provider{};
+  std::string name{};  ///< With its unit.
+  std::string tags{};  ///< As "lane=reports"; users' text.
+  bool is_rate = false;
+  double value = 0;
+
+  std::string_view type() const { return is_rate ? "Rate" : "Metric"; }
+  /// The name and the tags as one printable line. It never begins with users' text.
+  std::string label() const;
+};
+
+struct Counter;
+
+/// The counters that the user chose.
+class Counters {
+ public:
+  /// Throws std::invalid_argument, naming the choices.
+  Counters(const std::string& selection, const std::string& names, double interval_seconds);
+
+  /// A rate is the increase since `before`. Without one from the same process, it is estimated.
+  std::vector<Row> read(const DaemonStatus& now, const std::optional<DaemonStatus>& before) const;
+
+ private:
+  std::vector<const Counter*> chosen_;
+  double interval_seconds_;
+};
+
+}  // namespace poolwatch::terminal

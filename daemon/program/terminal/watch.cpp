@@ -1,0 +1,124 @@
+#include "terminal/watch.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <ctime>
+#include <stdexcept>
+
+#include "text.hpp"
+
+namespace poolwatch::terminal {
+namespace {
+
+std::chrono::steady_clock::duration checked_interval(double seconds) {
+  if (seconds >= 0.1 && seconds <= 86400) {
+    return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  }
+  throw std::invalid_argument(
+      fmt::format("--refresh-interval: {} is not from 0.1 to 86400 seconds", seconds));
+}
+
+int take_over_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+}  // namespace
+
+std::chrono::seconds parse_watch_duration(std::string_view text) {
+  using namespace std::chrono_literals;
+  constexpr std::string_view suffixes = "smhd";
+  constexpr std::array<std::chrono::seconds, suffixes.size()> units{1s, 1min, 1h, 24h};
+  const auto refusal = [&] {
+    return std::invalid_argument(fmt::format(
+        "--duration: \"{}\" is not like 00:00:05:30 (dd:hh:mm:ss), 05:30 or 90s, from 1 s to 10 years",
+        exporters::printable(text)));
+  };
+
+  std::string digits = exporters::normalized(text);
+  std::size_t smallest_unit = 0;
+  if (!digits.empty() && suffixes.find(digits.back()) != std::string::npos &&
+      digits.find(':') == std::string::npos) {
+    smallest_unit = suffixes.find(digits.back());
+    digits.pop_back();
+  }
+  const std::vector<std::string_view> fields = exporters::split(digits, ':');
+  if (fields.size() > units.size()) throw refusal();
+
+  std::chrono::seconds total{};
+  std::size_t unit = smallest_unit + fields.size();
+  for (const std::string_view field : fields) {
+    std::uint32_t count = 0;
+    const auto [end, error] = std::from_chars(field.begin(), field.end(), count);
+    if (error != std::errc() || end != field.end()) throw refusal();
+    total += count * units[--unit];
+  }
+  if (total == 0s || total > std::chrono::years(10)) throw refusal();
+  return total;
+}
+
+std::string timestamp(std::int64_t unix_ms) {
+  const std::time_t seconds = unix_ms / 1000;
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", text.data(), unix_ms % 1000);
+}
+
+Watch::Watch(const WatchOptions& options)
+    : url_(status_url(options.url)),
+      interval_(checked_interval(options.refresh_interval)),
+      counters_(options.counters, options.names, options.refresh_interval),
+      end_(options.duration.empty() ? Clock::time_point::max()
+                                    : due_ + parse_watch_duration(options.duration)),
+      status_(fetch_status(url_)),
+      rows_(counters_.read(status_, std::nullopt)),
+      signals_(take_over_signals()) {
+  due_ += interval_;
+}
+
+Watch::~Watch() { close(signals_); }
+
+Watch::Event Watch::next(int keyboard) {
+  const Clock::time_point wake = std::min(due_, end_);
+  do {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(wake - Clock::now());
+    std::array<pollfd, 2> sources{{{signals_, POLLIN, 0}, {keyboard, POLLIN, 0}}};
+    poll(sources.data(), sources.size(), std::max(0, static_cast<int>(left.count())));
+    if (sources[0].revents != 0) return Event::end;
+    if (sources[1].revents != 0) return Event::key;
+  } while (Clock::now() < wake);
+  if (due_ > end_) return Event::end;
+
+  const Event event = read();
+  // Readings that were missed are skipped, not made up for in a burst.
+  due_ += interval_ * ((Clock::now() - due_) / interval_ + 1);
+  return event;
+}
+
+Watch::Event Watch::read() {
+  try {
+    DaemonStatus now = fetch_status(url_);
+    rows_ = counters_.read(now, error_.empty() ? std::optional(std::move(status_)) : std::nullopt);
+    status_ = std::move(now);
+    error_.clear();
+    return Event::reading;
+  } catch (const NoStatus& failure) {
+    error_ = failure.what();
+    return Event::lost;
+  }
+}
+
+}  // namespace poolwatch::terminal

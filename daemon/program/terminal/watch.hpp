@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "terminal/commands.hpp"
+#include "terminal/counters.hpp"
+
+namespace poolwatch::terminal {
+
+/// From "dd:hh:mm:ss", any shorter end of that, or a number with s, m, h or d. Throws std::invalid_argument.
+std::chrono::seconds parse_watch_duration(std::string_view text);
+
+/// As "2026-01-31T12:00:00.250Z".
+std::string timestamp(std::int64_t unix_ms);
+
+/// Reads a daemon at a fixed interval until the duration is over or a signal comes. It keeps trying through a
+/// restart of the daemon, since that is when somebody is watching.
+class Watch {
+ public:
+  enum class Event { reading, lost, key, end };
+
+  /// Takes the first reading, and blocks SIGINT and SIGTERM for good. Throws std::invalid_argument or
+  /// NoStatus.
+  explicit Watch(const WatchOptions& options);
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch();
+
+  /// Waits for the next event. `key` means that the descriptor `keyboard` can be read.
+  Event next(int keyboard = -1);
+
+  /// The last that the daemon gave.
+  const DaemonStatus& status() const { return status_; }
+  const std::vector<Row>& rows() const { return rows_; }
+  /// Why the last reading failed; empty if it did not.
+  const std::string& error() const { return error_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Event read();
+
+  std::string url_;
+  Clock::duration interval_;
+  Counters counters_;
+  Clock::time_point due_ = Clock::now();
+  Clock::time_point end_;
+  DaemonStatus status_;
+  std::vector<Row> rows_;
+  std::string error_;
+  int signals_ = -1;
+};
+
+}  // namespace poolwatch::terminal
