@@ -22,8 +22,9 @@ std::vector<std::string> changes_needing_restart(const Config& running, const Co
   }
   if (running.service.permits != next.service.permits) names.emplace_back("permits");
   if (running.service.upstreams != next.service.upstreams) names.emplace_back("upstream");
-  if (behaviour_of(running.service) != behaviour_of(next.service))
+  if (behaviour_of(running.service) != behaviour_of(next.service)) {
     names.emplace_back("route paths and steps");
+  }
   return names;
 }
 

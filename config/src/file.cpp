@@ -27,8 +27,9 @@ std::string read_text(const std::string& path) {
   std::string text(max_file_bytes + 1, '\0');
   std::ifstream file(path, std::ios::binary);
   file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad())
+  if (!file.is_open() || file.bad()) {
     throw refuse("cannot read it: " + std::generic_category().message(errno));
+  }
   text.resize(file.gcount());
 
   if (text.size() > max_file_bytes) {
@@ -47,15 +48,19 @@ std::vector<const Setting*> settings_named(std::string_view key) {
   return found;
 }
 
-/// What probably went wrong in a line that is not TOML. It quotes no value, which could be a secret.
+/// The parser's complaint about a line, and what would probably be right.
 std::string explain_syntax(std::string_view line, std::string_view parser_says) {
   if (exporters::valid_utf8(line) != line) return "this line is not UTF-8; save the file as UTF-8";
-  const std::string key = exporters::normalized(line.substr(0, line.find_first_of("=:")));
-  const auto meant = settings_named(key);
-  const bool is_repeated = parser_says.find("redefine") != std::string_view::npos;
-  if (meant.empty() || is_repeated) return exporters::printable(parser_says);
-  return fmt::format("not valid TOML; write {} = VALUE, with text in straight quotes. It must be {}", key,
-                     meant.front()->expected);
+  const std::size_t equals = line.find_first_of("=:");
+  std::string text = exporters::printable(parser_says);
+  if (equals == std::string_view::npos || text.find("redefine") != std::string::npos) return text;
+
+  const std::string key = exporters::normalized(exporters::split(line.substr(0, equals), '.').back());
+  if (const auto meant = settings_named(key); !meant.empty()) {
+    if (meant.front()->is_secret()) text = "not valid TOML";  // The parser quotes what it saw.
+    text += fmt::format(". {} must be {}", key, meant.front()->expected);
+  }
+  return text + ". Write key = value, with text and times in straight quotes";
 }
 
 }  // namespace
@@ -78,11 +83,6 @@ toml::table parse_file(const std::string& path) {
   }
 }
 
-Table::Table(std::string name, const toml::node& node) : name_(std::move(name)), table_(node.as_table()) {
-  if (!table_)
-    Input(name_, node).fail(fmt::format("it must be a table, as [{}]", exporters::printable(name_)));
-}
-
 std::vector<std::string> Table::keys() const {
   std::vector<std::string> all;
   for (const auto& entry : *table_) all.emplace_back(entry.first.str());
@@ -93,8 +93,9 @@ void Table::allow_only(const std::vector<std::string>& known) const {
   for (const auto& [key, value] : *table_) {
     if (std::ranges::find(known, key.str()) != known.end()) continue;
     std::vector<std::string> homes;
-    for (const Setting* setting : settings_named(key.str()))
+    for (const Setting* setting : settings_named(key.str())) {
       homes.push_back(fmt::format("[{}]", setting->table));
+    }
     const std::string advice =
         homes.empty() ? suggest(key.str(), known) : "it belongs under " + one_of(homes);
     throw Error(fmt::format("{}: unknown key {}; {}", place(key.source()),
@@ -113,10 +114,14 @@ Input Table::require(std::string_view key, std::string_view expected) const {
   return *std::move(input);
 }
 
-Table Table::table(std::string_view key) const {
+Table Table::table(std::string_view key, std::string_view header) const {
   static const toml::table none;
   const toml::node* node = table_->get(key);
-  return {name_of(key), node ? *node : none};
+  if (node && !node->is_table()) {
+    Input(name_of(key), *node)
+        .fail(fmt::format("it must be a table, headed [{}]", header.empty() ? key : header));
+  }
+  return {name_of(key), node ? *node->as_table() : none};
 }
 
 std::vector<Table> Table::array_of_tables(std::string_view key, std::string_view expected) const {
@@ -126,7 +131,7 @@ std::vector<Table> Table::array_of_tables(std::string_view key, std::string_view
   if (!node->is_array()) Input(name_of(key), *node).refuse(expected);
   for (const toml::node& item : *node->as_array()) {
     if (!item.is_table()) Input(name_of(key), item).refuse(expected);
-    tables.emplace_back(name_of(key), item);
+    tables.emplace_back(name_of(key), *item.as_table());
   }
   return tables;
 }

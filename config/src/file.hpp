@@ -18,15 +18,15 @@ toml::table parse_file(const std::string& path);
 class Table {
  public:
   /// `name` is the dotted key that leads to it; empty for the whole file.
-  Table(std::string name, const toml::node& node);
+  Table(std::string name, const toml::table& table) : name_(std::move(name)), table_(&table) {}
 
   std::vector<std::string> keys() const;
   void allow_only(const std::vector<std::string>& known) const;
 
   std::optional<Input> find(std::string_view key) const;
   Input require(std::string_view key, std::string_view expected) const;
-  /// Empty if there is none.
-  Table table(std::string_view key) const;
+  /// Empty if there is none. `header` is how it is headed, if that is not its key.
+  Table table(std::string_view key, std::string_view header = {}) const;
   std::vector<Table> array_of_tables(std::string_view key, std::string_view expected) const;
 
   /// As "shop.toml:12".

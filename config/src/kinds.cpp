@@ -37,7 +37,7 @@ void locate_refusal(const Input& input, Check check) {
   try {
     check();
   } catch (const std::invalid_argument& refusal) {
-    input.fail(refusal.what());
+    input.fail(exporters::printable(refusal.what()));
   }
 }
 

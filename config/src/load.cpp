@@ -25,8 +25,9 @@ Variables without_empty(Variables variables) {
 
 void refuse_unknown_keys(const Table& file) {
   std::map<std::string, std::vector<std::string>> keys_by_table;
-  for (const Setting& setting : settings())
+  for (const Setting& setting : settings()) {
     keys_by_table[std::string(setting.table)].emplace_back(setting.key);
+  }
 
   std::vector<std::string> tables = service_table_names();
   for (const auto& table : keys_by_table) tables.push_back(table.first);

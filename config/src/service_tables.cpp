@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include "config/config.hpp"
 #include "http/router.hpp"
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "steps.hpp"
+#include "text.hpp"
 
 namespace poolwatch::config {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 /// Each route is a lane, and the pool and the built-in routes need some too.
 constexpr std::size_t max_routes = ThreadPool::max_lanes - 16;
 constexpr int most_at_once = 1'000'000;
+constexpr std::string_view upstream_header = "upstream.NAME";
 
 /// Reads the key if it is there, and otherwise leaves the default.
 template <class Kind, class Value>
@@ -83,9 +86,10 @@ Service read_service(const Table& file, bool has_work_routes) {
   for (const std::string& name : permits.keys()) {
     service.permits[name] = Number{1, most_at_once}.read(*permits.find(name));
   }
-  const Table upstreams = file.table("upstream");
-  for (const std::string& name : upstreams.keys())
-    service.upstreams[name] = read_upstream(upstreams.table(name));
+  const Table upstreams = file.table("upstream", upstream_header);
+  for (const std::string& name : upstreams.keys()) {
+    service.upstreams[name] = read_upstream(upstreams.table(name, upstream_header));
+  }
 
   serving::Router router;  // Refuses here, with a line number, what the server would refuse later.
   for (const Table& table : file.array_of_tables("route", "tables headed [[route]], in double brackets")) {
@@ -94,7 +98,7 @@ Service read_service(const Table& file, bool has_work_routes) {
     try {
       router.add(route.method, route.path);
     } catch (const std::invalid_argument& refusal) {
-      table.fail(refusal.what());
+      throw Error(table.origin() + ": " + exporters::printable(refusal.what()));
     }
   }
   return service;

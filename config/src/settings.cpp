@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
@@ -28,7 +29,8 @@ struct TableOfSettings {
 
 using enum Applies;
 constexpr int most_threads = ThreadPool::thread_ceiling;
-constexpr int most_requests = 10'000'000;
+constexpr int most_requests =
+    std::numeric_limits<int>::max();  // A container may allow a billion descriptors.
 
 void add_pool(const TableOfSettings& table) {
   Choice<Policy> policies;

@@ -7,6 +7,8 @@ add_library(poolwatch_http_client STATIC http_client.cpp)
 target_include_directories(poolwatch_http_client PUBLIC .)
 target_link_libraries(poolwatch_http_client PRIVATE Boost::url Threads::Threads)
 
+add_subdirectory(terminal)
+
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
 add_library(poolwatch_program STATIC serve.cpp ${workloads})
 set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -18,5 +20,4 @@ add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(poolwatch PRIVATE
   POOLWATCH_VERSION="${PROJECT_VERSION}" POOLWATCH_DESCRIPTION="${PROJECT_DESCRIPTION}")
-target_link_libraries(poolwatch PRIVATE poolwatch_program CLI11::CLI11)
-add_subdirectory(terminal)
+target_link_libraries(poolwatch PRIVATE poolwatch_program poolwatch_terminal CLI11::CLI11)

@@ -24,7 +24,8 @@ TEST(Mistakes, AWrongTypeIsNeverConverted) {
       {"[server]\nlisten = 8080", {"test.toml:2: server.listen must be a host and a port"}},
       {"[metrics]\nnames = [1]", {"test.toml:2: metrics.names must be a list"}},
       {"[metrics.labels]\nzone = 1", {"test.toml:2: ", "zone must be a string"}},
-      {"pool = 3", {"test.toml:1: pool: it must be a table, as [pool]"}},
+      {"pool = 3", {"test.toml:1: pool: it must be a table, headed [pool]"}},
+      {"[upstream]\nurl = 'x'", {"test.toml:2: ", "headed [upstream.NAME]"}},
   });
 }
 
@@ -60,6 +61,7 @@ TEST(Mistakes, BrokenSyntaxNamesTheLineAndTheCause) {
       {"[pool]\nidle_timeout = 20s", {"test.toml:2: ", "idle_timeout", "in straight quotes"}},
       {"[pool]\npolicy = “dotnet”", {"test.toml:2: ", "in straight quotes"}},
       {"[pool]\nmin_threads = 1\nmin_threads = 2", {"test.toml:3: ", "redefine"}},
+      {"[[route]]\nsteps = [{ sleep = 100ms }]", {"test.toml:2: ", "times in straight quotes"}},
       {"[pool", {"test.toml:1: "}},
       {"\n# caf\xE9 au lait\n", {"test.toml:2: ", "save the file as UTF-8"}},
       {std::string("\xFF\xFE[\0p\0", 6), {"test.toml: ", "UTF-16"}},
@@ -79,7 +81,8 @@ TEST(Mistakes, InputPastALimitIsRefused) {
 }
 
 TEST(Mistakes, TheUsersTextStaysOnOneLine) {
-  for (const char* text : {R"("a\nb\u001b" = 1)", R"(pool.policy = "a\nb\u001b")"}) {
+  for (const char* text : {R"("a\nb\u001b" = 1)", R"(pool.policy = "a\nb\u001b")",
+                           R"(server.listen = "a\nb\u001b")", R"(route = [{ path = "/{a\nb\u001b" }])"}) {
     EXPECT_THAT(refusal(text),
                 AllOf(HasSubstr("test.toml:1: "), Not(HasSubstr("\n")), Not(HasSubstr("\x1b"))));
   }

@@ -20,8 +20,9 @@ std::string awkward_text() {
   const auto piece =
       rc::gen::element<std::string>("a", "\"", "'", "\\", "\n", "\t", "\x7f", "#", ".", "]", "é", "😀", " ");
   std::string text = "x";
-  for (const std::string& part : *rc::gen::resize(8, rc::gen::container<std::vector<std::string>>(piece)))
+  for (const std::string& part : *rc::gen::resize(8, rc::gen::container<std::vector<std::string>>(piece))) {
     text += part;
+  }
   return text + "x";
 }
 

@@ -40,9 +40,9 @@ TEST(Service, ABadRouteNamesItsLine) {
       {"[route]\npath = '/a'", {"test.toml:1: ", "[[route]]"}},
       {"\n[[route]]\nsteps = []", {"test.toml:2: ", "path is missing"}},
       {"[[route]]\npath = 'a'", {"test.toml:2: route.path must be a path"}},
-      {"[[route]]\npath = '/{a'", {"test.toml:1: route: "}},
+      {"[[route]]\npath = '/{a'", {"test.toml:1: route "}},
       {"[[route]]\npath = '/a'\nmax_concurency = 1", {"test.toml:3: ", "did you mean max_concurrency?"}},
-      {"[[route]]\npath = '/{a}'\n[[route]]\npath = '/{b}'", {"test.toml:3: route: "}},
+      {"[[route]]\npath = '/{a}'\n[[route]]\npath = '/{b}'", {"test.toml:3: route "}},
       {"[[route]]\npath = '/work/sleep'", {"test.toml:2: ", "work_routes = false"}},
   });
   EXPECT_EQ(load_text("server.work_routes = false\n[[route]]\npath = '/work/sleep'").service.routes.size(),

@@ -15,8 +15,9 @@ class CategoryTree {
 
   template <class Visit>
   void for_each_child(int node, Visit visit) const {
-    for (int child = links_[node].first_child; child != none; child = links_[child].next_sibling)
+    for (int child = links_[node].first_child; child != none; child = links_[child].next_sibling) {
       visit(child);
+    }
   }
 
  private:

@@ -98,8 +98,9 @@ class TreeWalk {
 
 boost::asio::awaitable<Response> walk_tree(ThreadPool& pool, const Request& request) {
   const std::string mode = request.query("mode").value_or("block");
-  if (mode != "block" && mode != "parallel")
+  if (mode != "block" && mode != "parallel") {
     throw HttpError(400, "the query parameter mode must be block or parallel");
+  }
   TreeWalk walk(pool, request);
   if (mode == "block") {
     co_await walk.with_action_block();
