@@ -3,18 +3,13 @@
 #include <random>
 #include <string>
 
+#include "monitor/pace.hpp"
+
 namespace poolwatch::detail {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto alert_tick = 1ms;   // Workers have been falling asleep.
-constexpr auto normal_tick = 2ms;  // Work runs or waits.
-constexpr auto slow_tick = 10ms;   // Nothing can happen until a worker wakes, and the doorbell tells of that.
-/// How long a faster pace is kept up after its cause.
-constexpr auto linger = 20ms;
-/// A tick is followed by at least this many times its own CPU time of rest.
-constexpr int rest_per_effort = 16;
 /// A longer gap means that the process was stopped, which is nobody's blocking.
 constexpr auto longest_tick = 100ms;
 /// The adaptive goal moves with every blocked worker. Its reports are this far apart.
@@ -55,33 +50,23 @@ void Monitor::start() {
 
 void Monitor::run() {
   const os::ThreadId self = os::ThreadId::current();
-  control::Duration cpu_time{};
-  Clock::time_point last_tick = Clock::now();
-  Clock::time_point alert_until{};
-  Clock::time_point awake_until{};
-  for (;;) {
+  Pace pace;
+  for (Clock::time_point last_tick = Clock::now();;) {
     const bool has_rung = scheduler_.doorbell.answer();
     if (stopping_.load() != 0) return;  // After answering, which would swallow the destructor's ring.
     const auto now = Clock::now();
     const auto elapsed = std::min<control::Duration>(now - std::exchange(last_tick, now), longest_tick);
     const control::Sample sample = tick(now, elapsed);
+    pace.note(sample, has_rung, scheduler_.policy == Policy::adaptive, os::thread_cpu_time(self).value());
 
-    const auto total = os::thread_cpu_time(self).value_or(cpu_time);
-    const auto rest = std::min<control::Duration>(rest_per_effort * (total - cpu_time), 2 * slow_tick);
-    cpu_time = total;
-    const bool could_grow = sample.work_waiting && sample.active < sample.max_threads;
-    if (has_rung || sample.runnable > 0 || could_grow) awake_until = now + linger;
-    if (sample.newly_asleep > 0 && scheduler_.policy == Policy::adaptive) alert_until = now + linger;
-
-    if (now < awake_until) {
-      const control::Duration pace = now < alert_until ? alert_tick : normal_tick;
-      os::wait_while(stopping_, 0, now + std::max(pace, rest));
+    if (pace.is_awake()) {
+      os::wait_while(stopping_, 0, now + pace.interval());
     } else if (sample.active > 0 || !scheduler_.lanes.empty() || noted_goal_ != scheduler_.crew.goal()) {
-      scheduler_.doorbell.listen(now + std::max<control::Duration>(slow_tick, rest));
+      scheduler_.doorbell.listen(now + pace.interval());
     } else {
       scheduler_.doorbell.listen(std::nullopt);
       last_tick = Clock::now();
-      os::wait_while(stopping_, 0, last_tick + alert_tick);  // Leave the CPU to the worker that was woken.
+      os::wait_while(stopping_, 0, last_tick + Pace::alert);  // Leave the CPU to the worker that was woken.
     }
   }
 }
