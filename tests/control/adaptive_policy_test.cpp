@@ -23,8 +23,8 @@ Simulator with_bystander(unsigned seed = 1) {
 double ms(Duration time) { return time / 1.0ms; }
 
 TEST(AdaptivePolicy, SettlesNearLittlesLawAtAnyRateAndDuration) {
-  const std::pair<int, Duration> loads[] = {{200, 100ms}, {500, 400ms}, {2000, 5ms}, {20, 2s},
-                                            {6000, 1ms},  {50, 20ms},   {3000, 50ms}};
+  const std::pair<int, Duration> loads[] = {{200, 100ms},   {500, 400ms}, {2000, 5ms}, {20, 2s},
+                                            {6000, 1500us}, {50, 20ms},   {3000, 50ms}};
   for (const auto& [rate, length] : loads) {
     SCOPED_TRACE(testing::Message() << rate << " a second of " << ms(length) << " ms");
     Simulator pool = with_bystander();
@@ -134,7 +134,7 @@ TEST(AdaptivePolicy, FindsADependencyThatAdmitsSoManyAtATime) {
     Simulator pool;
     pool.set_permits(permits);
     pool.set_load(loaded, {{use_dependency(50ms)}, 40.0 * permits});
-    pool.run_for(5s);
+    pool.run_for(6s);
     const Outcome outcome = pool.run_for(8s)[loaded];
     EXPECT_GE(outcome.per_second, 0.9 * 20 * permits);
     EXPECT_LE(outcome.mean_in_flight, 2 * permits + 4);

@@ -17,14 +17,20 @@ constexpr auto least_patience = 50ms;
 
 constexpr auto shortest_window = 100ms;
 constexpr int fewest_completions = 12;
+/// A probe whose result is in doubt goes on until either of these.
+constexpr int enough_completions = 200;
+constexpr auto longest_probe = 2s;
 constexpr auto rest_between_probes = 1s;
 /// A higher limit is kept if throughput reaches this multiple of the baseline's; a lower one likewise.
-constexpr double gain_to_keep_higher = 1.12;
+constexpr double gain_to_keep_higher = 1.05;
 constexpr double share_to_keep_lower = 0.95;
 /// Throughput that moves by this factor under one limit means that the dependency has changed.
-constexpr double upheaval = 1.5;
+constexpr double upheaval = 2;
 
 double seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+/// The relative error of a count of random completions.
+double scatter(double completions) { return 1 / std::sqrt(completions); }
 
 }  // namespace
 
@@ -121,28 +127,47 @@ void LaneLimiter::measure() {
     window_.finished_at_end += turnover;
     return;
   }
+  const Measurement result{limit_, static_cast<double>(completions), seconds(length)};
+  if (is_too_close_to_call(result)) {
+    window_.finished_at_end += turnover;
+    return;
+  }
   // A backlog that never met the limit waits for something else, such as the CPU, and teaches nothing.
   const bool is_telling = window_.was_held;
   restart_window(0);
-  if (is_telling) judge(static_cast<double>(completions) / seconds(length));
+  if (is_telling) judge(result);
 }
 
-void LaneLimiter::judge(double throughput) {
-  const double ratio = baseline_ ? throughput / baseline_->throughput : 0;
+bool LaneLimiter::is_too_close_to_call(const Measurement& result) const {
+  if (probe_ == Probe::none || result.completions >= enough_completions) return false;
+  if (result.seconds >= seconds(longest_probe)) return false;
+  return std::abs(result.throughput() / baseline_->throughput() - bar()) < 2 * scatter(result.completions);
+}
+
+double LaneLimiter::bar() const {
+  // Chance must not ratchet the limit up, so a thin baseline has to be beaten clearly.
+  return probe_ == Probe::up ? gain_to_keep_higher + 1.5 * scatter(baseline_->completions)
+                             : share_to_keep_lower;
+}
+
+void LaneLimiter::judge(const Measurement& result) {
+  const double ratio = baseline_ ? result.throughput() / baseline_->throughput() : 0;
   switch (probe_) {
     case Probe::none:
-      baseline_ = {limit_, throughput};
-      if (ratio > upheaval || ratio < 1 / upheaval) return probe(Probe::up, false);
+      if (ratio > upheaval || ratio < 1 / upheaval) {
+        baseline_ = result;
+        return probe(Probe::up, false);
+      }
+      baseline_->absorb(result);
       if (now_ >= next_probe_at_) probe(next_probe_, false);
       return;
     case Probe::up:
-      if (ratio < gain_to_keep_higher) return revert(Probe::down);
-      baseline_ = {limit_, throughput};
+      if (ratio < bar()) return revert(Probe::down);
+      baseline_ = result;
       return probe(Probe::up, true);
     case Probe::down:
-      if (ratio < share_to_keep_lower) return revert(Probe::up);
-      // Keep the better figure, or a run of small losses would each pass.
-      baseline_ = {limit_, std::max(throughput, baseline_->throughput)};
+      if (ratio < bar()) return revert(Probe::up);
+      baseline_->limit = limit_;  // The old figure stays, or a run of small losses would each pass.
       return probe(Probe::down, true);
   }
 }

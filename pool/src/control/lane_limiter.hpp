@@ -42,7 +42,15 @@ class LaneLimiter {
 
   struct Measurement {
     int limit;
-    double throughput;
+    double completions;
+    double seconds;
+
+    double throughput() const { return completions / seconds; }
+    void absorb(const Measurement& later) {
+      constexpr double kept = 0.8;
+      completions = kept * completions + later.completions;
+      seconds = kept * seconds + later.seconds;
+    }
   };
 
   void begin_spell();
@@ -51,7 +59,9 @@ class LaneLimiter {
   void float_above_load();
   void grow_if_stalled();
   void measure();
-  void judge(double throughput);
+  bool is_too_close_to_call(const Measurement& result) const;
+  double bar() const;
+  void judge(const Measurement& result);
   void probe(Probe direction, bool is_repeat);
   void revert(Probe next);
   void set_limit(int limit);

@@ -26,8 +26,10 @@ void Crew::activate_one() {
   std::optional<Event> failure;
   {
     const std::lock_guard lock(mutex_);
-    if (!is_short_handed()) return;
-    if (sleepers_.empty() && Clock::now() < next_start_attempt_) return;
+    // A caller may be late. Once shutdown has seen the end, a new thread would outlive the pool.
+    if (!is_short_handed() || (is_closed() && !work_.has_work())) return;
+    // The monitor tries again later, and may have gone to sleep since the start that failed.
+    if (sleepers_.empty() && Clock::now() < next_start_attempt_) return doorbell_.ring();
     active_.fetch_add(1);
     searching_.fetch_add(1);
     if (sleepers_.empty()) {

@@ -14,7 +14,8 @@ class LaneState;
 /// otherwise it discards the item and throws PoolStopped.
 void submit(LaneState& lane, Item* item);
 
-/// A continuation of work that was admitted earlier: never behind the limit, never refused.
+/// A continuation of work that was admitted earlier: never behind the limit, never refused. Off the pool's
+/// own threads, here and in finish(), the caller needs a Hold that outlives the call.
 void resume(LaneState& lane, Item* item);
 
 /// On a worker of the lane's pool, a child of the running item: it goes to the worker's deque, under that

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Checks the form of every tracked file. tests/run.sh lint installs the tools first.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")/.."
+
+each() {
+  local pattern=$1
+  shift
+  git ls-files -z -- "$pattern" | xargs -0 --no-run-if-empty "$@"
+}
+
+each '*.[ch]pp' clang-format-16 --dry-run --Werror
+each '*.sh' shellcheck .ci/run
+each '*.py' /usr/bin/python3 -m flake8
+/usr/bin/python3 -m mypy
+
+# Unity files let clang-tidy parse the heavy headers once for each target.
+cmake --preset debug --log-level=WARNING -B build-lint -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+run-clang-tidy-16 -p build-lint -quiet -j "$(nproc)"

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "pool.hpp"
+#include "poolwatch/thread_pool.hpp"
+#include "support/waiting.hpp"
+
+namespace poolwatch::testing {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+/// A pool of exactly so many workers.
+inline Options fixed(Policy policy, int threads) {
+  return {.policy = policy, .min_threads = threads, .max_threads = threads};
+}
+
+inline ThreadPool wired_pool(Options options, detail::Wiring wiring) {
+  return ThreadPool(std::make_unique<detail::Pool>(std::move(options), std::move(wiring)));
+}
+
+inline LaneStats stats_of(const ThreadPool& pool, const Lane& lane) {
+  const Stats stats = pool.stats();
+  return *std::ranges::find(stats.lanes, lane.name(), &LaneStats::name);
+}
+
+/// Computes, as far as the kernel can tell, until the condition holds.
+template <class Condition>
+void spin_until(Condition condition) {
+  while (!condition()) os::relax();
+}
+
+/// Values from any thread, in the order in which they came.
+template <class T>
+class Journal {
+ public:
+  void add(T value) {
+    const std::lock_guard lock(mutex_);
+    values_.push_back(std::move(value));
+  }
+
+  std::vector<T> read() const {
+    const std::lock_guard lock(mutex_);
+    return values_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<T> values_;
+};
+
+/// Keeps the messages of one kind of event.
+inline auto keep(Event::Kind kind, Journal<std::string>& messages) {
+  return [kind, &messages](const Event& event) {
+    if (event.kind == kind) messages.add(event.message);
+  };
+}
+
+class EveryPolicy : public ::testing::TestWithParam<Policy> {};
+
+}  // namespace poolwatch::testing
