@@ -56,10 +56,13 @@ LaneState* Lanes::find(std::string_view name) const {
 
 Item* Lanes::take_in_rank_order(Worker& worker, std::size_t& cursor) {
   const std::size_t count = lanes_.size();
+  // By turns, or work that keeps resuming itself would shut out its own lane's new work.
+  const bool continuations_first = epoch() % 2 == 0;
   for (std::size_t tried = 0; tried < count; ++tried) {
     LaneState& lane = lanes_[order_[cursor].load()];
-    Item* item = lane.continuations.queue.pop();
+    Item* item = continuations_first ? lane.continuations.queue.pop() : nullptr;
     if (item == nullptr) item = is_near_reserve(lane) ? take_outside_reserve(lane, worker) : admit(lane);
+    if (item == nullptr && !continuations_first) item = lane.continuations.queue.pop();
     if (item != nullptr) return item;
     if (++cursor == count) cursor = 0;
   }
