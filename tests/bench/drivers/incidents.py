@@ -70,7 +70,7 @@ def _burst() -> Row:
         start = time.monotonic()
         with Parked(server.port, "/work/sleep?ms=1000", 500) as requests:
             assert set(requests.statuses()) == {200}
-            return Row("500 sleeps of 1 s at once, s", [time.monotonic() - start], at_most=1.3)
+            return Row("500 requests of 1 s at once, s", [time.monotonic() - start], at_most=1.3)
 
 
 def measure(chosen: Sequence[str]) -> Iterator[Row]:

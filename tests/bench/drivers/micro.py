@@ -1,4 +1,4 @@
-"""The scheduler's cost for one item, beside .NET's pool, oneTBB and asio::thread_pool."""
+"""The pool without the daemon, beside .NET's pool, oneTBB and asio::thread_pool."""
 import collections
 import statistics
 import subprocess
@@ -39,3 +39,5 @@ def measure(rounds: int) -> Iterator[Row]:
         yield Row(f"{name}, ns", ours[name], peers[name], baseline, at_most=ratio)
     for name, plain in (("queue_depth_10x", "queue_depth_1x"), ("lanes_100", "lanes_1")):
         yield Row(f"{name}, ns", ours[name], {plain: ours[plain]}, plain, at_most=1.2)
+    yield Row("cold_burst, s", [ns / 1e9 for ns in ours["cold_burst"]], at_most=1.3)
+    yield Row("watch_blocked, % of a core", [ns / 1e7 for ns in ours["watch_blocked"]], at_most=5)
