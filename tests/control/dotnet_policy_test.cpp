@@ -14,7 +14,10 @@ using poolwatch::control::Duration;
 /// Two processors, both workers stuck in an item, and more work waiting.
 class DotnetRules : public testing::Test {
  protected:
-  DotnetRules() { policy.step(sample); }
+  DotnetRules() {
+    goal_after(0ms);
+    goal_after(0ms);  // The gate wakes one sample after the workers.
+  }
 
   int goal_after(Duration wait) {
     sample.now += wait;
@@ -55,6 +58,16 @@ TEST_F(DotnetRules, TheGateIsPromptWhenTheCpuIsNotQuiteBusy) {
   EXPECT_EQ(decision.reason, Reason::starvation);
 }
 
+TEST_F(DotnetRules, TheGateCountsTimeAndCpuFromTheFirstWork) {
+  policy = poolwatch::control::DotnetPolicy({.processors = 2}, 2);
+  policy.step({.min_threads = 2, .max_threads = 100});
+  sample.process_cpu_time = 1h;
+  EXPECT_EQ(goal_after(100ms), 2);
+  EXPECT_EQ(goal_after(2ms), 2);
+  EXPECT_EQ(goal_after(499ms), 2);
+  EXPECT_EQ(goal_after(1ms), 3);
+}
+
 TEST_F(DotnetRules, TheGateIsSilentWhenNoWorkWaits) {
   sample.work_waiting = false;
   EXPECT_EQ(goal_after(1h), 2);
@@ -73,6 +86,7 @@ TEST_F(DotnetRules, TheEndOfAnIdleSpellIsNotStarvation) {
   sample.active = 2;
   sample.work_waiting = true;
   EXPECT_EQ(goal_after(10s), 2);
+  EXPECT_EQ(goal_after(2ms), 2);
 }
 
 TEST_F(DotnetRules, ADelayForDeclaredWaitsSuspendsTheGate) {

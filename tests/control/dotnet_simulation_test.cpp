@@ -90,7 +90,7 @@ TEST_P(DotnetSimulation, HiddenWaitsForQueuedItemsStallUntilTheGateHasAddedAThre
   EXPECT_EQ(pool.completed(), 0);
   pool.run_for(11s);
   EXPECT_EQ(pool.completed(), 40);
-  EXPECT_THAT(seconds_until_goal(pool, 21), DoubleNear(18.5, 0.6));
+  EXPECT_THAT(seconds_until_goal(pool, 21), DoubleNear(18.5, 0.1));
   EXPECT_THAT(std::span(pool.changes()).first(19), all_because(Reason::starvation));
 }
 
@@ -109,7 +109,7 @@ TEST_P(DotnetSimulation, FrameworkTreatsDeclaredWaitsAsHidden) {
   pool.post({Kind::declared_wait, 0ms}, 20);
   pool.run_for(20s);
   EXPECT_EQ(pool.completed(), 40);
-  EXPECT_THAT(seconds_until_goal(pool, 21), DoubleNear(18.5, 0.6));
+  EXPECT_THAT(seconds_until_goal(pool, 21), DoubleNear(18.5, 0.1));
 }
 
 TEST_P(DotnetSimulation, ParkedThreadsServeASecondBurstOfDeclaredWaitsAtOnce) {

@@ -1,5 +1,7 @@
 #include "control/starvation_gate.hpp"
 
+#include <utility>
+
 namespace poolwatch::control {
 namespace {
 
@@ -17,16 +19,19 @@ void StarvationGate::note_progress(const Sample& sample) {
     last_progress_ = sample.now;
   }
   starts_and_completions_ = starts_and_completions;
-  active_ = sample.active;
+  was_idle_ = std::exchange(active_, sample.active) == 0;
 }
 
 bool StarvationGate::finds_starvation(const Sample& sample, int goal) {
-  const Duration due = last_check_ + gate_period;
+  // .NET's gate sleeps while the pool is idle, and wakes just after the first workers.
+  if (was_idle_) return false;
+  const Check check{sample.now, sample.process_cpu_time};
+  if (!last_check_) last_check_ = check;
+  const Duration due = last_check_->time + gate_period;
   if (sample.now < due) return false;
-  const std::chrono::duration<double> cpu_time = sample.process_cpu_time - cpu_time_at_last_check_;
-  cpu_percent_ = static_cast<int>(100 * (cpu_time / (sample.now - last_check_)) / processors_);
-  last_check_ = sample.now;
-  cpu_time_at_last_check_ = sample.process_cpu_time;
+  const std::chrono::duration<double> cpu_time = check.cpu_time - last_check_->cpu_time;
+  cpu_percent_ = static_cast<int>(100 * (cpu_time / (check.time - last_check_->time)) / processors_);
+  last_check_ = check;
 
   // The worker that one check adds makes progress just after it, so the next check falls just short. That
   // is why .NET adds one thread a second, not two. Counting to `now` would let a late sample tip it over.

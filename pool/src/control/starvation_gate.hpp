@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "control/sample.hpp"
 
@@ -26,10 +27,14 @@ class StarvationGate {
 
   std::uint64_t starts_and_completions_ = 0;
   int active_ = 0;
+  bool was_idle_ = true;  ///< At the sample before the latest.
   Duration last_progress_{};
 
-  Duration last_check_{};
-  Duration cpu_time_at_last_check_{};
+  struct Check {
+    Duration time;
+    Duration cpu_time;
+  };
+  std::optional<Check> last_check_;
   int cpu_percent_ = 0;
 };
 
