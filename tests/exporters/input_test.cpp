@@ -1,0 +1,76 @@
+#include <gmock/gmock.h>
+
+#include "metrics/naming.hpp"
+#include "terminal/watch.hpp"
+#include "text.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+auto refuses_with(const std::string& words) {
+  return ::testing::ThrowsMessage<std::invalid_argument>(::testing::HasSubstr(words));
+}
+
+TEST(Text, BytesThatAreNotUtf8BecomeEscapes) {
+  EXPECT_EQ(valid_utf8("naïve 日本 🧵\n"), "naïve 日本 🧵\n");
+  EXPECT_EQ(valid_utf8("caf\xe9"), R"(caf\xe9)");
+  EXPECT_EQ(valid_utf8("\xe6\x97!"), R"(\xe6\x97!)");
+  EXPECT_EQ(valid_utf8("\xc0\x80"), R"(\xc0\x80)");
+  EXPECT_EQ(valid_utf8("\xed\xa0\x80"), R"(\xed\xa0\x80)");
+  EXPECT_EQ(valid_utf8("\xf4\x90\x80\x80"), R"(\xf4\x90\x80\x80)");
+}
+
+TEST(Text, NothingPrintableMovesTheCursor) {
+  EXPECT_EQ(printable("é\n\r\x1b\x7f\u009b\u2028\x9b"), R"(é\n\u000d\u001b\u007f\u009b\u2028\x9b)");
+}
+
+TEST(NameSets, IgnoreCaseAndBlanks) {
+  EXPECT_EQ(parse_name_sets(" NET9 , dotnet-monitor"), net9 | dotnet_monitor);
+  EXPECT_EQ(parse_name_sets("none"), 0);
+  EXPECT_THAT([] { parse_name_sets("net9,net8"); },
+              refuses_with("\"net8\" is not a name set; choose from net9"));
+}
+
+TEST(NameSets, WarnOnlyOfThePairThatCountsTwice) {
+  EXPECT_TRUE(name_sets_warning(net9_total | otel_net8));
+  EXPECT_FALSE(name_sets_warning(default_name_sets));
+  EXPECT_FALSE(name_sets_warning(net9 | otel_net8));
+}
+
+TEST(ConstantLabels, MustBeWellFormed) {
+  EXPECT_NO_THROW(check_constant_labels({{"region", "any \" text"}}));
+  for (const char* name : {"", "9lives", "a-b", "__x"}) {
+    EXPECT_THAT([&] { check_constant_labels({{name, "x"}}); }, refuses_with("is not a label name")) << name;
+  }
+}
+
+TEST(Terminal, ReadsDurationsAsDotnetCountersAndPeopleWriteThem) {
+  using terminal::parse_watch_duration;
+  EXPECT_EQ(parse_watch_duration("01:02:03:04").count(), 86400 + 7200 + 180 + 4);
+  EXPECT_EQ(parse_watch_duration("05:30").count(), 330);
+  EXPECT_EQ(parse_watch_duration("90").count(), 90);
+  EXPECT_EQ(parse_watch_duration("5M").count(), 300);
+  for (const char* text : {"", "s", "0", "-1", "1.5", "1:2:3:4:5", "1::2", "1:2m", "500ms", "4000000000d"}) {
+    EXPECT_THAT([&] { parse_watch_duration(text); }, refuses_with("dd:hh:mm:ss")) << text;
+  }
+}
+
+TEST(Terminal, ReadsUrlsAsPeopleTypeThem) {
+  for (const char* url : {"http://host:9464", "host:9464", "HTTP://host:9464/"}) {
+    EXPECT_EQ(terminal::status_url(url), "http://host:9464/api/status");
+  }
+  EXPECT_THAT([] { terminal::status_url("https://host"); }, refuses_with("--url"));
+}
+
+TEST(Terminal, ARateIsTheIncreaseUnlessTheDaemonRestarted) {
+  const terminal::Counters counters("System.Runtime[threadpool-completed-items-count]", "net9", 2);
+  const terminal::DaemonStatus before{.start_ms = 1, .completed = 100};
+  const auto rows = counters.read({.start_ms = 1, .completed = 130}, before);
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0].label(), "ThreadPool Completed Work Item Count (Count / 2 sec)");
+  EXPECT_EQ(rows[0].value, 30);
+  EXPECT_EQ(counters.read({.start_ms = 2, .completed = 8, .completed_per_second = 3}, before)[0].value, 6);
+}
+
+}  // namespace
+}  // namespace poolwatch::exporters

@@ -1,0 +1,150 @@
+#include <gmock/gmock.h>
+
+#include "exporters/scene.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+void stall_then_recover(Scene& scene, Duration stall, Duration calm) {
+  scene.stall();
+  scene.run(stall);
+  scene.release();
+  scene.run(calm);
+}
+
+TEST(Episodes, AShortStallKeepsItsTrueTimesThoughTheVerdictNeverChanged) {
+  Scene scene;
+  scene.run(5s);
+  stall_then_recover(scene, 500ms, 3s);
+  EXPECT_EQ(scene.verdicts.size(), 1);
+  ASSERT_EQ(scene.episodes().size(), 1);
+
+  const Episode episode = scene.episodes()[0];
+  EXPECT_EQ(episode.start, Scene::start + 5s);
+  EXPECT_EQ(episode.end, Scene::start + 5500ms);
+  EXPECT_FALSE(episode.ongoing);
+  EXPECT_EQ(episode.diagnosis.verdict, Verdict::starved);
+  EXPECT_EQ(episode.diagnosis.culprit->lane, "GET /report");
+  EXPECT_EQ(episode.peaks.queued, 40);
+  EXPECT_EQ(episode.peaks.blocked, 2);
+  EXPECT_EQ(episode.peaks.oldest_queued_age, 500ms);
+  EXPECT_LT(episode.points.front().time, episode.start - 1s);
+  EXPECT_EQ(episode.points.back().time, episode.end + 1s);
+  EXPECT_EQ(scene.tracker.findings().episodes.count[Verdict::starved], 1);
+  EXPECT_EQ(scene.tracker.findings().episodes.time[Verdict::starved], 500ms);
+}
+
+TEST(Episodes, OnlyASecondOfCalmPartsTwo) {
+  Scene scene;
+  stall_then_recover(scene, 1s, 500ms);
+  stall_then_recover(scene, 1s, 1500ms);
+  stall_then_recover(scene, 1s, 0s);
+  ASSERT_EQ(scene.episodes().size(), 2);
+  EXPECT_EQ(scene.episodes()[0].end - scene.episodes()[0].start, 2500ms);
+  EXPECT_TRUE(scene.episodes()[1].ongoing);
+}
+
+TEST(Episodes, OneIsCountedOnceUnderItsCommonestSymptom) {
+  Scene scene;
+  scene.report().running = 2;
+  Scene::enqueue(scene.report(), 1);
+  scene.run(300ms);
+  scene.report().running = 0;
+  stall_then_recover(scene, 3s, 2s);
+  EXPECT_EQ(scene.episodes().at(0).diagnosis.verdict, Verdict::starved);
+  EXPECT_THAT(scene.tracker.findings().episodes.count.values, ::testing::ElementsAre(0, 0, 1, 0, 0, 0));
+}
+
+TEST(Episodes, ALongOneIsThinnedEvenly) {
+  Scene scene;
+  stall_then_recover(scene, 100s, 2s);
+  const std::vector<Point> points = scene.episodes().at(0).points;
+  EXPECT_LE(points.size(), 70);
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    EXPECT_GT(points[i].time, points[i - 1].time);
+    EXPECT_LE(points[i].time - points[i - 1].time, 5s);
+  }
+}
+
+TEST(Episodes, TheOldestGoesButStaysCounted) {
+  Scene scene;
+  for (int i = 0; i < 105; ++i) stall_then_recover(scene, 200ms, 1200ms);
+  EXPECT_EQ(scene.episodes().size(), 100);
+  EXPECT_EQ(scene.episodes().front().id, 6);
+  EXPECT_EQ(scene.tracker.findings().episodes.count[Verdict::starved], 105);
+}
+
+TEST(Episodes, TimeThatTheProcessWasStoppedIsInNone) {
+  Scene scene;
+  scene.stall();
+  scene.run(2s);
+  scene.step(10s);
+  scene.run(2s);
+  EXPECT_EQ(scene.tracker.findings().episodes.time[Verdict::starved], 4s);
+  EXPECT_THAT(scene.verdicts, ::testing::ElementsAre(Verdict::healthy, Verdict::starved));
+}
+
+TEST(History, KeepsOnePointASecondForFifteenMinutes) {
+  Scene scene;
+  for (int i = 0; i < 2000; ++i) scene.step(500ms);
+  const std::deque<Point> history = scene.tracker.timeline().history;
+  EXPECT_EQ(history.size(), 900);
+  EXPECT_EQ(history.back().time, scene.now);
+}
+
+TEST(History, ASecondShowsItsBusiestMomentAndItsRates) {
+  Scene scene;
+  scene.busy_processors = 0.5;
+  scene.run(3s, [&](int i) {
+    scene.pool.completed += 7;
+    i == 14 ? scene.stall(9) : scene.release();
+  });
+  const std::deque<Point> history = scene.tracker.timeline().history;
+  ASSERT_EQ(history.size(), 3);
+  EXPECT_EQ(history[1].blocked, 9);
+  EXPECT_EQ(history[1].queued, 40);
+  EXPECT_EQ(history[2].blocked, 0);
+  EXPECT_FLOAT_EQ(history[2].completed_per_second, 70);
+  EXPECT_FLOAT_EQ(history[2].cpu_percent, 25);
+}
+
+TEST(History, LatencyIsOfThatSecondsRequestsAlone) {
+  Scene scene;
+  scene.requests.counts[RequestDurations::bucket(500us)] = 1000;
+  scene.run(1s);
+  scene.requests.counts[RequestDurations::bucket(40ms)] = 90;
+  scene.requests.counts[RequestDurations::bucket(1h)] = 10;
+  scene.run(2s);
+  const std::deque<Point> history = scene.tracker.timeline().history;
+  EXPECT_FLOAT_EQ(history[0].latency_p50.value_or(0), 0.0005F);
+  EXPECT_FLOAT_EQ(history[1].latency_p50.value_or(0), 0.042F);
+  EXPECT_FLOAT_EQ(history[1].latency_p99.value_or(0), 32.768F);
+  EXPECT_FALSE(history[2].latency_p50);
+}
+
+TEST(Adjustments, JoinWithinASecondAndGiveAReasonThatFitsTheDirection) {
+  Scene scene;
+  scene.run(1500ms, [&](int) {
+    ++scene.pool.goal;
+    scene.pool.adjustments[Reason::workers_blocked] += 1;
+    scene.pool.adjustments[Reason::workers_resumed] += 2;
+  });
+  scene.report().limit = 8;
+  scene.step();
+  scene.report().limit = scene.report().max_concurrency = 4;
+  scene.step();
+
+  const auto is = [](const std::optional<std::string>& lane, int from, int to, std::string_view reason) {
+    return ::testing::FieldsAre(::testing::_, lane, from, to, reason);
+  };
+  EXPECT_THAT(scene.tracker.findings().adjustments,
+              ::testing::ElementsAre(is({}, 2, 12, "workers_blocked"), is({}, 12, 17, "workers_blocked"),
+                                     is("GET /report", 0, 8, "limit_discovered"),
+                                     is("GET /report", 8, 4, "limit_set")));
+
+  scene.run(10s, [&](int i) { scene.report().limit = 2 + i % 2; });
+  EXPECT_EQ(scene.tracker.findings().adjustments.size(), 50);
+}
+
+}  // namespace
+}  // namespace poolwatch::exporters
