@@ -62,6 +62,12 @@ TEST(Terminal, ReadsUrlsAsPeopleTypeThem) {
   EXPECT_THAT([] { terminal::status_url("https://host"); }, refuses_with("--url"));
 }
 
+TEST(Terminal, ALanesNameNeitherBeginsNorBreaksARow) {
+  const terminal::Counters counters("poolwatch.lane.blocked", "net9", 1);
+  const auto rows = counters.read({.lanes = {{.name = "=cmd\n\x1b[2J", .blocked = 1}}}, std::nullopt);
+  EXPECT_EQ(rows.at(0).label(), R"(poolwatch.lane.blocked ({thread})[lane==cmd\n\u001b[2J])");
+}
+
 TEST(Terminal, ARateIsTheIncreaseUnlessTheDaemonRestarted) {
   const terminal::Counters counters("System.Runtime[threadpool-completed-items-count]", "net9", 2);
   const terminal::DaemonStatus before{.start_ms = 1, .completed = 100};
