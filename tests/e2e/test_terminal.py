@@ -139,7 +139,7 @@ def test_a_lanes_name_stays_text(start_daemon, park, tmp_path):
     stall(daemon, park, "/%3D1%2B1%2C%22a%22%3B%3D2%3Cb%3E%27%5C")
     lane = f"GET {path}"
     assert daemon.metrics().value("poolwatch_culprit", lane=lane) == 1
-    assert f"{lane} (poolwatch.toml:" in run_poolwatch("status", "--url", daemon.admin_url).stdout
+    assert f"{lane} ({daemon.config_path}:" in run_poolwatch("status", "--url", daemon.admin_url).stdout
     run_poolwatch("collect", "--url", daemon.admin_url, *QUICK, cwd=tmp_path)
     daemon.kill()
 

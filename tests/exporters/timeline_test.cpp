@@ -122,6 +122,18 @@ TEST(History, LatencyIsOfThatSecondsRequestsAlone) {
   EXPECT_FALSE(history[2].latency_p50);
 }
 
+TEST(Adjustments, WaitForTheirReason) {
+  Scene scene;
+  scene.pool.goal = 5;
+  ++scene.pool.adjustments[Reason::workers_resumed];
+  scene.step();
+  EXPECT_THAT(scene.tracker.findings().adjustments, ::testing::IsEmpty());
+  ++scene.pool.adjustments[Reason::workers_blocked];
+  scene.step();
+  EXPECT_THAT(scene.tracker.findings().adjustments,
+              ::testing::ElementsAre(::testing::FieldsAre(scene.now, std::nullopt, 2, 5, "workers_blocked")));
+}
+
 TEST(Adjustments, JoinWithinASecondAndGiveAReasonThatFitsTheDirection) {
   Scene scene;
   scene.run(1500ms, [&](int) {

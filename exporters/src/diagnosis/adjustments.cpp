@@ -13,22 +13,20 @@ bool can_explain(Reason reason, bool goal_rose) {
 }
 
 /// Several changes may fall between two samples.
-Reason commonest_reason(const Stats& before, const Stats& after) {
-  const auto weight = [&](const auto& entry) {
+std::optional<Reason> commonest_reason(const ReasonCounts& before, const ReasonCounts& after,
+                                       bool goal_rose) {
+  const auto changes = [&](const auto& entry) {
     const auto& [reason, total] = entry;
-    const std::uint64_t changes = total - before.adjustments.at(reason);
-    return std::pair(changes > 0 && can_explain(reason, after.goal > before.goal), changes);
+    return can_explain(reason, goal_rose) ? total - before.at(reason) : 0;
   };
-  return std::ranges::max_element(after.adjustments, {}, weight)->first;
+  const auto commonest = std::ranges::max_element(after, {}, changes);
+  return changes(*commonest) > 0 ? std::optional(commonest->first) : std::nullopt;
 }
 
 }  // namespace
 
 void AdjustmentLog::add(const Sample& before, const Sample& after) {
-  if (after.pool.goal != before.pool.goal) {
-    append({after.time, std::nullopt, before.pool.goal, after.pool.goal,
-            to_string(commonest_reason(before.pool, after.pool))});
-  }
+  follow_goal(after);
   for (std::size_t i = 0; i < before.pool.lanes.size(); ++i) {
     const LaneStats& was = before.pool.lanes[i];
     const LaneStats& lane = after.pool.lanes[i];
@@ -36,6 +34,17 @@ void AdjustmentLog::add(const Sample& before, const Sample& after) {
     const bool was_set = lane.max_concurrency != was.max_concurrency;
     append({after.time, lane.name, was.limit, lane.limit, was_set ? "limit_set" : "limit_discovered"});
   }
+}
+
+void AdjustmentLog::follow_goal(const Sample& sample) {
+  const Stats& pool = sample.pool;
+  if (pool.goal != goal_) {
+    const auto reason = commonest_reason(reasons_, pool.adjustments, pool.goal > goal_);
+    if (!reason) return;  // The goal moves at once, and the pool counts the reason on its next tick.
+    append({sample.time, std::nullopt, goal_, pool.goal, to_string(*reason)});
+  }
+  goal_ = pool.goal;
+  reasons_ = pool.adjustments;
 }
 
 void AdjustmentLog::append(Adjustment adjustment) {

@@ -19,18 +19,26 @@ struct Adjustment {
   std::string_view reason{};
 };
 
+using ReasonCounts = decltype(Stats::adjustments);
+
 /// Read off the differences between samples, so that it needs no hook in the pool and a burst costs nothing.
 class AdjustmentLog {
  public:
   static constexpr std::size_t capacity = 50;
+
+  explicit AdjustmentLog(const Stats& first) : goal_(first.goal), reasons_(first.adjustments) {}
 
   void add(const Sample& before, const Sample& after);
 
   const std::deque<Adjustment>& adjustments() const { return adjustments_; }
 
  private:
+  void follow_goal(const Sample& sample);
   void append(Adjustment adjustment);
 
+  // As of the last change that was explained.
+  int goal_;
+  ReasonCounts reasons_;
   std::deque<Adjustment> adjustments_;
 };
 

@@ -21,7 +21,8 @@ void for_pool_and_lanes(Stats& pool, auto change) {
 
 }  // namespace
 
-Tracker::Tracker(Sample first, Duration wait_threshold) : wait_threshold_(wait_threshold) {
+Tracker::Tracker(Sample first, Duration wait_threshold)
+    : wait_threshold_(wait_threshold), adjustments_(first.pool) {
   recent_.push_back(std::move(first));
   diagnosis_ = explain(recent_, Verdict::healthy, recent_.back().time, std::nullopt);
 }
