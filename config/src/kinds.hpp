@@ -74,6 +74,7 @@ struct Choice {
 
   std::string expected() const {
     std::vector<std::string> names;
+    names.reserve(choices.size());
     for (const auto& choice : choices) names.push_back(quote(choice.first));
     return one_of(names);
   }
