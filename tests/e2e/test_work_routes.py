@@ -37,8 +37,9 @@ def test_a_request_is_exactly_one_work_item(start_daemon, target):
     daemon = start_daemon()
     for _ in range(10):
         assert daemon.get(target).text == "ok"
-    settled = eventually(daemon.metrics, lambda metrics: metrics.value("poolwatch_busy_threads") == 0)
-    assert settled.value("poolwatch_completed_items_total") == 10
+    eventually(lambda: daemon.metrics().value("poolwatch_busy_threads") == 0)
+    completed = eventually(lambda: daemon.metrics().value("poolwatch_completed_items_total"), lambda n: n > 9)
+    assert completed == 10
 
 
 def test_cpu_burns_cpu_time(start_daemon):
