@@ -3,7 +3,7 @@ project(poolwatch VERSION 1.0.0 LANGUAGES CXX
   DESCRIPTION "A thread pool that reproduces, ends and explains thread-pool starvation")
 
 option(POOLWATCH_BUILD_SERVER "Build the exporters, the server and the program too" ${PROJECT_IS_TOP_LEVEL})
-option(POOLWATCH_BUILD_TESTS "Build the tests" OFF)
+option(POOLWATCH_BUILD_TESTS "Build the tests, and with them everything else" OFF)
 option(POOLWATCH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(POOLWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 
@@ -28,7 +28,7 @@ if(POOLWATCH_SANITIZE)
 endif()
 
 add_subdirectory(pool)
-if(POOLWATCH_BUILD_SERVER)
+if(POOLWATCH_BUILD_SERVER OR POOLWATCH_BUILD_TESTS)
   add_subdirectory(exporters)
   add_subdirectory(config)
   add_subdirectory(daemon)
