@@ -1,5 +1,6 @@
 """The daemon survives and counts what the system does to it."""
 import fcntl
+import json
 import os
 import resource
 import signal
@@ -73,10 +74,10 @@ def test_the_log_pipe_fails(start_daemon, cleanup, fault):
     daemon = start_daemon(output=writer)
 
     # Each change of the limits is one line, and these are more than the log holds back.
-    body = b'{"min_threads": 2, "max_threads": 100}'
+    body = json.dumps({"lanes": {lane["name"]: 1000 for lane in daemon.status()["lanes"]}}).encode()
     fields = ("Content-Type: application/json", f"Content-Length: {len(body)}")
     with Wire(daemon.admin_port) as wire:
-        for _ in range(3000):
+        for _ in range(1200):
             wire.send(raw_request("/api/limits", *fields, method="PUT", body=body)).expect(200)
     wait_for_count(daemon, "poolwatch_dropped_log_lines_total")
     assert daemon.get("/work/noop").status == 200

@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import Daemon, Parked, eventually, request  # noqa: E402
 from mixed_load import MixedLoad  # noqa: E402
 
+REQUESTS = "poolwatch_http_requests_total"
 KIB_A_CONNECTION = 6
 SCRAPE_SECONDS = 0.1
 # The history is still filling, and the pool's threads come and go.
@@ -62,14 +63,16 @@ def scraped_daemon() -> Iterator[Daemon]:
     """The scraper is a process, so that its times do not include waiting for this one's interpreter."""
     ours, theirs = multiprocessing.Pipe()
     with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), "--log-level=error") as daemon:
-        scraper = multiprocessing.Process(target=scrape_until_told, args=(daemon.admin_port, theirs), daemon=True)
+        scraper = multiprocessing.Process(
+            target=scrape_until_told, args=(daemon.admin_port, theirs), daemon=True)
         scraper.start()
         daemon.get("/work/noop")
         time.sleep(1)
         yield daemon
         ours.send("stop")
         times = ours.recv()
-        check(max(times) < SCRAPE_SECONDS, f"the slowest of {len(times)} scrapes took {max(times) * 1000:.1f} ms")
+        slowest = max(times)
+        check(slowest < SCRAPE_SECONDS, f"the slowest of {len(times)} scrapes took {slowest * 1000:.1f} ms")
 
 
 def check_idle_connections(connections: int) -> float:
@@ -81,7 +84,7 @@ def check_idle_connections(connections: int) -> float:
         time.sleep(1)
         each = (resident_kib(daemon.pid) - before) / connections
         is_open = daemon.metrics().value("poolwatch_http_connections") == connections
-        check(is_open and each <= KIB_A_CONNECTION, f"{connections} idle connections cost {each:.2f} KiB each")
+        check(is_open and each <= KIB_A_CONNECTION, f"{connections} idle connections: {each:.2f} KiB each")
     return each
 
 
@@ -117,19 +120,20 @@ def check_mixed_load(rate: float, seconds: int, warm_up: int) -> None:
             memory = runner.run(watch_memory(daemon.pid, running))[warm_up:]
         check(load.results.keys() <= {"200", "404", "reset"}, f"the client saw {dict(load.results)}")
 
-        after = eventually(daemon.metrics, lambda now: now.value("poolwatch_http_active_requests") == 0)
-        counted = after.total("poolwatch_http_requests_total") - before.total("poolwatch_http_requests_total")
-        check(counted == load.results.total(), f"{load.results.total()} requests sent, and {counted:.0f} counted")
+        eventually(lambda: daemon.metrics().value("poolwatch_http_active_requests") == 0)
+        counted = daemon.metrics().total(REQUESTS) - before.total(REQUESTS)
+        check(counted == load.results.total(), f"{load.results.total()} requests, {counted:.0f} counted")
 
         window = max(len(memory) // 5, 1)
         early, late = statistics.median(memory[:window]), statistics.median(memory[-window:])
-        check(late <= early * MEMORY_DRIFT, f"{early:.0f} KiB resident after the warm-up, {late:.0f} at the end")
+        check(late <= early * MEMORY_DRIFT, f"{early:.0f} KiB after the warm-up, {late:.0f} at the end")
         check_back_at_idle(daemon.pid, "task", "threads", idle_threads)
         check_back_at_idle(daemon.pid, "fd", "descriptors", idle_descriptors)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--connections", type=int, default=10_000, help="idle ones; a tenth is tried too")
     parser.add_argument("--rate", type=float, default=2000, help="requests a second")
     parser.add_argument("--seconds", type=int, default=600, help="of mixed load")
