@@ -7,13 +7,18 @@
 
 namespace poolwatch::serving {
 
+std::string describe(std::chrono::milliseconds duration) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+  return seconds == duration ? fmt::format("{}", seconds) : fmt::format("{}", duration);
+}
+
 std::string describe_limits(const Stats& pool, int io_threads, const ServerLimits& limits) {
   return fmt::format(
       "policy={} min_threads={} max_threads={} io_threads={} max_connections={} max_queued={} "
       "request_timeout={} shutdown_grace={} processor_count={} ({})",
       to_string(pool.policy), pool.min_threads, pool.max_threads, io_threads, limits.work.max_connections,
-      limits.max_queued, limits.request_timeout, limits.shutdown_grace, pool.processor_count,
-      pool.processor_count_source);
+      limits.max_queued, describe(limits.request_timeout), describe(limits.shutdown_grace),
+      pool.processor_count, pool.processor_count_source);
 }
 
 std::string describe_stuck(const Stats& pool, const std::map<std::string, std::string>& origins,

@@ -1,8 +1,8 @@
 #include "poolwatch/server.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
@@ -38,6 +38,7 @@ class Server::Impl {
   ~Impl() {
     close_admin();
     if (work_) work_->stop();
+    routes = {};  // Handlers may own things that need the pool or an I/O thread's context.
     // The pool hands revoked requests back to the work port until it is gone.
     pool.reset();
   }
@@ -92,7 +93,7 @@ class Server::Impl {
     const Clock::time_point deadline = Clock::now() + std::max(grace, least_grace);
     // 1. /readyz turns false.
     lifecycle.wish(serving::Lifecycle::Wish::stop);
-    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", grace));
+    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", serving::describe(grace)));
     // 2. The work port closes, and each connection ends after its answer.
     // 3. The pool ends the rest of its work, and foreground threads end.
     is_drained_ = (!work_ || work_->drain(deadline)) && pool->shutdown(deadline);
@@ -175,7 +176,7 @@ class Server::Impl {
   void give_up(std::chrono::milliseconds grace) {
     const auto unanswered = work_ ? work_->unanswered() : std::map<std::string, std::int64_t>();
     log.write(LogLevel::error,
-              fmt::format("the shutdown grace of {} ran out; stuck: {}", grace,
+              fmt::format("the shutdown grace of {} ran out; stuck: {}", serving::describe(grace),
                           serving::describe_stuck(pool->stats(), routes.origins(), unanswered)));
     if (work_) work_->give_up();
   }

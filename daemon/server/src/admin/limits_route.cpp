@@ -117,7 +117,8 @@ void apply_limits(const json::object& body, ThreadPool& pool) {
   }
 
   // The last step that can fail is the first that changes anything.
-  if (!pool.set_thread_limits(min, max)) {
+  const bool differ = min != before.min_threads || max != before.max_threads;
+  if (differ && !pool.set_thread_limits(min, max)) {
     throw HttpError(400, fmt::format("min_threads ({}) would be above max_threads ({})", min, max));
   }
   for (const auto& [lane, limit] : lanes) lane.set_max_concurrency(limit);
