@@ -1,0 +1,19 @@
+# From the repository's root: docker build -f deploy/container/Dockerfile -t poolwatch:1.0.0 .
+FROM debian:12-slim AS build
+WORKDIR /source
+COPY deploy/install-deps.sh deploy/
+RUN deploy/install-deps.sh build && apt-get install --yes --no-install-recommends dpkg-dev file
+COPY . .
+RUN cmake --preset release && cmake --build build && cpack --config build/CPackConfig.cmake -G DEB -B /package
+
+# The package knows which shared libraries the program needs.
+FROM debian:12-slim
+RUN --mount=from=build,source=/package,target=/package \
+    apt-get update \
+    && apt-get install --yes --no-install-recommends /package/*.deb \
+    && rm -rf /var/lib/apt/lists/*
+USER 65532:65532
+ENV POOLWATCH_LISTEN=0.0.0.0:8080 POOLWATCH_ADMIN_LISTEN=0.0.0.0:9464
+EXPOSE 8080 9464
+ENTRYPOINT ["poolwatch"]
+CMD ["serve"]

@@ -1,0 +1,1 @@
+- targets: ["poolwatch:9464"]
