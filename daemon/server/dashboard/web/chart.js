@@ -29,7 +29,7 @@ const STYLES = {
   layer: {fillGraph: true, fillAlpha: 1, stepPlot: true, strokeWidth: 0},
   area: {fillGraph: true, fillAlpha: 0.14, strokeWidth: 1.75},
   line: {strokeWidth: 1.25},
-  limit: {stepPlot: true, strokeWidth: 1.25, strokePattern: [4, 4]},
+  limit: {stepPlot: true, strokeWidth: 1},
 };
 
 // The library's own legend sets a style attribute, which the page's security policy forbids.
@@ -58,6 +58,7 @@ export class Chart {
       series: Object.fromEntries(series.map(({name, style}) => [name, STYLES[style]])),
       interactionModel: {},
       highlightCircleSize: 0,
+      pointSize: 1.5,
       rightGap: 0,
       axisLineColor: "transparent",
     });

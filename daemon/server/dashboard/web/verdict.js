@@ -5,7 +5,7 @@ import {count, duration} from "./format.js";
 /** @type {Record<import("./api.js").Verdict, {title: string, meaning: string}>} */
 export const VERDICTS = {
   healthy: {title: "Healthy", meaning: "The pool is not the bottleneck"},
-  compensating: {title: "Compensating", meaning: "Code blocks, and the pool keeps up"},
+  compensating: {title: "Compensating", meaning: "The pool keeps up, at a cost"},
   starved: {title: "Starved", meaning: "The pool is the bottleneck"},
   lane_limited: {title: "Lane limited", meaning: "One lane waits behind its limit"},
   at_max_threads: {title: "At max threads", meaning: "The pool may not grow"},
@@ -26,7 +26,7 @@ export function showVerdict(status) {
     ".lane": culprit.lane,
     ".origin": culprit.origin,
     ".waits-in": culprit.waits_in,
-    ".advice": status.advice || "Nothing.",
+    ".advice": status.advice,
   });
   setTexts(find("#masthead"), {
     ".pool": status.pool,
