@@ -82,6 +82,16 @@ TEST(Verdict, ClientsThatWaitForEachAnswerNeedAThreadEach) {
   EXPECT_EQ(scene.diagnosis().threads_needed, 43);
 }
 
+TEST(Verdict, AShrinkingBacklogNeedsOnlyWhatArrives) {
+  Scene scene;
+  scene.stall(8);
+  scene.run(3s, [&](int) {
+    scene.report().submitted += 5;
+    scene.report().started += 8;
+  });
+  EXPECT_EQ(scene.diagnosis().threads_needed, 5);
+}
+
 TEST(Verdict, WakingSleepersAreNotCpuSaturation) {
   Scene scene;
   scene.stall(30);

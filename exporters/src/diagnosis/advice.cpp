@@ -10,10 +10,13 @@
 namespace poolwatch::exporters {
 namespace {
 
+bool waits_in(const LaneStats& lane, std::string_view word) {
+  return lane.waits_in.find(word) != std::string::npos;
+}
+
 /// Little's law: the threads in use are the arrivals a second times how long each holds a thread.
 std::optional<Advice> littles_law(const Evidence& evidence) {
-  if (evidence.lane_index >= evidence.first.pool.lanes.size()) return std::nullopt;
-  const LaneStats& before = evidence.first.pool.lanes[evidence.lane_index];
+  const LaneStats& before = evidence.lane_at_first();
   const LaneStats& after = evidence.lane();
   if (after.started == before.started || after.submitted == before.submitted) return std::nullopt;
 
@@ -29,12 +32,19 @@ std::optional<Advice> littles_law(const Evidence& evidence) {
       threads};
 }
 
+/// Clients that wait for each answer send only as fast as they are served, so their rate proves nothing.
+bool arrivals_follow_service(const Evidence& evidence) {
+  const auto arrived = static_cast<double>(evidence.lane().submitted - evidence.lane_at_first().submitted);
+  const auto started = static_cast<double>(evidence.lane().started - evidence.lane_at_first().started);
+  return std::abs(arrived - started) <= 0.1 * arrived;
+}
+
 /// The threads that would end the wait.
 Advice demand(const Evidence& evidence) {
   const LaneStats& lane = evidence.lane();
-  // Clients that wait for each answer send only as fast as they are served, so their rate proves nothing.
-  if (auto law = littles_law(evidence);
-      law && *law->threads_needed > 1 + (lane.running + lane.blocked) * 5 / 4) {
+  if (auto law = littles_law(evidence); law && !arrivals_follow_service(evidence)) {
+    if (waits_in(lane, "futex"))
+      law->text += " Fewer may do, since this kind of wait grows with the backlog.";
     return *law;
   }
   const std::int64_t threads = evidence.last.pool.running + evidence.last.pool.blocked + lane.queued;
@@ -44,9 +54,8 @@ Advice demand(const Evidence& evidence) {
 }
 
 std::string_view cure(const LaneStats& lane) {
-  if (lane.waits_in.find("nanosleep") != std::string::npos)
-    return "The cure is to await a timer instead of sleeping.";
-  if (lane.waits_in.find("futex") != std::string::npos) {
+  if (waits_in(lane, "nanosleep")) return "The cure is to await a timer instead of sleeping.";
+  if (waits_in(lane, "futex")) {
     return "The workers wait for a task or a lock: await the task; if it is one lock, more threads will not "
            "help.";
   }

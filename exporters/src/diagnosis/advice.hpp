@@ -16,6 +16,10 @@ struct Evidence {
   std::size_t lane_index = 0;
 
   const LaneStats& lane() const { return last.pool.lanes[lane_index]; }
+  /// A lane that is younger than the first sample shows no change.
+  const LaneStats& lane_at_first() const {
+    return lane_index < first.pool.lanes.size() ? first.pool.lanes[lane_index] : lane();
+  }
 };
 
 struct Advice {
