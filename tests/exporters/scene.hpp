@@ -84,7 +84,7 @@ class Scene {
   }
 
   Diagnosis diagnosis() const { return tracker.findings().diagnosis; }
-  Verdict verdict() const { return diagnosis().verdict; }
+  Verdict verdict() const { return tracker.verdict(); }
   std::string culprit() const { return diagnosis().culprit.value_or(Culprit()).lane; }
   std::deque<Episode> episodes() const { return tracker.timeline().episodes; }
 

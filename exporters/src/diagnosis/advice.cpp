@@ -42,15 +42,21 @@ bool arrivals_follow_service(const Evidence& evidence) {
 /// The threads that would end the wait.
 Advice demand(const Evidence& evidence) {
   const LaneStats& lane = evidence.lane();
-  if (auto law = littles_law(evidence); law && !arrivals_follow_service(evidence)) {
-    if (waits_in(lane, "futex"))
-      law->text += " Fewer may do, since this kind of wait grows with the backlog.";
-    return *law;
+  const std::int64_t for_whole_queue = evidence.last.pool.running + evidence.last.pool.blocked + lane.queued;
+  std::optional<Advice> law = littles_law(evidence);
+  if (!law) {
+    return {fmt::format("Starting all that is queued in this lane would take {}.",
+                        counted(for_whole_queue, "thread")),
+            for_whole_queue};
   }
-  const std::int64_t threads = evidence.last.pool.running + evidence.last.pool.blocked + lane.queued;
-  return {
-      fmt::format("Starting all that is queued in this lane now would take {}.", counted(threads, "thread")),
-      threads};
+  if (arrivals_follow_service(evidence)) {
+    law->text += fmt::format(" If its clients wait for each answer before they send more, it needs up to {}.",
+                             for_whole_queue);
+    law->threads_needed = for_whole_queue;
+  } else if (waits_in(lane, "futex")) {
+    law->text += " Fewer may do, since this kind of wait grows with the backlog.";
+  }
+  return *law;
 }
 
 std::string_view cure(const LaneStats& lane) {

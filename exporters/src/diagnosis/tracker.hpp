@@ -47,6 +47,7 @@ class Tracker {
 
   std::vector<Notice> add(Sample sample);
 
+  Verdict verdict() const { return diagnosis_.verdict; }
   Findings findings() const;
   Timeline timeline() const;
 

@@ -9,6 +9,12 @@
 #include "sampling/process_stats.hpp"
 
 namespace poolwatch::exporters {
+namespace {
+
+/// Waking up is most of what an idle daemon costs. A stall that is seen late still gets its true start.
+constexpr std::chrono::milliseconds idle_sample_period{250};
+
+}  // namespace
 
 Recorder::Recorder(const ThreadPool& pool, RecorderOptions options)
     : pool_(pool),
@@ -56,12 +62,18 @@ Sample Recorder::take_sample() {
 void Recorder::run(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "pw-recorder");
   std::condition_variable_any never_notified;
+  auto period = sample_period;
+  std::uint64_t completed = 0;
   std::unique_lock lock(mutex_);
-  while (!never_notified.wait_for(lock, stop, sample_period, [&] { return stop.stop_requested(); })) {
+  while (!never_notified.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
     lock.unlock();
     Sample sample = take_sample();
+    const Stats& pool = sample.pool;
+    const bool has_worked = std::exchange(completed, pool.completed) != pool.completed;
+    const bool is_idle = !has_worked && pool.queued == 0 && pool.idle == pool.threads;
     lock.lock();
     const std::vector<Notice> notices = tracker_.add(std::move(sample));
+    period = is_idle && tracker_.verdict() == Verdict::healthy ? idle_sample_period : sample_period;
     lock.unlock();
     if (options_.on_notice) std::ranges::for_each(notices, std::cref(options_.on_notice));
     lock.lock();
