@@ -2,12 +2,13 @@
 import re
 import subprocess
 
-from harness import REPOSITORY, eventually
+from harness import REPOSITORY, SANITIZED, eventually
 
 ALL_SETS = "--names=net9,net9-total,legacy,otel-net8,dotnet-monitor"
 
 THREADS = "poolwatch_threads|dotnet_thread_pool_thread_count(_total)?|system_runtime_threadpool_thread_count"
-QUEUE = "poolwatch_queue_length|dotnet_thread_pool_queue_length(_total)?|system_runtime_threadpool_queue_length"
+QUEUE = ("poolwatch_queue_length|dotnet_thread_pool_queue_length(_total)?"
+         "|system_runtime_threadpool_queue_length")
 COMPLETED = ("poolwatch_completed_items_total|dotnet_thread_pool_work_item_count_total"
              "|system_runtime_threadpool_completed_items_count_total")
 
@@ -27,7 +28,7 @@ def test_prometheus_finds_exact_counts_under_every_default_name(start_daemon, st
     assert before > 0
     eventually(lambda: values(prometheus, COMPLETED), lambda found: found == [before] * 3)
 
-    blockers = park(daemon, "/work/sleep?ms=6000", 2)
+    blockers = park(daemon, f"/work/sleep?ms={15000 if SANITIZED else 6000}", 2)
     eventually(lambda: daemon.status()["threads"]["blocked"] == 2)
     waiting = park(daemon, "/work/noop", 400)
     eventually(lambda: values(prometheus, QUEUE), lambda found: found == [400] * 4)

@@ -124,7 +124,7 @@ def test_collect_writes_the_csv_of_dotnet_counters(start_daemon, tmp_path):
 def test_collected_json_is_whole_however_the_command_ends(start_daemon, launch, tmp_path, ending, exit_code):
     daemon = start_daemon()
     path = tmp_path / "out.json"
-    collect = launch("collect", "--url", daemon.admin_url, "--format=json", "--refresh-interval=0.1", "-o", path)
+    collect = launch("collect", f"--url={daemon.admin_url}", "--format=json", QUICK[0], "-o", path)
     eventually(lambda: path.exists() and path.read_text().count("poolwatch.verdict") >= 2)
     collect.send_signal(ending)
     assert collect.wait(PATIENCE) == exit_code
@@ -135,7 +135,8 @@ def test_collected_json_is_whole_however_the_command_ends(start_daemon, launch, 
 
 def test_a_lanes_name_stays_text(start_daemon, park, tmp_path):
     path = "/=1+1,\"a\";=2<b>'\\"
-    daemon = start_daemon(*STALLED, config=f'[[route]]\npath = {json.dumps(path)}\nsteps = [{{ sleep = "25s" }}]')
+    route = f'[[route]]\npath = {json.dumps(path)}\nsteps = [{{ sleep = "25s" }}]'
+    daemon = start_daemon(*STALLED, config=route)
     stall(daemon, park, "/%3D1%2B1%2C%22a%22%3B%3D2%3Cb%3E%27%5C")
     lane = f"GET {path}"
     assert daemon.metrics().value("poolwatch_culprit", lane=lane) == 1

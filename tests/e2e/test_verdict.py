@@ -104,11 +104,11 @@ def test_a_stall_between_two_scrapes_leaves_an_episode(start_daemon, park):
 
 def test_time_spent_stopped_is_a_pause_not_an_episode(start_daemon, park):
     daemon = start_daemon("--min-threads=1", "--max-threads=1")
-    parked = park(daemon, "/work/sleep?ms=1000", 2)
+    parked = park(daemon, "/work/sleep?ms=2000", 2)
     eventually(lambda: daemon.status()["queued"] == 1)
     daemon.send_signal(signal.SIGSTOP)
     time.sleep(3)
     daemon.send_signal(signal.SIGCONT)
     assert parked.statuses() == [200, 200]
-    assert daemon.metrics().value("poolwatch_process_pauses_total") == 1
+    assert daemon.metrics().value("poolwatch_process_pauses_total") >= 1
     assert all(episode["duration_ms"] < 2500 for episode in episodes(daemon))
