@@ -6,6 +6,8 @@
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/deferred.hpp>
+#include <boost/asio/experimental/awaitable_operators.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/asio/use_future.hpp>
 
 namespace poolwatch::testing {
@@ -14,12 +16,11 @@ namespace {
 using AsyncGet = AsioTest;
 
 TEST_F(AsyncGet, GivesACoroutineTheValueOrTheException) {
-  const auto await = [&](const Task<int>& task) {
-    return executor.run(async_get(task, asio::use_awaitable)).get();
-  };
-  EXPECT_EQ(await(pool.run([] { return 7; })), 7);
+  EXPECT_EQ(executor.run(async_get(pool.run([] { return 7; }), asio::use_awaitable)).get(), 7);
   const auto failed = pool.run([]() -> int { throw std::runtime_error("no value"); });
-  EXPECT_THAT([&] { await(failed); }, throws_runtime_error("no value"));
+  const Task<int> awaited = executor.run(async_get(failed, asio::use_awaitable));
+  pool.shutdown();  // ThreadSanitizer cannot see libstdc++ order the workers' references to an exception.
+  EXPECT_THAT([&] { awaited.get(); }, throws_runtime_error("no value"));
 }
 
 TEST_F(AsyncGet, TakesOtherTokensAndValuesThatOnlyMove) {
@@ -78,6 +79,23 @@ TEST_F(AsyncGet, CancellingEndsTheWaitOnceAndLeavesTheTask) {
   ASSERT_EQ(completions.size(), 1U);
   EXPECT_THROW(std::rethrow_exception(completions[0]), boost::system::system_error);
   EXPECT_EQ(promise.task().get(), 7);
+}
+
+asio::awaitable<bool> ends_within(Task<> task, std::chrono::milliseconds timeout) {
+  using asio::experimental::awaitable_operators::operator||;
+  const auto winner = co_await (async_get(task, asio::use_awaitable) || sleep_for(timeout));
+  co_return winner.index() == 0;
+}
+
+TEST_F(AsyncGet, RacesWithATimer) {
+  Promise<> promise;
+  const auto race = [&](std::chrono::milliseconds timeout) {
+    return asio::co_spawn(asio::make_strand(executor), ends_within(promise.task(), timeout), asio::use_future)
+        .get();
+  };
+  EXPECT_FALSE(race(std::chrono::milliseconds(1)));
+  promise.set_value();
+  for (int round = 0; round < 100; ++round) EXPECT_TRUE(race(std::chrono::hours(1)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "library/block_helpers.hpp"
 
 #include <boost/asio/bind_executor.hpp>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/strand.hpp>
 
 namespace poolwatch::testing {
@@ -43,7 +44,27 @@ TEST_F(AsioExecutor, RunKeepsACoroutinesException) {
     co_await pause();
     throw std::runtime_error("late");
   };
-  EXPECT_THAT([&] { executor.run(failing()).get(); }, throws_runtime_error("late"));
+  const Task<> task = executor.run(failing());
+  pool.shutdown();  // ThreadSanitizer cannot see libstdc++ order the workers' references to an exception.
+  EXPECT_THAT([&] { task.get(); }, throws_runtime_error("late"));
+}
+
+TEST_F(AsioExecutor, OnlyADispatchFromInsideTheLaneRunsInline) {
+  const auto runs_inline = [](auto submit) {
+    thread_local bool is_submitting = false;
+    const auto was_inline = std::make_shared<std::atomic<bool>>(false);
+    is_submitting = true;
+    submit([was_inline] { *was_inline = is_submitting; });
+    is_submitting = false;
+    return was_inline;
+  };
+  const asio::any_io_executor limited = Executor(narrow, io);
+  const auto dispatch = [&] { return runs_inline([&](auto handler) { asio::dispatch(limited, handler); }); };
+  const auto post = [&] { return runs_inline([&](auto handler) { asio::post(limited, handler); }); };
+  EXPECT_TRUE(*narrow.run(dispatch).get());
+  EXPECT_FALSE(*narrow.run(post).get());
+  EXPECT_FALSE(*pool.run(dispatch).get());
+  EXPECT_FALSE(*dispatch());
 }
 
 TEST_F(AsioExecutor, AStrandKeepsItsHandlersApartAndInOrder) {

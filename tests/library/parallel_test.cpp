@@ -96,7 +96,7 @@ TEST(ParallelFor, AnErrorIsRethrownOnlyAfterTheRunningIterations) {
   EXPECT_TRUE(helper_ended);
 }
 
-TEST(ParallelFor, DISABLED_AHelperLetsOtherWorkRun) {
+TEST(ParallelFor, AHelperLetsOtherWorkRun) {
   ThreadPool pool = pool_of(1);
   std::atomic<bool> is_posted = false;
   std::atomic<bool> has_run = false;

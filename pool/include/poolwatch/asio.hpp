@@ -25,8 +25,11 @@ enum class Handlers {
   tracked,   ///< Completions of an operation in progress: admitted, and awaited by shutdown.
 };
 
-template <Handlers handlers>
+/// `may_inline` holds unless post() asks otherwise. Asio's `||` relies on it: a branch that is cancelled
+/// while its start is still queued throws where nobody can catch.
+template <Handlers handlers, bool may_inline = true>
 class BasicExecutor {
+  using Blocking = boost::asio::execution::blocking_t;
   using Tracking = boost::asio::execution::outstanding_work_t;
   static constexpr bool is_tracked = handlers == Handlers::tracked;
 
@@ -62,23 +65,30 @@ class BasicExecutor {
   template <class Function>
   void execute(Function&& function) const {
     LaneState& lane = Access::state(lane_);
-    Item* item = make_item(std::forward<Function>(function));
-    if (handlers != Handlers::new_work || running_lane(lane) == &lane) {
-      resume(lane, item);
+    const bool is_in_lane = running_lane(lane) == &lane;
+    if (may_inline && is_in_lane) {
+      std::decay_t<Function> handler(std::forward<Function>(function));
+      std::move(handler)();
+    } else if (is_in_lane || handlers != Handlers::new_work) {
+      resume(lane, make_item(std::forward<Function>(function)));
     } else {
-      submit_without_refusal(lane, item);
+      submit_without_refusal(lane, make_item(std::forward<Function>(function)));
     }
   }
 
   boost::asio::io_context& query(boost::asio::execution::context_t) const noexcept { return *io_; }
-  static constexpr auto query(boost::asio::execution::blocking_t) noexcept {
-    return boost::asio::execution::blocking_t::never_t();
+
+  static constexpr auto query(Blocking) noexcept {
+    return std::conditional_t<may_inline, Blocking::possibly_t, Blocking::never_t>();
   }
+  BasicExecutor<handlers, true> require(Blocking::possibly_t) const { return {lane_, *io_}; }
+  BasicExecutor<handlers, false> require(Blocking::never_t) const { return {lane_, *io_}; }
+
   static constexpr auto query(Tracking) noexcept {
     return std::conditional_t<is_tracked, Tracking::tracked_t, Tracking::untracked_t>();
   }
-  BasicExecutor<Handlers::tracked> require(Tracking::tracked_t) const { return {lane_, *io_}; }
-  BasicExecutor<is_tracked ? Handlers::admitted : handlers> require(Tracking::untracked_t) const {
+  BasicExecutor<Handlers::tracked, may_inline> require(Tracking::tracked_t) const { return {lane_, *io_}; }
+  BasicExecutor<is_tracked ? Handlers::admitted : handlers, may_inline> require(Tracking::untracked_t) const {
     return {lane_, *io_};
   }
 
@@ -110,8 +120,8 @@ using AdmittedExecutor = BasicExecutor<Handlers::admitted>;
 }  // namespace detail
 
 /// `Executor(lane, io)` or `Executor(pool, io)`: an Asio executor whose handlers run on the pool's workers,
-/// in that lane, and never inline. Timers and sockets made with it belong to the io_context, which the user
-/// runs, under a work guard.
+/// in that lane. Only dispatch() and co_spawn(), called from the lane's own work, run inline. Timers and
+/// sockets made with it belong to the io_context, which the user runs, under a work guard.
 ///
 /// A post or a co_spawn from outside the lane is new work and waits for the lane's limit. Completions, and
 /// whatever the lane's own work starts, never do, so waiting for them cannot deadlock. The pool's shutdown

@@ -3,8 +3,6 @@
 #include <cxxabi.h>
 #include <fmt/format.h>
 
-#include <boost/asio/bind_executor.hpp>
-#include <boost/asio/system_executor.hpp>
 #include <boost/core/demangle.hpp>
 #include <functional>
 #include <typeinfo>
@@ -14,34 +12,6 @@
 
 namespace poolwatch::serving {
 namespace {
-
-/// co_spawn queues a coroutine's first step, which would send a request that has just reached a worker to the
-/// back of the queue again. This executor lets that one step run in place.
-class HandlerExecutor : public detail::AdmittedExecutor {
- public:
-  template <class OnEnd>
-  static void spawn(const detail::AdmittedExecutor& executor, boost::asio::awaitable<Response> handler,
-                    OnEnd on_end) {
-    is_first_step = true;
-    // The system executor, likewise, calls on_end in place.
-    boost::asio::co_spawn(HandlerExecutor(executor), std::move(handler),
-                          boost::asio::bind_executor(boost::asio::system_executor(), std::move(on_end)));
-  }
-
-  template <class Function>
-  void execute(Function&& function) const {
-    if (!std::exchange(is_first_step, false)) {
-      return detail::AdmittedExecutor::execute(std::forward<Function>(function));
-    }
-    std::decay_t<Function> step(std::forward<Function>(function));
-    step();
-  }
-
- private:
-  explicit HandlerExecutor(const detail::AdmittedExecutor& executor) : detail::AdmittedExecutor(executor) {}
-
-  static inline thread_local bool is_first_step = false;
-};
 
 Response expired_response() {
   return error_response(503, "the deadline passed while the request was queued");
@@ -81,8 +51,9 @@ void Exchange::run() {
   try {
     parameters_ = Router::parameters(route_.pattern, message_.path());
     if (const auto* handler = std::get_if<Server::AsyncHandler>(&route_.handler)) {
-      return HandlerExecutor::spawn(executor(), (*handler)(request_),
-                                    std::bind_front(&Exchange::on_handler_end, this));
+      // In its own lane the coroutine starts in place, so the request does not queue a second time.
+      return boost::asio::co_spawn(executor(), (*handler)(request_),
+                                   std::bind_front(&Exchange::on_handler_end, this));
     }
     response = std::get<Server::Handler>(route_.handler)(request_);
   } catch (...) {
