@@ -60,7 +60,7 @@ def svg(outcomes: Sequence[Outcome]) -> str:
     waits = [[ms / 1e3 for ms in outcome.longest_wait_ms_each_second] for outcome in outcomes]
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}"'
-        ' font-family="system-ui, sans-serif" font-size="13" fill="#24292f">',
+        f' height="{HEIGHT}" font-family="system-ui, sans-serif" font-size="13" fill="#24292f">',
         # Its own background keeps it readable on a dark page.
         f'<rect width="{WIDTH}" height="{HEIGHT}" rx="6" fill="#fff"/>',
         _text(MARGIN, 32, outcomes[0].load, 'font-size="17" font-weight="600"'),
