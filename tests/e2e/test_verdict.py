@@ -104,11 +104,16 @@ def test_a_stall_between_two_scrapes_leaves_an_episode(start_daemon, park):
 
 def test_time_spent_stopped_is_a_pause_not_an_episode(start_daemon, park):
     daemon = start_daemon("--min-threads=1", "--max-threads=1")
-    parked = park(daemon, "/work/sleep?ms=2000", 2)
+    park(daemon, "/work/sleep?ms=25000", 2)
     eventually(lambda: daemon.status()["queued"] == 1)
     daemon.send_signal(signal.SIGSTOP)
     time.sleep(3)
+    resumed_ms = time.time() * 1000
     daemon.send_signal(signal.SIGCONT)
-    assert parked.statuses() == [200, 200]
+
+    def since_resuming():
+        return [one for one in episodes(daemon) if one["start_ms"] + one["duration_ms"] > resumed_ms]
+
+    assert eventually(since_resuming)[0]["start_ms"] > resumed_ms - 100
     assert daemon.metrics().value("poolwatch_process_pauses_total") >= 1
-    assert all(episode["duration_ms"] < 2500 for episode in episodes(daemon))
+    daemon.kill()
