@@ -74,7 +74,7 @@ def test_raising_the_maximum_ends_the_wait_at_it(start_daemon, park):
     daemon.admin("/api/limits", method="PUT", body='{"max_threads": 64}',
                  headers={"Content-Type": "application/json"})
     assert wait_for_verdict(daemon, "compensating")["threads"]["blocked"] == 40
-    assert daemon.status()["adjustments"][-1]["reason"] in ("workers_blocked", "limits_changed")
+    assert "workers_blocked" in [one["reason"] for one in daemon.status()["adjustments"]]
     daemon.kill()
 
 
