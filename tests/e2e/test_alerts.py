@@ -69,8 +69,9 @@ def test_of_three_daemons_only_the_starved_one_alerts(start_daemon, start_promet
     targets = [daemon.admin_address for daemon in daemons.values()]
     prometheus = start_prometheus(targets, rules=impatient_rules)
 
-    firing = eventually(prometheus.alerts, lambda alerts: len(alerts) >= 2)
-    assert {(alert["alertname"], alert["instance"]) for alert in firing} == {
+    eventually(prometheus.alerts, lambda alerts: len(alerts) >= 2)
+    assert [alert for alert in prometheus.alerts("pending") if "Starved" in alert["alertname"]] == []
+    assert {(alert["alertname"], alert["instance"]) for alert in prometheus.alerts()} == {
         ("PoolwatchStarved", starved.admin_address), ("DotNetThreadPoolStarved", starved.admin_address)}
     culprits = {alert["labels"]["alertname"]: alert["annotations"].get("culprit")
                 for alert in prometheus.api("alerts")["alerts"]}
