@@ -34,7 +34,7 @@ def scene(tmp_path_factory):
         addresses = {names: daemon.admin_address for names, daemon in daemons.items()}
         prometheus = stack.enter_context(
             Prometheus(tmp_path_factory.mktemp("prometheus"), [*addresses.values()]))
-        stack.enter_context(SteadyLoad(daemons[ALIASES].port, "/work/sleep?ms=1000", rate=30))
+        stack.enter_context(SteadyLoad(daemons[ALIASES].port, "/work/sleep?ms=2000", rate=60))
         yield prometheus, addresses
         daemons[ALIASES].kill()
 
