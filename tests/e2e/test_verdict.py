@@ -105,7 +105,7 @@ def test_a_stall_between_two_scrapes_leaves_an_episode(start_daemon, park):
 def test_time_spent_stopped_is_a_pause_not_an_episode(start_daemon, park):
     daemon = start_daemon("--min-threads=1", "--max-threads=1")
     park(daemon, "/work/sleep?ms=25000", 2)
-    eventually(lambda: daemon.status()["queued"] == 1)
+    eventually(lambda: daemon.status()["oldest_queued_ms"] > 0)
     daemon.send_signal(signal.SIGSTOP)
     time.sleep(3)
     resumed_ms = time.time() * 1000
