@@ -44,6 +44,8 @@ bool ThreadPool::shutdown(std::chrono::steady_clock::time_point deadline) {
 
 std::stop_token ThreadPool::stop_token() const { return pool_->dedicated.stop_token(); }
 
+std::shared_ptr<void> ThreadPool::take_dedicated_place() { return pool_->dedicated.take_place(); }
+
 void ThreadPool::start_dedicated(detail::Item* item, ThreadKind kind) { pool_->dedicated.start(item, kind); }
 
 }  // namespace poolwatch

@@ -20,7 +20,7 @@ Simulator with_bystander(unsigned seed = 1) {
   return pool;
 }
 
-double ms(Duration time) { return time / 1.0ms; }
+double ms(Duration time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
 TEST(AdaptivePolicy, SettlesNearLittlesLawAtAnyRateAndDuration) {
   const std::pair<int, Duration> loads[] = {{200, 100ms},   {500, 400ms}, {2000, 5ms}, {20, 2s},
@@ -30,7 +30,7 @@ TEST(AdaptivePolicy, SettlesNearLittlesLawAtAnyRateAndDuration) {
     Simulator pool = with_bystander();
     pool.set_load(loaded, {{sleep_for(length)}, 1.0 * rate});
     const auto outcome = pool.run_for(5s);
-    const double needed = rate * (length / 1.0s);
+    const double needed = rate * ms(length) / 1000;
     EXPECT_LE(outcome[loaded].peak_threads, 1.2 * needed + 10);
     EXPECT_LE(ms(outcome[loaded].p99), ms(length) + 10);
     EXPECT_LE(ms(outcome[bystander].p99), 5);

@@ -44,7 +44,7 @@ std::vector<Outcome> Simulator::run_for(Duration length) {
     if (latencies.empty()) continue;
     std::ranges::sort(latencies);
     outcomes[lane].completed = static_cast<int>(latencies.size());
-    outcomes[lane].per_second = outcomes[lane].completed * (1.0s / length);
+    outcomes[lane].per_second = outcomes[lane].completed / std::chrono::duration<double>(length).count();
     outcomes[lane].p99 = latencies[(latencies.size() - 1) * 99 / 100];
   }
   return outcomes;

@@ -177,6 +177,7 @@ TEST(ActionBlock, ShutdownWaitsForAnAwaitingActionAndWhatIsQueuedBehindIt) {
   ActionBlock<int> block(pool, [&](int) { return reply.task(); });
   post_numbers(block, 3);
   EXPECT_FALSE(pool.shutdown(std::chrono::steady_clock::now() + std::chrono::milliseconds(50)));
+  EXPECT_EQ(block.post(4), SendResult::pool_stopped);
 
   reply.set_value();
   pool.shutdown();
@@ -191,6 +192,20 @@ TEST(ActionBlock, RefusesSenselessArguments) {
   EXPECT_THROW(ActionBlock<int>(pool, action, {.capacity = -1}), std::invalid_argument);
   EXPECT_THROW(ActionBlock<int>(pool, std::function<void(int)>()), std::invalid_argument);
   EXPECT_THROW(ActionBlock<int>(pool, action).fault(nullptr), std::invalid_argument);
+}
+
+TEST(ActionBlock, ABusyBlockLetsOtherWorkIntoItsLimitedLane) {
+  ThreadPool pool = pool_of(2);
+  const Lane lane = pool.lane("one at a time", {.max_concurrency = 1});
+  std::atomic<bool> is_over = false;
+  const auto feed_itself = [&](int, Descendants<int>& descendants) {
+    if (!is_over) descendants.add(0);
+  };
+  ActionBlock<int> block(lane, feed_itself);
+  post_numbers(block, 1);
+  EXPECT_TRUE(lane.run([] {}).wait_for(patience));
+  is_over = true;
+  finish(block);
 }
 
 }  // namespace

@@ -130,6 +130,11 @@ TEST(DedicatedThread, RunsOutsideThePoolsCountsUpToItsCap) {
   EXPECT_EQ(pool.stats().completed, 0);
 }
 
+TEST(DedicatedThread, ItsPlaceIsFreeAsSoonAsItsTaskHasEnded) {
+  ThreadPool pool({.max_dedicated_threads = 1});
+  for (int round = 0; round < 500; ++round) ASSERT_EQ(pool.run_long([round] { return round; }).get(), round);
+}
+
 TEST(DedicatedThread, ShutdownWaitsForAForegroundOneAndTakesItsLastWork) {
   Gate gate;
   ThreadPool pool;

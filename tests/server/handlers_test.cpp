@@ -143,5 +143,17 @@ TEST_F(Handlers, HaveALaneThatSaysWhereTheyWereAdded) {
   EXPECT_THAT(status, HasSubstr("\"fixture.hpp:"));
 }
 
+TEST_F(ServerTest, AnAsynchronousHandlerThatNeverSuspendsIsOneWorkItem) {
+  make().route("GET", "/prompt", [](const Request& request) -> boost::asio::awaitable<Response> {
+    if (request.query("fail")) throw HttpError(400, "as asked");
+    co_return say_ok(request);
+  });
+  server->start();
+  EXPECT_EQ(ask("GET /prompt").status, 200);
+  EXPECT_EQ(ask("GET /prompt?fail=1").status, 400);
+  ASSERT_TRUE(server->pool().shutdown());
+  EXPECT_EQ(server->pool().stats().completed, 2);
+}
+
 }  // namespace
 }  // namespace poolwatch::testing

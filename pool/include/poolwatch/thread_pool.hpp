@@ -67,7 +67,8 @@ class ThreadPool {
   auto run_long(Function&& function, ThreadKind kind = ThreadKind::foreground,
                 std::source_location where = std::source_location::current()) {
     detail::require_callable(function);
-    auto body = [function = std::forward<Function>(function), stop = stop_token()]() mutable {
+    auto body = [function = std::forward<Function>(function), stop = stop_token(),
+                 place = take_dedicated_place()]() mutable {
       if constexpr (std::is_invocable_v<decltype(function), std::stop_token>) {
         return std::move(function)(std::move(stop));
       } else {
@@ -104,6 +105,7 @@ class ThreadPool {
 
  private:
   std::stop_token stop_token() const;
+  std::shared_ptr<void> take_dedicated_place();
   void start_dedicated(detail::Item* item, ThreadKind kind);
 
   std::unique_ptr<detail::Pool> pool_;

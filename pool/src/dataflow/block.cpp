@@ -58,6 +58,7 @@ Task<SendResult> Block::send(MessagePtr message) {
 
 SendResult Block::prepare_to_accept() {
   if (closed_for_) return *closed_for_;
+  if (refuses_work(lane)) return SendResult::pool_stopped;  // Or a steady sender would hold up shutdown.
   if (!senders_.empty() || !has_room()) return SendResult::full;
   start_runner();
   return active_ > 0 ? SendResult::accepted : SendResult::pool_stopped;

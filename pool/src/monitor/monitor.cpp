@@ -81,6 +81,7 @@ control::Sample Monitor::tick(Clock::time_point now, control::Duration elapsed) 
   scheduler_.crew.notify_if_work();
   for (const Event& event : unreported_) scheduler_.events->report(event);
   unreported_.clear();
+  for (const Event& event : scheduler_.crew.take_events()) scheduler_.events->report(event);
   return sample;
 }
 

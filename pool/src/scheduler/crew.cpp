@@ -7,10 +7,9 @@ namespace poolwatch::detail {
 
 using namespace std::chrono_literals;
 
-Crew::Crew(const Options& options, Work& work, os::Platform& platform, EventSink& events, Doorbell& doorbell)
+Crew::Crew(const Options& options, Work& work, os::Platform& platform, Doorbell& doorbell)
     : work_(work),
       platform_(platform),
-      events_(events),
       doorbell_(doorbell),
       idle_timeout_(options.idle_timeout),
       compensates_(options.policy == Policy::adaptive),
@@ -23,7 +22,6 @@ Crew::~Crew() {
 
 void Crew::activate_one() {
   Worker* sleeper = nullptr;
-  std::optional<Event> failure;
   {
     const std::lock_guard lock(mutex_);
     // A caller may be late. Once shutdown has seen the end, a new thread would outlive the pool.
@@ -33,7 +31,7 @@ void Crew::activate_one() {
     active_.fetch_add(1);
     searching_.fetch_add(1);
     if (sleepers_.empty()) {
-      failure = start_worker();
+      start_worker();
     } else {
       sleeper = sleepers_.back();
       sleepers_.pop_back();
@@ -42,10 +40,9 @@ void Crew::activate_one() {
   }
   if (sleeper != nullptr) os::wake_all(sleeper->signal);
   doorbell_.ring();
-  if (failure) events_.report(*failure);
 }
 
-std::optional<Event> Crew::start_worker() {
+void Crew::start_worker() {
   try {
     if (vacant_.empty()) vacant_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
     Worker& worker = *vacant_.back();
@@ -53,17 +50,24 @@ std::optional<Event> Crew::start_worker() {
     vacant_.pop_back();
     threads_.fetch_add(1);
     start_backoff_ = {};
-    return std::nullopt;
   } catch (const std::exception& error) {
     searching_.fetch_sub(1);
     active_.fetch_sub(1);
     start_failures_.fetch_add(1);
     start_backoff_ = std::clamp<Clock::duration>(2 * start_backoff_, 10ms, 1s);
     next_start_attempt_ = Clock::now() + start_backoff_;
-    return Event{.kind = Event::Kind::thread_start_failed,
-                 .message = "cannot start worker " + std::to_string(threads() + 1) + " (" + error.what() +
-                            "); trying again in " + std::to_string(start_backoff_ / 1ms) + " ms"};
+    unreported_.push_back({.kind = Event::Kind::thread_start_failed,
+                           .message = "cannot start worker " + std::to_string(threads() + 1) + " (" +
+                                      error.what() + "); trying again in " +
+                                      std::to_string(start_backoff_ / 1ms) + " ms"});
+    has_unreported_.store(true);
   }
+}
+
+std::vector<Event> Crew::take_events() {
+  if (!has_unreported_.exchange(false)) return {};
+  const std::lock_guard lock(mutex_);
+  return std::exchange(unreported_, {});
 }
 
 bool Crew::rest(Worker& worker, bool is_searching) {

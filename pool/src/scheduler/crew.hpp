@@ -14,7 +14,6 @@
 #include "poolwatch/options.hpp"
 #include "scheduler/basics.hpp"
 #include "scheduler/doorbell.hpp"
-#include "scheduler/event_sink.hpp"
 #include "scheduler/worker.hpp"
 
 namespace poolwatch::detail {
@@ -52,7 +51,7 @@ class Crew {
   };
 
   /// `options` has its defaults filled in. The doorbell rings when the monitor has something new to see.
-  Crew(const Options& options, Work& work, os::Platform& platform, EventSink& events, Doorbell& doorbell);
+  Crew(const Options& options, Work& work, os::Platform& platform, Doorbell& doorbell);
   /// Every worker must have retired.
   ~Crew();
 
@@ -81,6 +80,8 @@ class Crew {
   /// For the monitor or the worker, whichever notices first.
   void end_hidden_wait(Worker& worker);
   void set_policy_goal(int goal) { policy_goal_.store(goal); }
+  /// Failed starts, for the monitor to report: the submitter that met one may hold locks of its own.
+  std::vector<Event> take_events();
 
   /// Validates as .NET does; a value that is left out stays.
   bool set_limits(std::optional<int> min, std::optional<int> max);
@@ -112,12 +113,11 @@ class Crew {
 
   bool is_short_handed() const { return searching_.load() == 0 && active() < goal(); }
   void activate_one();
-  std::optional<Event> start_worker();
+  void start_worker();
   bool await_activation(Worker& worker);
 
   Work& work_;
   os::Platform& platform_;
-  EventSink& events_;
   Doorbell& doorbell_;
   const std::chrono::nanoseconds idle_timeout_;
   const bool compensates_;  ///< The adaptive policy: blocked workers get stand-ins, and the minimum stays.
@@ -141,6 +141,8 @@ class Crew {
   Clock::time_point next_start_attempt_{};
   Clock::duration start_backoff_{};
   std::atomic<std::uint64_t> start_failures_ = 0;
+  std::vector<Event> unreported_;
+  std::atomic<bool> has_unreported_ = false;
 };
 
 }  // namespace poolwatch::detail

@@ -17,6 +17,9 @@ class DedicatedThreads {
   DedicatedThreads(Scheduler& scheduler, os::Platform& platform, int cap)
       : scheduler_(scheduler), platform_(platform), cap_(cap) {}
 
+  /// A place under the cap, until the result goes. The task's callable keeps it, so that it is free again
+  /// before anyone learns that the task has ended.
+  std::shared_ptr<void> take_place();
   /// Discards the item and throws if it cannot have a thread.
   void start(Item* item, ThreadKind kind);
 
@@ -26,8 +29,6 @@ class DedicatedThreads {
   void request_stop() { stop_.request_stop(); }
 
  private:
-  void start_counted(Item* item, ThreadKind kind);
-
   Scheduler& scheduler_;
   os::Platform& platform_;
   const int cap_;

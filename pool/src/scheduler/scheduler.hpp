@@ -33,7 +33,7 @@ class Scheduler final : public Crew::Work {
       : policy(options.policy),
         on_exception(options.on_exception),
         events(std::make_shared<EventSink>(options.on_event)),
-        crew(options, *this, platform, *events, doorbell),
+        crew(options, *this, platform, doorbell),
         lanes(*this, crew, options.policy),
         deques(crew) {}
 

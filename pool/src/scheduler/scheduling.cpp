@@ -28,9 +28,13 @@ void enqueue(LaneState& lane, Item* item) {
 
 void throw_empty_callable() { throw std::invalid_argument("poolwatch: the callable is empty"); }
 
+bool refuses_work(const LaneState& lane) {
+  return lane.scheduler.crew.is_closed() && this_thread.owner != &lane.scheduler;
+}
+
 void submit(LaneState& lane, Item* item) {
   // One that passes this test just as the pool closes still runs: a closed crew starts a worker for it.
-  if (lane.scheduler.crew.is_closed() && this_thread.owner != &lane.scheduler) [[unlikely]] {
+  if (refuses_work(lane)) [[unlikely]] {
     item->discard();
     throw PoolStopped();
   }
@@ -82,7 +86,9 @@ bool should_yield() {
   if (worker == nullptr) return false;
   Scheduler& scheduler = *this_thread.owner;
   const std::uint32_t epoch = scheduler.lanes.epoch();
-  return std::exchange(worker->turn, epoch) != epoch && scheduler.has_work();
+  if (std::exchange(worker->turn, epoch) == epoch) return false;
+  // Work behind the lane's limit may be waiting for this very item's slot.
+  return scheduler.has_work() || scheduler.lanes[worker->activity.load().lane].waiting_work() > 0;
 }
 
 Hold::Hold(LaneState& lane) : lane_(&lane) { lane.scheduler.holds.fetch_add(1); }

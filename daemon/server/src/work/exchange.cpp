@@ -13,6 +13,14 @@
 namespace poolwatch::serving {
 namespace {
 
+/// co_spawn sends a coroutine that never suspended to the back of the queue before it reports the end. That
+/// would keep a finished answer behind a backlog, so we tell Asio that the coroutine has been away already.
+boost::asio::awaitable<Response> ending_in_place(boost::asio::awaitable<Response> handler) {
+  bool& has_suspended = co_await boost::asio::detail::awaitable_thread_has_context_switched{};
+  has_suspended = true;
+  co_return co_await std::move(handler);
+}
+
 Response expired_response() {
   return error_response(503, "the deadline passed while the request was queued");
 }
@@ -52,7 +60,7 @@ void Exchange::run() {
     parameters_ = Router::parameters(route_.pattern, message_.path());
     if (const auto* handler = std::get_if<Server::AsyncHandler>(&route_.handler)) {
       // In its own lane the coroutine starts in place, so the request does not queue a second time.
-      return boost::asio::co_spawn(executor(), (*handler)(request_),
+      return boost::asio::co_spawn(executor(), ending_in_place((*handler)(request_)),
                                    std::bind_front(&Exchange::on_handler_end, this));
     }
     response = std::get<Server::Handler>(route_.handler)(request_);

@@ -14,6 +14,9 @@ class LaneState;
 /// otherwise it discards the item and throws PoolStopped.
 void submit(LaneState& lane, Item* item);
 
+/// Whether submit() would throw on this thread.
+bool refuses_work(const LaneState& lane);
+
 /// A continuation of work that was admitted earlier: never behind the limit, never refused. Off the pool's
 /// own threads, here and in finish(), the caller needs a Hold that outlives the call.
 void resume(LaneState& lane, Item* item);
