@@ -75,12 +75,14 @@ void fill_and_drain(ThreadPool& pool, int depth) {
   done.wait();
 }
 
+constexpr int deepest_queue = 1'000'000;
+
 template <int depth>
 Nanoseconds queue_depth() {
   // With room to grow, the pool would replace the held workers and the queue would never fill.
   ThreadPool pool({.min_threads = workers, .max_threads = workers});
-  return time_per_item(submitted_items, [&] {
-    for (int queued = 0; queued < submitted_items; queued += depth) fill_and_drain(pool, depth);
+  return time_per_item(deepest_queue, [&] {
+    for (int queued = 0; queued < deepest_queue; queued += depth) fill_and_drain(pool, depth);
   });
 }
 
@@ -142,8 +144,8 @@ std::vector<Measure> poolwatch_measures() {
           {"fork_join", fork_join},
           {"action_block_tree", action_block_tree},
           {"idle_start", idle_start},
-          {"queue_depth_1x", queue_depth<100'000>},
-          {"queue_depth_10x", queue_depth<1'000'000>},
+          {"queue_depth_1x", queue_depth<deepest_queue / 10>},
+          {"queue_depth_10x", queue_depth<deepest_queue>},
           {"lanes_1", lanes<1>},
           {"lanes_100", lanes<100>},
           {"cold_burst", cold_burst},

@@ -1,3 +1,4 @@
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -73,6 +74,14 @@ TEST(ActionBlockFault, AnErrorThatNobodyAsksForIsCountedByThePool) {
 /// Five messages, of which the first is running and adds a descendant once the gate opens.
 class InterruptedBlock : public ::testing::Test {
  protected:
+  InterruptedBlock()
+      : block(pool, std::bind_front(&InterruptedBlock::act, this), {.stop_token = stop.get_token()}) {}
+
+  void act(int, Descendants<int>& descendants) {
+    gate.wait();
+    descendants.add(0);
+  }
+
   void SetUp() override {
     post_numbers(block, 5);
     ASSERT_TRUE(eventually([&] { return gate.arrivals() == 1; }));
@@ -89,12 +98,7 @@ class InterruptedBlock : public ::testing::Test {
   ThreadPool pool = pool_of(2);
   Gate gate;
   std::stop_source stop;
-  ActionBlock<int> block{pool,
-                         [this](int, Descendants<int>& descendants) {
-                           gate.wait();
-                           descendants.add(0);
-                         },
-                         {.stop_token = stop.get_token()}};
+  ActionBlock<int> block;
 };
 
 TEST_F(InterruptedBlock, CancelLetsTheRunningActionEndAndDiscardsTheRest) {

@@ -52,7 +52,7 @@ TEST_F(AsioExecutor, RunKeepsACoroutinesException) {
 TEST_F(AsioExecutor, OnlyADispatchFromInsideTheLaneRunsInline) {
   const auto runs_inline = [](auto submit) {
     thread_local bool is_submitting = false;
-    const auto was_inline = std::make_shared<std::atomic<bool>>(false);
+    auto was_inline = std::make_shared<std::atomic<bool>>(false);
     is_submitting = true;
     submit([was_inline] { *was_inline = is_submitting; });
     is_submitting = false;

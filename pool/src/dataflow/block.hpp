@@ -71,7 +71,8 @@ class Block {
 
   const BlockOptions options_;
   std::atomic<bool> is_discarding_ = false;
-  alignas(64) std::atomic<std::int64_t> load_ = 0;  ///< Queued and running. Counted only under a capacity.
+  alignas(cache_line) std::atomic<std::int64_t> load_ =
+      0;  ///< Queued and running. Counted only under a capacity.
 
   mutable std::mutex mutex_;
   std::deque<MessagePtr> inbox_;

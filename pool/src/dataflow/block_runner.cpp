@@ -82,10 +82,10 @@ void BlockRunner::end_action(std::exception_ptr error) {
   end_message(failed_);
 }
 
-void BlockRunner::end_message(Tally& outcome) {
+void BlockRunner::end_message(OwnedCounter& outcome) {
   message_.reset();
   block_.free_room();
-  outcome.raise();
+  outcome.add_one();
 }
 
 }  // namespace poolwatch::detail

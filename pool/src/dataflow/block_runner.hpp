@@ -6,19 +6,9 @@
 #include <mutex>
 
 #include "poolwatch/action_block.hpp"
+#include "scheduler/basics.hpp"
 
 namespace poolwatch::detail {
-
-/// A total that one thread at a time raises and any thread reads.
-class Tally {
- public:
-  // Relaxed: it publishes nothing, and its writers take turns through the pool's queues.
-  void raise() { count_.store(read() + 1, std::memory_order_relaxed); }
-  std::uint64_t read() const { return count_.load(std::memory_order_relaxed); }
-
- private:
-  std::atomic<std::uint64_t> count_ = 0;
-};
 
 /// The descendants that one runner's actions added. The runner takes the newest, which walks a tree depth
 /// first and keeps the stock small; others take the oldest, which is likely the largest subtree.
@@ -70,7 +60,7 @@ class Stock {
 
 /// One of a block's `max_parallelism` places. While active it handles one message after another, as a work
 /// item, or awaits an action's task with no thread. Aligned so that two runners share no cache line.
-class alignas(64) BlockRunner final : TaskListener {
+class alignas(cache_line) BlockRunner final : TaskListener {
  public:
   explicit BlockRunner(Block& block) : block_(block) {}
 
@@ -87,7 +77,7 @@ class alignas(64) BlockRunner final : TaskListener {
   void take_turn();
   bool start_message();
   void end_action(std::exception_ptr error);
-  void end_message(Tally& outcome);
+  void end_message(OwnedCounter& outcome);
   void on_task_done() noexcept override;
 
   Block& block_;
@@ -95,7 +85,7 @@ class alignas(64) BlockRunner final : TaskListener {
   AnyTask awaited_;
   Hold while_awaiting_;
   std::atomic<bool> is_running_ = false;
-  Tally completed_, failed_, discarded_;
+  OwnedCounter completed_, failed_, discarded_;
 };
 
 }  // namespace poolwatch::detail

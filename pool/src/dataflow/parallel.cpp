@@ -4,6 +4,8 @@
 #include <chrono>
 #include <memory>
 
+#include "scheduler/basics.hpp"
+
 namespace poolwatch::detail {
 namespace {
 
@@ -62,7 +64,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
       size = std::max<std::uint64_t>(std::min(size, share), 1);
     } while (!next_.compare_exchange_weak(first, first + size));
 
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     std::uint64_t settled = size;
     try {
       chunk_(first, first + size, has_failed_);
@@ -70,8 +72,8 @@ class Loop : public std::enable_shared_from_this<Loop> {
       if (!has_failed_.exchange(true)) first_error_ = std::current_exception();
       settled += count_ - next_.exchange(count_);
     }
-    size = std::chrono::steady_clock::now() - start < chunk_time ? size * 2 : size / 2;
-    if ((unsettled_ -= settled) == 0) all_settled_.set_value();
+    size = Clock::now() - start < chunk_time ? size * 2 : size / 2;
+    if (unsettled_.fetch_sub(settled) == settled) all_settled_.set_value();
     return true;
   }
 
@@ -86,7 +88,7 @@ class Loop : public std::enable_shared_from_this<Loop> {
   Promise<> all_settled_;
 
   // Written for every chunk, so kept off the line that every iteration reads.
-  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+  alignas(cache_line) std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> unsettled_;
 };
 
