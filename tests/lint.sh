@@ -12,7 +12,7 @@ each() {
 each '*.[ch]pp' clang-format-16 --dry-run --Werror
 each '*.sh' shellcheck .ci/run
 each '*.py' /usr/bin/python3 -m flake8
-/usr/bin/python3 -m mypy
+/usr/bin/python3 -m mypy deploy tests
 NODE_PATH=/usr/share/nodejs eslint --format unix daemon/server/dashboard/web
 tsc --project daemon/server/dashboard
 

@@ -32,7 +32,9 @@ inline constexpr int tree_leaves = 1 << tree_depth;
 inline constexpr int tree_nodes = 2 * tree_leaves - 1;
 
 /// As .NET's CountdownEvent. A bare latch would not do: its waiter stays awake while the count moves.
-class alignas(64) Countdown {
+/// It keeps its distance, as .NET's does on the heap: the processor fetches a cache line's neighbours too,
+/// which here would be the posting thread's stack.
+class alignas(4096) Countdown {
  public:
   explicit Countdown(int count) : count_(count) {}
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "os/processor_hints.hpp"
 #include "pool.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "support/waiting.hpp"

@@ -19,13 +19,4 @@ bool wait_while(const Futex& word, std::uint32_t value, Deadline deadline);
 /// Call after changing the word.
 void wake_all(const Futex& word);
 
-/// One round of a spin-wait.
-inline void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("isb");
-#endif
-}
-
 }  // namespace poolwatch::os

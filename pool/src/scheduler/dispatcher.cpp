@@ -3,7 +3,7 @@
 #include <exception>
 #include <thread>
 
-#include "os/futex.hpp"
+#include "os/processor_hints.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/thread_context.hpp"
 
@@ -54,7 +54,7 @@ class Dispatcher {
         }
       }
       crew_.begin_search();
-      pause();
+      os::relax(pauses_between_looks);
     }
     // An item that is counted but cannot be taken is being written, by a thread that may need this CPU.
     if (scheduler_.has_work()) std::this_thread::yield();
@@ -65,12 +65,8 @@ class Dispatcher {
     for (int round = 1;; ++round) {
       Item* item = pick();
       if (item != nullptr || round == search_rounds) return item;
-      pause();
+      os::relax(pauses_between_looks);
     }
-  }
-
-  static void pause() {
-    for (int count = 0; count < pauses_between_looks; ++count) os::relax();
   }
 
   Item* pick() { return scheduler_.policy == Policy::adaptive ? pick_fairly() : pick_as_dotnet(); }

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <thread>
 #include <vector>
 
+#include "os/processor_hints.hpp"
 #include "poolwatch/detail/item.hpp"
 #include "scheduler/basics.hpp"
 
@@ -18,6 +20,7 @@ constexpr std::size_t size_classes = 0;  // Reuse would hide a use after free.
 constexpr std::size_t size_classes = 2;
 #endif
 constexpr std::size_t batch = 128;
+constexpr std::size_t look_ahead = 8;
 
 constexpr std::size_t size_class_of(std::size_t size) { return (size - 1) / cache_line; }
 constexpr bool is_small(std::size_t size) { return size <= size_classes * cache_line; }
@@ -26,7 +29,7 @@ class Depot {
  public:
   /// Fills the start of `blocks`, and says with how many.
   std::size_t take(void** blocks, std::size_t block_size) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = enter();
     if (free_.empty()) carve(block_size);
     const std::size_t count = std::min(batch, free_.size());
     std::copy_n(free_.end() - static_cast<std::ptrdiff_t>(count), count, blocks);
@@ -35,11 +38,20 @@ class Depot {
   }
 
   void give(void** blocks, std::size_t count) noexcept {
-    const std::lock_guard lock(mutex_);
+    const auto lock = enter();
     free_.insert(free_.end(), blocks, blocks + count);
   }
 
  private:
+  /// Avoids sleeping: the monitor would take a worker that sleeps here for a blocked one.
+  std::unique_lock<std::mutex> enter() {
+    for (int attempt = 0; attempt < 1000; ++attempt) {
+      if (mutex_.try_lock()) return {mutex_, std::adopt_lock};
+      attempt < 16 ? os::relax(8) : std::this_thread::yield();
+    }
+    return std::unique_lock(mutex_);
+  }
+
   void carve(std::size_t block_size) {
     constexpr std::size_t blocks = 4 * batch;
     // Room for every block there is, so that give() never allocates.
@@ -100,6 +112,8 @@ void* Item::operator new(std::size_t size) {  // NOLINT(misc-new-delete-overload
   if (!is_small(size)) return ::operator new(size);
   Shelf& shelf = shelves[size_class_of(size)];
   if (shelf.count == 0) restock(size_class_of(size));
+  // A free block is usually in the cache of the thread that freed it.
+  if (shelf.count > look_ahead) os::prefetch_for_writing(shelf.blocks[shelf.count - look_ahead]);
   return shelf.blocks[--shelf.count];
 }
 

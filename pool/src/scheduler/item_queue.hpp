@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
+#include "os/processor_hints.hpp"
 #include "poolwatch/detail/item.hpp"
 #include "scheduler/basics.hpp"
 
@@ -66,6 +68,8 @@ class ItemQueue {
   /// to a slot: they read it, then win it by advancing the head.
   struct Ring {
     static constexpr std::uint64_t sealed = std::uint64_t{1} << 63;
+    static constexpr int backoff = 128;
+    static constexpr std::uint64_t look_ahead = 6;
 
     explicit Ring(std::size_t capacity) : slots(capacity), capacity(capacity) {}
 
@@ -86,19 +90,30 @@ class ItemQueue {
       // Release publishes the item's contents; the exchange above has done the wake protocol's part.
       slot(position).store(reinterpret_cast<std::uintptr_t>(item) | lap_bit(position),
                            std::memory_order_release);
+      os::prefetch_for_writing(&slot(position + 32));
       return true;
     }
 
     Item* try_pop() {
+      int lost_races = 0;
       for (std::uint64_t position = head.load();;) {
         const std::uintptr_t entry = slot(position).load();
         if ((entry & 1) != lap_bit(position)) {
           const std::uint64_t tried = std::exchange(position, head.load());
           if (tried == position) return nullptr;
-        } else if (head.compare_exchange_weak(position, position + 1)) {
-          return reinterpret_cast<Item*>(entry & ~std::uintptr_t{1});  // NOLINT(performance-no-int-to-ptr)
+        } else if (head.compare_exchange_strong(position, position + 1)) {
+          __builtin_prefetch(item_in(slot(position + look_ahead).load()));
+          return item_in(entry);
+        } else {
+          // Items this short are taken faster by one consumer than by two that pass a cache line to and fro.
+          ++lost_races == 1 ? os::relax(backoff) : std::this_thread::yield();
+          position = head.load();
         }
       }
+    }
+
+    static Item* item_in(std::uintptr_t entry) {
+      return reinterpret_cast<Item*>(entry & ~std::uintptr_t{1});  // NOLINT(performance-no-int-to-ptr)
     }
 
     std::vector<std::atomic<std::uintptr_t>> slots;

@@ -1,6 +1,7 @@
 #include "poolwatch/task.hpp"
 
 #include "os/futex.hpp"
+#include "os/processor_hints.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/thread_context.hpp"
 
