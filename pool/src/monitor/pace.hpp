@@ -13,7 +13,7 @@ class Pace {
  public:
   static constexpr std::chrono::milliseconds alert{1};   ///< Workers have been falling asleep.
   static constexpr std::chrono::milliseconds normal{2};  ///< Work runs, or waits for a worker.
-  static constexpr std::chrono::milliseconds slow{10};   ///< Nothing can happen until a worker wakes.
+  static constexpr std::chrono::milliseconds slow{20};   ///< Nothing can happen until a worker wakes.
 
   /// After each tick. `own_cpu_time` is the monitor's total.
   void note(const control::Sample& sample, bool has_rung, bool compensates, control::Duration own_cpu_time) {

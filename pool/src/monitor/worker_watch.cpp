@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 constexpr auto surely_asleep_after = 200ms;
 
 /// What rechecks may cost: one reading of a CPU clock, and one of /proc, for so much time gone by.
-constexpr auto time_per_clock_recheck = 50us;
+constexpr auto time_per_clock_recheck = 125us;
 constexpr auto time_per_kernel_recheck = 500us;
 
 }  // namespace

@@ -122,6 +122,7 @@ void Crew::begin_hidden_wait(Worker& worker) {
 void Crew::end_hidden_wait(Worker& worker) {
   Wait expected = Wait::hidden;
   if (worker.wait.compare_exchange_strong(expected, Wait::none)) blocked_.fetch_sub(1);
+  doorbell_.ring();  // Its next item may block too, and nothing else would tell the monitor.
 }
 
 bool Crew::set_limits(std::optional<int> min, std::optional<int> max) {
