@@ -1,8 +1,8 @@
-if(NOT TARGET poolwatch)
-  return()
-endif()
-
 file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
+if(POOLWATCH_SANITIZE)
+  # These test the page and the files in deploy/, where a sanitizer has nothing to find.
+  list(FILTER test_files EXCLUDE REGEX "test_(alerts|dashboard|deployment|grafana|rehearsal)\\.py$")
+endif()
 foreach(test_file IN LISTS test_files)
   cmake_path(GET test_file STEM name)
   string(REGEX REPLACE "^test_" "e2e." name ${name})
