@@ -17,13 +17,9 @@ std::string format_node(const toml::node& node) {
   return text.str();
 }
 
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
-}
-
 }  // namespace
+
+using exporters::trimmed;
 
 Input::Input(std::string_view key, const toml::node& node)
     : label_(fmt::format("{}: {}", place(node.source()), exporters::printable(key))), node_(&node) {}

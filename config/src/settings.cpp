@@ -66,7 +66,7 @@ void add_port_limits(const TableOfSettings& table, PortLimits ServerLimits::*por
             "Time from a request's first byte to its last");
   table.add("write_timeout", Timeout(), limit(&PortLimits::write_timeout), on_reload,
             "Time for a client to take a whole response");
-  table.add("keep_alive_timeout", Timeout(), limit(&PortLimits::idle_timeout), on_reload,
+  table.add("keep_alive_timeout", Timeout(), limit(&PortLimits::keep_alive_timeout), on_reload,
             "How long a connection may stay open without a request");
 }
 

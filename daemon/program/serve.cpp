@@ -49,7 +49,7 @@ class Daemon {
     for (const config::Route& route : next.service.routes) {
       const auto lane = route_lanes_.find(route.lane_name());
       if (lane == route_lanes_.end()) continue;
-      server_.set_route_limits(lane->second, route.options.max_concurrency, route.options.timeout);
+      server_.set_route_limits(lane->second, route.options);
     }
     server_.set_log_level(next.server.log_level);
 

@@ -72,10 +72,14 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string normalized(std::string_view text) {
+std::string trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  std::string result(text.substr(0, text.find_last_not_of(blanks) + 1));
+  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
+}
+
+std::string normalized(std::string_view text) {
+  std::string result = trimmed(text);
   for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return result;
 }

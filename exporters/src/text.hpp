@@ -14,7 +14,10 @@ std::string valid_utf8(std::string_view text);
 /// For a sentence, a log or a terminal: one line, with escapes such as \n for whatever would move the cursor.
 std::string printable(std::string_view text);
 
-/// In lower case, without the blanks around it: the form in which choices are compared.
+/// Without the blanks around it.
+std::string trimmed(std::string_view text);
+
+/// Trimmed and in lower case: the form in which choices are compared.
 std::string normalized(std::string_view text);
 
 /// As "1 worker" or "2 workers".

@@ -15,10 +15,10 @@ bool Lane::set_max_concurrency(int limit) const {
   return true;
 }
 
-ThreadPool::ThreadPool(Options options) : ThreadPool(std::make_unique<detail::Pool>(std::move(options))) {}
+ThreadPool::ThreadPool(Options options) : ThreadPool(*new detail::Pool(std::move(options))) {}
 
-ThreadPool::ThreadPool(std::unique_ptr<detail::Pool> pool)
-    : pool_(std::move(pool)), default_lane_(Access::adopt<Lane>(&pool_->scheduler.lanes[0])) {}
+ThreadPool::ThreadPool(detail::Pool& pool)
+    : pool_(&pool), default_lane_(Access::adopt<Lane>(&pool_->scheduler.lanes[0])) {}
 
 ThreadPool::~ThreadPool() { shutdown(); }
 

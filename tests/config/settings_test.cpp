@@ -45,7 +45,7 @@ TEST(Settings, EachPortHasItsOwnLimits) {
                                   .server.limits;
   EXPECT_EQ(limits.work.read_timeout, 1s);
   EXPECT_EQ(limits.admin.read_timeout, 2s);
-  EXPECT_EQ(limits.admin.idle_timeout, 3s);
+  EXPECT_EQ(limits.admin.keep_alive_timeout, 3s);
   EXPECT_EQ(limits.work.max_body_bytes, 0U);
 }
 

@@ -50,11 +50,11 @@ def test_descriptors_run_out(start_daemon, park):
     daemon = start_daemon("--max-connections=1000", wrapper=["prlimit", "--nofile=64"])
     start = time.monotonic()
     clients = park(daemon, "/work/noop", 100)
-    wait_for_count(daemon, "poolwatch_accept_failures_total")
+    wait_for_count(daemon, "poolwatch_http_accept_failures_total")
     for _ in range(20):
         assert daemon.admin("/healthz").status == 200
         time.sleep(0.02)
-    failures = daemon.metrics().value("poolwatch_accept_failures_total")
+    failures = daemon.metrics().value("poolwatch_http_accept_failures_total")
     assert failures < 100 + 100 * (time.monotonic() - start)  # A busy loop would fail a thousand times more.
 
     clients.reset()
@@ -99,7 +99,7 @@ def test_the_process_is_stopped_for_ten_seconds(start_daemon, park, cleanup):
     assert queued.statuses() == [503] * 5  # Had one run, the worker would be stuck for a minute.
     assert running.statuses()[0] in (200, 504)
     sending.send(raw_request()[10:]).expect(200)  # The pause was not this client's fault.
-    wait_for_count(daemon, "poolwatch_process_pauses_total")
+    wait_for_count(daemon, "poolwatch_pauses_total")
     assert daemon.metrics().total("poolwatch_http_requests_total") == 7
 
 

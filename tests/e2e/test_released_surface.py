@@ -1,8 +1,9 @@
 """What has been released is kept for good. The lists in tests/program/released may grow, and never shrink."""
+import json
 import re
 import tomllib
 
-from harness import REPOSITORY, request, run_poolwatch
+from harness import REPOSITORY, eventually, request, run_poolwatch
 
 RELEASED = REPOSITORY / "tests/program/released"
 
@@ -46,3 +47,24 @@ def test_metric_names_types_and_labels(start_daemon):
         return " ".join([name, kind, *sorted({label for sample in samples for label in sample.labels})])
 
     assert sorted(describe(*family) for family in metrics.types.items()) == listed("metrics.txt")
+
+
+def field_paths(value, path):
+    if isinstance(value, dict):
+        return {found for key, inner in value.items() for found in field_paths(inner, f"{path}.{key}")}
+    if isinstance(value, list) and value:
+        return {found for inner in value for found in field_paths(inner, f"{path}[]")}
+    return {path}
+
+
+def test_json_fields(start_daemon, park):
+    daemon = start_daemon("--min-threads=1", "--max-threads=2")
+    park(daemon, "/work/sleep?ms=60000", 4)
+
+    def missing():
+        found = set()
+        for route in ("status", "history", "episodes"):
+            found |= field_paths(json.loads(request(daemon.admin_port, f"/api/{route}").body), route)
+        return set(listed("fields.txt")) - found
+
+    eventually(missing, lambda fields: not fields)

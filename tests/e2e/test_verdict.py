@@ -115,5 +115,5 @@ def test_time_spent_stopped_is_a_pause_not_an_episode(start_daemon, park):
         return [one for one in episodes(daemon) if one["start_ms"] + one["duration_ms"] > resumed_ms]
 
     assert eventually(since_resuming)[0]["start_ms"] > resumed_ms - 100
-    assert daemon.metrics().value("poolwatch_process_pauses_total") >= 1
+    assert daemon.metrics().value("poolwatch_pauses_total") >= 1
     daemon.kill()

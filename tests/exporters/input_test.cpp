@@ -33,7 +33,7 @@ TEST(NameSets, IgnoreCaseAndBlanks) {
 
 TEST(NameSets, WarnOnlyOfThePairThatCountsTwice) {
   EXPECT_TRUE(name_sets_warning(net9_total | otel_net8));
-  EXPECT_FALSE(name_sets_warning(default_name_sets));
+  EXPECT_FALSE(name_sets_warning(net9 | net9_total | legacy));
   EXPECT_FALSE(name_sets_warning(net9 | otel_net8));
 }
 

@@ -7,7 +7,11 @@
 
 #include "poolwatch/collector.hpp"
 
+#include "metrics/naming.hpp"
+
 namespace poolwatch::exporters {
+
+inline constexpr NameSets default_name_sets = net9 | net9_total | legacy;
 
 /// The value of the series that is written exactly so, labels included.
 inline std::optional<double> value_of(const std::string& scrape, const std::string& series) {

@@ -26,7 +26,7 @@ inline Options fixed(Policy policy, int threads) {
 }
 
 inline ThreadPool wired_pool(Options options, detail::Wiring wiring) {
-  return ThreadPool(std::make_unique<detail::Pool>(std::move(options), std::move(wiring)));
+  return detail::Access::adopt<ThreadPool>(*new detail::Pool(std::move(options), std::move(wiring)));
 }
 
 inline LaneStats stats_of(const ThreadPool& pool, const Lane& lane) {

@@ -103,7 +103,7 @@ TEST_F(Lifecycle, BadOptionsAreRefused) {
   EXPECT_THROW(Server({.names = {"net99"}}), std::invalid_argument);
   EXPECT_THROW(Server({.labels = {{"not a name", "x"}}}), std::invalid_argument);
   make();
-  EXPECT_THROW(server->set_route_limits(server->pool().default_lane(), 1, 1s), std::invalid_argument);
+  EXPECT_THROW(server->set_route_limits(server->pool().default_lane(), {}), std::invalid_argument);
 }
 
 }  // namespace

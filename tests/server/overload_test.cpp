@@ -43,7 +43,7 @@ TEST_F(Overload, ARequestThatExpiresInTheQueueGets503AndNeverRuns) {
   make();
   start_with_the_worker_stuck();
   const Lane lane = *server->pool().find_lane("GET /ok");
-  server->set_route_limits(lane, 0, 50ms);
+  server->set_route_limits(lane, {.timeout = 50ms});
 
   Client client(server->port());
   const Answer answer = client.ask("GET /ok").receive();
@@ -53,7 +53,7 @@ TEST_F(Overload, ARequestThatExpiresInTheQueueGets503AndNeverRuns) {
   EXPECT_EQ(ask_admin("GET /healthz").status, 200);
 
   gate.open();
-  server->set_route_limits(lane, 0, 0ms);
+  server->set_route_limits(lane, {});
   EXPECT_EQ(client.ask("GET /ok").receive().status, 200);
   EXPECT_EQ(ok_runs, 1);
   EXPECT_EQ(outcomes("expired"), 1);

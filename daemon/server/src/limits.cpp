@@ -30,7 +30,7 @@ void check_port_limits(const std::string& port, const PortLimits& limits) {
   check_range(port + ".max_body_bytes", limits.max_body_bytes, 0);
   check_duration(port + ".read_timeout", limits.read_timeout, 1);
   check_duration(port + ".write_timeout", limits.write_timeout, 1);
-  check_duration(port + ".idle_timeout", limits.idle_timeout, 1);
+  check_duration(port + ".keep_alive_timeout", limits.keep_alive_timeout, 1);
 }
 
 }  // namespace

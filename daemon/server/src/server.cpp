@@ -232,8 +232,8 @@ ThreadPool& Server::pool() { return *impl_->pool; }
 
 void Server::set_limits(const ServerLimits& limits) { impl_->set_limits(limits); }
 
-void Server::set_route_limits(Lane route, int max_concurrency, std::chrono::milliseconds timeout) {
-  impl_->routes.set_limits(route, max_concurrency, timeout);
+void Server::set_route_limits(Lane route, const RouteOptions& options) {
+  impl_->routes.set_limits(route, options.max_concurrency, options.timeout);
 }
 
 void Server::set_log_level(LogLevel level) { impl_->log.set_level(level); }

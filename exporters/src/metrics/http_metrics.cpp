@@ -47,7 +47,7 @@ constexpr Metric<HttpStats> server_metrics[]{
     {always, "poolwatch_http_connection_events_total", counter,
      "Connections accepted, refused at the limit, and dropped as too slow or idle.", connection_events,
      "event"},
-    {always, "poolwatch_accept_failures_total", counter, "Calls of accept that failed.",
+    {always, "poolwatch_http_accept_failures_total", counter, "Calls of accept that failed.",
      [](auto& http) { return only(http.accept_failures); }},
     {always, "poolwatch_dropped_log_lines_total", counter, "Lines lost to a full or closed log.",
      [](auto& http) { return only(http.dropped_log_lines); }},

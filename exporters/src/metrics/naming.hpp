@@ -11,8 +11,6 @@ namespace poolwatch::exporters {
 enum NameSet : unsigned { net9 = 1, net9_total = 2, legacy = 4, otel_net8 = 8, dotnet_monitor = 16 };
 using NameSets = unsigned;
 
-inline constexpr NameSets default_name_sets = net9 | net9_total | legacy;
-
 /// From a list such as "net9, Legacy", or "none". Throws std::invalid_argument, naming the choices.
 NameSets parse_name_sets(std::string_view list);
 

@@ -85,7 +85,7 @@ constexpr Metric<Snapshot> diagnosis_metrics[]{
      [](auto& now) { return by_unhealthy_verdict(now.findings.episodes.count); }, "verdict"},
     {always, "poolwatch_episode_seconds_total", counter, "Time spent in spells in which work waited.",
      [](auto& now) { return by_unhealthy_verdict(now.findings.episodes.time); }, "verdict"},
-    {always, "poolwatch_process_pauses_total", counter, "Times that the whole process stood still.",
+    {always, "poolwatch_pauses_total", counter, "Times that the whole process stood still.",
      [](auto& now) { return only(now.findings.pauses); }},
 };
 

@@ -46,9 +46,6 @@ struct Event {
 
   Kind kind{};
   std::string message{};  ///< One line for a person.
-  Reason reason{};        ///< For `goal_changed`.
-  int from = 0;           ///< The goal or the limit before.
-  int to = 0;             ///< The goal or the limit after.
 };
 
 struct Options {

@@ -12,7 +12,7 @@
 namespace poolwatch {
 
 struct Histogram {
-  /// Upper bounds in seconds, inclusive.
+  /// Upper bounds in seconds, inclusive. A later release may add some.
   static constexpr std::array bounds{0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05,
                                      0.1,    0.25,    0.5,    1.0,   2.5,    5.0,   10.0, 30.0};
 

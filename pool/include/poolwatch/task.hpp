@@ -135,7 +135,7 @@ auto start_task(Function&& function, std::source_location where, Start start) {
   using Result = std::remove_cvref_t<std::invoke_result_t<Body>>;
   require_callable(function);
   auto* state = new FunctionTask<Result, Body>(std::forward<Function>(function), where);
-  auto task = Access::adopt<Task<Result>, TaskState<Result>>(state);
+  auto task = Access::adopt<Task<Result>>(state);
   start(state);
   return task;
 }

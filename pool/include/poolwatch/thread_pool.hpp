@@ -31,8 +31,6 @@ class ThreadPool {
 
   /// Throws std::invalid_argument for a negative number, or a minimum above the maximum.
   explicit ThreadPool(Options options = {});
-  /// For tests, which replace the operating system.
-  explicit ThreadPool(std::unique_ptr<detail::Pool> pool);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   /// shutdown() with no deadline.
@@ -104,6 +102,10 @@ class ThreadPool {
       std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max());
 
  private:
+  friend detail::Access;
+  /// Takes ownership. Tests come this way, to replace the operating system.
+  explicit ThreadPool(detail::Pool& pool);
+
   std::stop_token stop_token() const;
   std::shared_ptr<void> take_dedicated_place();
   void start_dedicated(detail::Item* item, ThreadKind kind);

@@ -151,10 +151,7 @@ void Monitor::note_goal(int goal, Reason reason) {
   ++adjustments_[reason];
   unreported_.push_back({.kind = Event::Kind::goal_changed,
                          .message = "thread goal " + std::to_string(before) + " -> " + std::to_string(goal) +
-                                    " (" + std::string(to_string(reason)) + ')',
-                         .reason = reason,
-                         .from = before,
-                         .to = goal});
+                                    " (" + std::string(to_string(reason)) + ')'});
 }
 
 void Monitor::note_lane_limit(LaneState& lane, int limit) {
@@ -165,9 +162,7 @@ void Monitor::note_lane_limit(LaneState& lane, int limit) {
   const auto text = [](int value) { return value == 0 ? "none" : std::to_string(value); };
   unreported_.push_back(
       {.kind = Event::Kind::lane_limit_changed,
-       .message = "discovered limit of lane " + lane.id.name + ": " + text(from) + " -> " + text(to),
-       .from = from,
-       .to = to});
+       .message = "discovered limit of lane " + lane.id.name + ": " + text(from) + " -> " + text(to)});
 }
 
 }  // namespace poolwatch::detail

@@ -47,6 +47,12 @@ void use_dataflow(poolwatch::ThreadPool& pool) {
   block.completion().get();
   assert(block.stats().completed == 4);
 
+  poolwatch::ActionBlock<int> cancelled(pool, count_down), faulted(pool, count_down);
+  cancelled.cancel();
+  faulted.fault(std::make_exception_ptr(poolwatch::BlockCancelled()));
+  assert(cancelled.post(0) == poolwatch::SendResult::cancelled);
+  assert(faulted.post(0) == poolwatch::SendResult::faulted);
+
   std::atomic<int> sum = 0;
   poolwatch::parallel_for(pool, 0, 5, [&](int i) { sum += i; });
   poolwatch::parallel_for_each(pool, std::vector{10, 20}, [&](int n) { sum += n; }, {.max_parallelism = 2});

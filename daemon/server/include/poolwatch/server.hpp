@@ -58,9 +58,9 @@ class Server {
   ThreadPool& pool();
 
   /// These apply to requests that arrive afterwards. They throw std::invalid_argument, and change nothing,
-  /// for a value out of range or a lane that is not a route's.
+  /// for a value out of range or a lane that is not a route's. A route keeps its origin.
   void set_limits(const ServerLimits& limits);
-  void set_route_limits(Lane route, int max_concurrency, std::chrono::milliseconds timeout);
+  void set_route_limits(Lane route, const RouteOptions& options);
 
   void set_log_level(LogLevel level);
   /// Writes one line, and never waits: what a stalled reader does not take is dropped and counted.

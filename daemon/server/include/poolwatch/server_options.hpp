@@ -26,7 +26,7 @@ struct PortLimits {
   /// For the client to take a whole response.
   std::chrono::milliseconds write_timeout = std::chrono::seconds(10);
   /// For a connection with no request under way.
-  std::chrono::milliseconds idle_timeout = std::chrono::seconds(120);
+  std::chrono::milliseconds keep_alive_timeout = std::chrono::seconds(120);
 };
 
 /// Everything here can be changed while the server runs.

@@ -166,7 +166,7 @@ Clock::duration Connection::time_allowed() const {
   const PortLimits& limits = thread_.limits_;
   const auto& patience = thread_.drain_patience_;
   Clock::duration allowed = linger_time;
-  if (state_ == State::idle) allowed = patience ? idle_time_in_drain : limits.idle_timeout;
+  if (state_ == State::idle) allowed = patience ? idle_time_in_drain : limits.keep_alive_timeout;
   if (state_ == State::reading) allowed = limits.read_timeout;
   if (state_ == State::writing) allowed = limits.write_timeout;
   return std::min(allowed, patience.value_or(allowed));

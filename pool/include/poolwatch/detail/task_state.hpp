@@ -119,7 +119,7 @@ struct Access {
     return *handle.state_;
   }
   template <class Handle, class State>
-  static Handle adopt(State* state) {
+  static Handle adopt(State&& state) {
     return Handle(state);
   }
 };
