@@ -200,6 +200,22 @@ TEST(AdaptivePolicy, ALimitedLaneThatWaitsForItsOwnQueuedItemGrowsUntilItRuns) {
   EXPECT_GE(pool.run_for(2s)[loaded].completed, 901);
 }
 
+TEST(AdaptivePolicy, KeepsRoomForBurstsThatRepeat) {
+  Simulator pool;
+  for (int burst = 0; burst < 10; ++burst) {
+    pool.post(loaded, {sleep_for(100ms)}, 200);
+    EXPECT_LE(ms(pool.run_for(500ms)[loaded].p99), 140) << "burst " << burst;
+  }
+}
+
+TEST(LaneLimiter, ASpellDoesNotOutlastATimeWithNoSamples) {
+  poolwatch::control::LaneLimiter limiter;
+  limiter.step(1ms, {.in_flight = 4, .asleep = 4}, 2);
+  ASSERT_EQ(limiter.step(2ms, {.in_flight = 3, .finished = 1, .asleep = 3}, 2), 13);
+  EXPECT_EQ(limiter.step(2s, {.waiting = 200, .in_flight = 2, .finished = 4, .asleep = 2}, 2),
+            poolwatch::control::unbounded);
+}
+
 TEST(AdaptivePolicy, StartsABurstOfSleepsAtOnce) {
   Simulator pool;
   pool.post(loaded, {sleep_for(1s)}, 500);

@@ -43,9 +43,9 @@ Decision AdaptivePolicy::step(const Sample& sample) {
 void AdaptivePolicy::adjust_headroom(const Sample& sample) {
   if (sample.active == 0) {
     headroom_ = 0;
-  } else if (sample.runnable >= sample.min_threads) {
-    headroom_ *= 0.75;
-  } else if (sample.work_waiting && sample.newly_asleep > 0) {
+  } else if (sample.runnable >= sample.min_threads + headroom_ / 2) {
+    headroom_ *= 0.75;  // Not for fewer: among many short waits, some are always just waking.
+  } else if (sample.work_waiting && sample.newly_asleep > sample.runnable) {
     headroom_ = std::min(headroom_ + headroom_step * sample.min_threads, most_headroom * sample.min_threads);
   } else {
     headroom_ *= 0.95;

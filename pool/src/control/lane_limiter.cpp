@@ -36,16 +36,22 @@ double scatter(double completions) { return 1 / std::sqrt(completions); }
 
 int LaneLimiter::step(Duration now, const LaneSample& lane, int min_threads) {
   const Duration elapsed = now - std::exchange(now_, now);
-  const std::uint64_t completions = lane.finished - std::exchange(lane_, lane).finished;
+  const LaneSample before = std::exchange(lane_, lane);
+  const std::uint64_t completions = lane.finished - before.finished;
   floor_ = std::max(min_threads, 4);
 
-  if (limit_ == 0) {
-    if (lane.asleep >= floor_ / 2) begin_spell();
-    return limit_;
+  // Before looking at this sample, which may be the first after an idle pool's long sleep.
+  if (now - last_blocking_ > std::max<Duration>(calm, patience())) limit_ = 0;
+  // Behind its own limit a lane blocks few workers, and lifting that limit would let the whole backlog in.
+  if (lane.asleep >= floor_ / 2 || (limit_ > 0 && lane.asleep > 0 && is_held())) {
+    last_blocking_ = now;
+    if (limit_ == 0) return begin_spell();
   }
-  if (is_spell_over()) return limit_ = 0;
+  if (limit_ == 0) return limit_;
 
+  if (before.in_flight == 0) last_completion_ += elapsed;  // Having nothing to do is no stall.
   mean_in_flight_ += (lane.in_flight - mean_in_flight_) * std::min(seconds(elapsed), 1.0);
+  peak_in_flight_ = std::max<double>(lane.in_flight, peak_in_flight_ * std::exp(-seconds(elapsed) / 4));
   if (completions > 0) note_completions(completions);
   if (limit_ == unbounded) return limit_;
 
@@ -60,18 +66,13 @@ int LaneLimiter::step(Duration now, const LaneSample& lane, int min_threads) {
   return limit_;
 }
 
-void LaneLimiter::begin_spell() {
-  limit_ = unbounded;
-  last_blocking_ = last_completion_ = now_;
+int LaneLimiter::begin_spell() {
+  peak_in_flight_ = 0;
+  last_completion_ = now_;
   longest_gap_ = 0;
   was_held_ = false;
   forget_baseline();
-}
-
-bool LaneLimiter::is_spell_over() {
-  // Behind its own limit a lane blocks few workers, and lifting that limit would let the whole backlog in.
-  if (lane_.asleep >= floor_ / 2 || (lane_.asleep > 0 && is_held())) last_blocking_ = now_;
-  return now_ - last_blocking_ > std::max<Duration>(calm, patience());
+  return limit_ = unbounded;
 }
 
 void LaneLimiter::note_completions(std::uint64_t completions) {
@@ -96,8 +97,9 @@ void LaneLimiter::float_above_load() {
   // A burst that met the limit and has cleared was delayed for nothing. Overload never clears like that.
   const bool has_cleared = was_held_ && 4 * lane_.in_flight <= 3 * limit_;
   if (has_cleared) was_held_ = false;
-  if (limit_ > ceiling + ceiling / 4) {
-    limit_ = ceiling;
+  const int room_for_bursts = std::max(ceiling, static_cast<int>(1.25 * peak_in_flight_) + slack);
+  if (limit_ > room_for_bursts + room_for_bursts / 4) {
+    limit_ = room_for_bursts;
     forget_baseline();
   } else if (has_cleared) {
     limit_ = std::max(limit_, std::min(limit_ + (limit_ + 3) / 4, ceiling));

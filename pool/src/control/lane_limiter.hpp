@@ -53,8 +53,7 @@ class LaneLimiter {
     }
   };
 
-  void begin_spell();
-  bool is_spell_over();
+  int begin_spell();
   void note_completions(std::uint64_t completions);
   void float_above_load();
   void grow_if_stalled();
@@ -77,7 +76,8 @@ class LaneLimiter {
 
   int limit_ = 0;
   Duration last_blocking_{};
-  double mean_in_flight_ = 0;
+  double mean_in_flight_ = 0;  ///< Over about a second.
+  double peak_in_flight_ = 0;  ///< Over a few.
   bool was_held_ = false;
 
   Duration last_completion_{};

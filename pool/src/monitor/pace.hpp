@@ -22,6 +22,9 @@ class Pace {
     overdraft_ = std::clamp<control::Duration>(overdraft_ + effort * time_per_effort - elapsed, -savings,
                                                longest_delay);
     const bool could_grow = sample.work_waiting && sample.active < sample.max_threads;
+    // The budget is for watching. A look that lets waiting work start is not put off.
+    if (could_grow && compensates && sample.newly_asleep > 0)
+      overdraft_ = std::min<control::Duration>(overdraft_, {});
     if (has_rung || sample.runnable > 0 || could_grow) awake_until_ = now_ + linger;
     if (sample.newly_asleep > 0 && compensates) alert_until_ = now_ + linger;
   }

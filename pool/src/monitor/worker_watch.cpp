@@ -8,6 +8,10 @@ using namespace std::chrono_literals;
 /// Without /proc: a CPU clock that stands still for longer than throttling would stop it.
 constexpr auto surely_asleep_after = 200ms;
 
+/// When the kernel has found so many of a lane's workers asleep on one look, the lane is blocking and not
+/// throttled, and a stopped clock will do for the others. A recheck corrects a mistake.
+constexpr int witnesses_enough = 3;
+
 /// What rechecks may cost: one reading of a CPU clock, and one of /proc, for so much time gone by.
 constexpr auto time_per_clock_recheck = 125us;
 constexpr auto time_per_kernel_recheck = 500us;
@@ -17,6 +21,7 @@ constexpr auto time_per_kernel_recheck = 500us;
 void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control::Sample& sample,
                        std::span<control::LaneSample> lanes) {
   recheck_sleepers(elapsed, lanes);
+  asleep_in_a_row_.assign(lanes.size(), 0);
   for (control::LaneSample& lane : lanes) {
     lane.blocked_time += std::exchange(lane.asleep, 0) * elapsed;
   }
@@ -66,7 +71,10 @@ bool WorkerWatch::has_fallen_asleep(Subject subject, bool has_moved, control::Du
   const control::Duration ran = charge_cpu_time(subject);
   subject.last.still_for = has_moved || ran > 0ns ? 0ns : subject.last.still_for + elapsed;
   if (2 * ran > elapsed) return false;
-  const os::ThreadState state = ask_kernel(subject);
+  int& asleep_in_a_row = asleep_in_a_row_[subject.last.activity.lane];
+  const os::ThreadState state =
+      asleep_in_a_row >= witnesses_enough ? os::ThreadState::asleep : ask_kernel(subject);
+  asleep_in_a_row = state == os::ThreadState::asleep ? asleep_in_a_row + 1 : 0;
   if (subject.worker.activity.load() != subject.last.activity) return false;  // It may merely have parked.
   return state == os::ThreadState::unknown ? subject.last.still_for >= surely_asleep_after
                                            : state == os::ThreadState::asleep;

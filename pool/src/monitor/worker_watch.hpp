@@ -57,6 +57,7 @@ class WorkerWatch {
   Scheduler& scheduler_;
   os::Platform& platform_;
   std::vector<Sighting> sightings_;
+  std::vector<int> asleep_in_a_row_;  ///< By lane, on this look.
   std::size_t next_recheck_ = 0;
   std::uint64_t state_failures_ = 0;
 };
