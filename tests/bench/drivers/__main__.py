@@ -12,7 +12,9 @@ import json
 import os
 import resource
 import sys
+import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from . import chart, daemon_costs, incidents, micro, player, report, throughput
 from .servers import Target
@@ -21,6 +23,11 @@ from .servers import Target
 def parser(prog: str, description: str | None) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(
         prog, description=description, formatter_class=argparse.RawTextHelpFormatter)
+
+
+def stolen_seconds() -> float:
+    """Past a few percent, tail latencies describe the host's other guests."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(arguments: list[str]) -> None:
@@ -47,7 +54,10 @@ def measure(arguments: list[str]) -> None:
     print(f"{processors} processors. Medians of {options.rounds}, with the least and the most.")
     for name in options.sections or sections:
         print(f"\n## {name}\n", flush=True)
-        print(report.table(sections[name]()), flush=True)
+        began, stolen_before = time.monotonic(), stolen_seconds()
+        print(report.table(sections[name]()))
+        stolen = (stolen_seconds() - stolen_before) / (time.monotonic() - began) / processors
+        print(f"\nThe hypervisor took {stolen:.0%} of the processors' time meanwhile.", flush=True)
 
 
 def play(arguments: list[str]) -> None:
