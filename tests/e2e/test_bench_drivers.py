@@ -1,6 +1,7 @@
 """The benchmark drivers still fit the daemon. Their figures are not judged here."""
 import json
 import os
+import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -27,7 +28,8 @@ def test_an_incident_is_played_and_drawn():
 
 
 def test_a_section_prints_its_ratio_and_target():
-    *_, row = bench("tree", "--rounds=1").stdout.splitlines()
+    *_, row, _, footer = bench("tree", "--rounds=1").stdout.splitlines()
+    assert re.fullmatch(r"The hypervisor took \d+% of the processors' time meanwhile\.", footer)
     _, ours, theirs, ratio, target, result = (cell.strip() for cell in row.strip("|").split("|"))
     ours, theirs = (float(cell.split()[-1].replace(",", "")) for cell in (ours, theirs))
     assert float(ratio) == pytest.approx(ours / theirs, rel=0.03, abs=0.01)
