@@ -1,2 +1,3 @@
-add_subdirectory(server)
-add_subdirectory(program)
+foreach(part log http admin server program)
+  add_subdirectory(${part})
+endforeach()

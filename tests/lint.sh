@@ -13,8 +13,8 @@ each '*.[ch]pp' clang-format-16 --dry-run --Werror
 each '*.sh' shellcheck .ci/run
 each '*.py' /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy deploy tests
-NODE_PATH=/usr/share/nodejs eslint --format unix daemon/server/dashboard/web
-tsc --project daemon/server/dashboard
+NODE_PATH=/usr/share/nodejs eslint --format unix daemon/admin/dashboard/web
+tsc --project daemon/admin/dashboard
 
 # Unity files let clang-tidy parse the heavy headers once for each target.
 cmake --preset debug --log-level=WARNING -B build-lint -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0

@@ -8,7 +8,7 @@
 #include "input.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "settings.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

@@ -11,7 +11,7 @@
 #include "kinds.hpp"
 #include "settings.hpp"
 #include "spelling.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "config/config.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

@@ -6,9 +6,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "metrics/naming.hpp"
-#include "net/address.hpp"
-#include "text.hpp"
+#include "formats/naming.hpp"
+#include "http/address.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

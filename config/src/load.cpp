@@ -9,7 +9,7 @@
 #include "service_tables.hpp"
 #include "settings.hpp"
 #include "spelling.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "config/config.hpp"
-#include "limits.hpp"
-#include "net/descriptors.hpp"
+#include "http/descriptors.hpp"
+#include "server/limits.hpp"
 #include "service_tables.hpp"
 #include "settings.hpp"
 

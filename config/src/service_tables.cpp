@@ -10,7 +10,7 @@
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "steps.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

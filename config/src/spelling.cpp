@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "kinds.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {

@@ -1,20 +1,14 @@
-find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
-
-add_library(poolwatch_http_client STATIC http_client.cpp)
-target_include_directories(poolwatch_http_client PUBLIC .)
-target_link_libraries(poolwatch_http_client PRIVATE Boost::url Threads::Threads)
 
 add_subdirectory(terminal)
 
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
 add_library(poolwatch_program STATIC serve.cpp ${workloads})
-set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
-  PRIVATE fmt::fmt)
+  PRIVATE poolwatch_text)
 
 add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -5,16 +5,25 @@ include(GNUInstallDirs)
 # The component "library": headers, static libraries, and the files for find_package(poolwatch).
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/poolwatch)
 
+# Installs the parts in one top-level folder that are INSTALLED, as one file of targets.
 function(install_library name folder)
-  install(TARGETS poolwatch_${name} EXPORT poolwatch-${name} COMPONENT library)
+  get_property(parts GLOBAL PROPERTY poolwatch_parts)
+  foreach(part IN LISTS parts)
+    get_target_property(source ${part} SOURCE_DIR)
+    get_target_property(is_installed ${part} EXPORT_NAME)
+    string(FIND ${source} ${PROJECT_SOURCE_DIR}/${folder} at)
+    if(is_installed AND at EQUAL 0)
+      install(TARGETS ${part} EXPORT poolwatch-${name} COMPONENT library)
+      install(DIRECTORY ${source}/include/poolwatch DESTINATION include COMPONENT library OPTIONAL)
+    endif()
+  endforeach()
   install(EXPORT poolwatch-${name} NAMESPACE poolwatch:: DESTINATION ${cmake_folder} COMPONENT library)
-  install(DIRECTORY ${folder}/include/ DESTINATION include COMPONENT library)
 endfunction()
 
 install_library(pool pool)
 if(POOLWATCH_BUILD_SERVER)
   install_library(exporters exporters)
-  install_library(server daemon/server)
+  install_library(server daemon)
 endif()
 
 write_basic_package_version_file(poolwatch-config-version.cmake COMPATIBILITY SameMajorVersion)

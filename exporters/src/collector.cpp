@@ -5,8 +5,8 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "metrics/catalog.hpp"
-#include "text.hpp"
+#include "formats/catalog.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch {
 namespace {

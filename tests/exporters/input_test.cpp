@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "metrics/naming.hpp"
+#include "formats/naming.hpp"
 #include "terminal/watch.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::exporters {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "exporters/scrape.hpp"
-#include "metrics/catalog.hpp"
+#include "formats/catalog.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::exporters {

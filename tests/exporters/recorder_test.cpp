@@ -5,8 +5,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
 
-#include "api/bodies.hpp"
 #include "exporters/scrape.hpp"
+#include "formats/bodies.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::exporters {

@@ -7,7 +7,7 @@
 
 #include "poolwatch/collector.hpp"
 
-#include "metrics/naming.hpp"
+#include "formats/naming.hpp"
 
 namespace poolwatch::exporters {
 

@@ -1,6 +1,4 @@
-poolwatch_add_tests(server_tests poolwatch::server poolwatch::exporters rapidcheck)
-target_include_directories(server_tests PRIVATE ${PROJECT_SOURCE_DIR}/daemon/server/src)
-target_compile_definitions(server_tests PRIVATE BOOST_DISABLE_ASSERTS)  # As in the server.
+poolwatch_add_tests(server_tests poolwatch::server poolwatch_formats rapidcheck)
 
 # The end-to-end tests preload this into the program, and look for it beside the program.
 add_library(fault_shim MODULE fault_shim/fault_shim.cpp)

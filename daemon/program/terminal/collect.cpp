@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "terminal/watch.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 

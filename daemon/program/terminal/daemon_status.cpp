@@ -6,8 +6,8 @@
 #include <boost/json/value.hpp>
 #include <string_view>
 
-#include "http_client.hpp"
-#include "text.hpp"
+#include "http/client.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 namespace {

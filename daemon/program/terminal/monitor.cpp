@@ -6,7 +6,7 @@
 
 #include "terminal/screen.hpp"
 #include "terminal/watch.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 namespace {

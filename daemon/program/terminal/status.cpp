@@ -2,7 +2,7 @@
 
 #include "terminal/commands.hpp"
 #include "terminal/daemon_status.hpp"
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 

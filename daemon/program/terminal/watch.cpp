@@ -12,7 +12,7 @@
 #include <ctime>
 #include <stdexcept>
 
-#include "text.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::terminal {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "http_client.hpp"
+#include "http/client.hpp"
 #include "workloads/burn_cpu.hpp"
 #include "workloads/signal.hpp"
 

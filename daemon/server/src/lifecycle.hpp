@@ -7,7 +7,7 @@
 #include <mutex>
 #include <optional>
 
-#include "log.hpp"
+#include "log/log.hpp"
 
 namespace poolwatch::serving {
 

@@ -1,4 +1,4 @@
-#include "limits.hpp"
+#include "server/limits.hpp"
 
 #include <fmt/format.h>
 

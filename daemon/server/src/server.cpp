@@ -10,8 +10,8 @@
 
 #include "admin/admin_port.hpp"
 #include "lifecycle.hpp"
-#include "limits.hpp"
 #include "reports.hpp"
+#include "server/limits.hpp"
 #include "work/work_port.hpp"
 
 namespace poolwatch {

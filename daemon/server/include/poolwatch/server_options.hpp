@@ -7,27 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "poolwatch/log_options.hpp"
 #include "poolwatch/options.hpp"
+#include "poolwatch/port_limits.hpp"
 
 namespace poolwatch {
-
-enum class LogLevel { debug, info, warn, error, off };
-enum class LogFormat { text, json };
-
-/// What one port allows its clients.
-struct PortLimits {
-  /// 0: on the work port, what the descriptor limit allows, less what the admin port and the pool need; on
-  /// the admin port, 64.
-  int max_connections = 0;
-  std::size_t max_header_bytes = 32'768;  ///< The request line and all headers.
-  std::size_t max_body_bytes = 1'048'576;
-  /// From the first byte of a request to its last.
-  std::chrono::milliseconds read_timeout = std::chrono::seconds(10);
-  /// For the client to take a whole response.
-  std::chrono::milliseconds write_timeout = std::chrono::seconds(10);
-  /// For a connection with no request under way.
-  std::chrono::milliseconds keep_alive_timeout = std::chrono::seconds(120);
-};
 
 /// Everything here can be changed while the server runs.
 struct ServerLimits {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "net/connection.hpp"
+#include "http/connection.hpp"
 #include "work/exchange.hpp"
 
 namespace poolwatch::serving {

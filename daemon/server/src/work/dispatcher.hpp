@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "net/io_thread.hpp"
+#include "http/io_thread.hpp"
 #include "poolwatch/detail/scheduling.hpp"
 #include "work/request_counts.hpp"
 #include "work/routes.hpp"

@@ -8,7 +8,7 @@
 #include <typeinfo>
 #include <utility>
 
-#include "net/connection.hpp"
+#include "http/connection.hpp"
 
 namespace poolwatch::serving {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/http_stats.hpp"
 #include "http/message.hpp"
-#include "net/port.hpp"
-#include "sampling/http_stats.hpp"
+#include "http/port.hpp"
 #include "work/routes.hpp"
 
 namespace poolwatch::serving {

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "limits.hpp"
+#include "server/limits.hpp"
 
 namespace poolwatch::serving {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "net/listener.hpp"
+#include "http/listener.hpp"
 #include "work/dispatcher.hpp"
 
 namespace poolwatch::serving {

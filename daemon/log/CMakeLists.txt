@@ -1,0 +1,3 @@
+find_package(spdlog REQUIRED)
+
+poolwatch_add_part(log INSTALLED internal_log PRIVATE poolwatch_text Boost::json spdlog::spdlog Threads::Threads)

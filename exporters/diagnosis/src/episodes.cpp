@@ -1,0 +1,95 @@
+#include "diagnosis/episodes.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "explanation.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+void raise_peaks(Peaks& peaks, const Sample& sample) {
+  peaks.threads = std::max(peaks.threads, sample.pool.threads);
+  peaks.blocked = std::max(peaks.blocked, sample.pool.blocked);
+  peaks.queued = std::max(peaks.queued, sample.pool.queued);
+  peaks.oldest_queued_age = std::max(peaks.oldest_queued_age, sample.pool.oldest_queued_age);
+  peaks.cpu_percent = std::max(peaks.cpu_percent, sample.cpu_percent);
+}
+
+}  // namespace
+
+void EpisodeLog::add(Samples recent, Point point) {
+  const Sample& sample = recent.back();
+  const auto is_open = [&] { return !episodes_.empty() && episodes_.back().ongoing; };
+  point.verdict = sample.symptom;
+
+  // Before this sample counts, so that no episode spans a time when the process was stopped.
+  if (is_open() && sample.time - episodes_.back().end > calm) close(episodes_.back());
+  if (is_unhealthy(sample.symptom)) {
+    if (!is_open()) open(sample);
+    extend(episodes_.back(), recent);
+  }
+  if (is_open()) keep_point(episodes_.back(), point);
+
+  last_points_.push_back(point);
+  if (last_points_.size() > points_before) last_points_.pop_front();
+}
+
+void EpisodeLog::open(const Sample& sample) {
+  Episode episode{.id = 1, .start = sample.time - sample.pool.oldest_queued_age};
+  if (!episodes_.empty()) {
+    episode.id += episodes_.back().id;
+    episode.start = std::max(episode.start, episodes_.back().end);
+  }
+  episode.end = episode.start;
+  episode.points.assign(last_points_.begin(), last_points_.end());
+  progress_ = {.first_point_during = episode.points.size()};
+  episodes_.push_back(std::move(episode));
+  if (episodes_.size() > capacity) episodes_.pop_front();
+}
+
+void EpisodeLog::extend(Episode& episode, Samples recent) {
+  const Sample& sample = recent.back();
+  const Verdict symptom = sample.symptom;
+  totals_.time[symptom] += sample.time - std::exchange(episode.end, sample.time);
+  raise_peaks(episode.peaks, sample);
+
+  ++progress_.votes[symptom];
+  if (sample.pool.oldest_queued_age >= progress_.longest_wait[symptom]) {
+    progress_.longest_wait[symptom] = sample.pool.oldest_queued_age;
+    Diagnosis& worst = progress_.worst_moment[symptom];
+    worst = explain(recent, symptom, episode.start, worst.culprit);
+  }
+  episode.diagnosis = progress_.worst_moment[commonest_trouble(progress_.votes)];
+  // A counter cannot change its mind, so let the first few samples settle.
+  if (episode.end - episode.start >= calm) count_once(episode);
+}
+
+void EpisodeLog::keep_point(Episode& episode, const Point& point) {
+  if (progress_.samples++ % progress_.stride != 0) return;
+  std::vector<Point>& points = episode.points;
+  const std::size_t first = progress_.first_point_during;
+  if (points.size() - first == max_points_during) {
+    for (std::size_t i = 0; i < max_points_during / 2; ++i) points[first + i] = points[first + 2 * i];
+    points.resize(first + max_points_during / 2);
+    progress_.stride *= 2;
+  }
+  points.push_back(point);
+}
+
+void EpisodeLog::close(Episode& episode) {
+  episode.ongoing = false;
+  count_once(episode);
+  // However much was thinned, the recovery is shown in full.
+  const auto is_after_end = [&](const Point& point) { return point.time > episode.end; };
+  std::erase_if(episode.points, is_after_end);
+  std::ranges::copy_if(last_points_, std::back_inserter(episode.points), is_after_end);
+  episode.points.shrink_to_fit();
+}
+
+void EpisodeLog::count_once(const Episode& episode) {
+  if (!std::exchange(progress_.is_counted, true)) ++totals_.count[episode.diagnosis.verdict];
+}
+
+}  // namespace poolwatch::exporters

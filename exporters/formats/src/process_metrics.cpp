@@ -1,0 +1,52 @@
+#include "formats/catalog.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+Readings cpu_time_by_mode(const ProcessStats& process) {
+  return {{"user", process.cpu.user}, {"system", process.cpu.system}};
+}
+Readings resident_memory(const ProcessStats& process) { return only(process.resident_bytes); }
+Readings shared_objects(const ProcessStats& process) { return only(process.shared_objects); }
+
+constexpr std::string_view cpu_time_help = "CPU time of the process.";
+constexpr std::string_view resident_help = "Resident memory.";
+constexpr std::string_view assemblies_help = "Loaded shared objects, which stand in for .NET's assemblies.";
+
+constexpr Metric<ProcessStats> process_metrics[]{
+    {always, "poolwatch_build_info", gauge, "The version of poolwatch.",
+     [](auto&) {
+       return Readings{{POOLWATCH_VERSION, 1}};
+     },
+     "version"},
+    {always, "process_cpu_seconds_total", counter, cpu_time_help,
+     [](auto& process) { return only(process.cpu.user + process.cpu.system); }},
+    {always, "process_resident_memory_bytes", gauge, resident_help, resident_memory},
+    {always, "process_virtual_memory_bytes", gauge, "Virtual memory.",
+     [](auto& process) { return only(process.virtual_bytes); }},
+    {always, "process_start_time_seconds", gauge, "When the process started, as Unix time.",
+     [](auto& process) { return only(process.start_time.time_since_epoch()); }},
+    {always, "process_open_fds", gauge, "Open file descriptors.",
+     [](auto& process) { return only(process.open_descriptors); }},
+    {always, "process_max_fds", gauge, "The limit on open file descriptors.",
+     [](auto& process) { return only(process.max_descriptors); }},
+
+    {any_net9, "dotnet_process_cpu_time_seconds_total", counter, cpu_time_help, cpu_time_by_mode, "cpu_mode"},
+    {any_net9, "dotnet_process_memory_working_set_bytes", gauge, resident_help, resident_memory},
+    {any_net9, "dotnet_assembly_count", gauge, assemblies_help, shared_objects},
+
+    {legacy, "process_working_set_bytes", gauge, resident_help, resident_memory},
+    {legacy, "process_num_threads", gauge, "Threads of every kind.",
+     [](auto& process) { return only(process.threads); }},
+
+    {otel_net8, "process_cpu_time_seconds_total", counter, cpu_time_help, cpu_time_by_mode, "state"},
+    {otel_net8, "process_runtime_dotnet_assemblies_count", gauge, assemblies_help, shared_objects},
+};
+
+}  // namespace
+
+void add_process_metrics(Families& families, const ProcessStats& process) {
+  families.add(process_metrics, process);
+}
+
+}  // namespace poolwatch::exporters

@@ -1,0 +1,1 @@
+poolwatch_add_part(recording INSTALLED internal_recording PUBLIC poolwatch_sources)

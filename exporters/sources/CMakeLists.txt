@@ -1,0 +1,1 @@
+poolwatch_add_part(sources INSTALLED internal_sources PUBLIC poolwatch_diagnosis poolwatch::pool)

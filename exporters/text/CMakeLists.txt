@@ -1,0 +1,1 @@
+poolwatch_add_part(text INSTALLED internal_text PUBLIC fmt::fmt PRIVATE Boost::headers)
