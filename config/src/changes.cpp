@@ -7,7 +7,7 @@ namespace {
 /// The steps of each route. Neither the order of the routes nor their limits matter here.
 std::map<std::string, std::vector<Step>> behaviour_of(const Service& service) {
   std::map<std::string, std::vector<Step>> steps;
-  for (const Route& route : service.routes) steps[route.lane_name()] = route.steps;
+  for (const RouteModel& route : service.routes) steps[route.lane_name()] = route.steps;
   return steps;
 }
 

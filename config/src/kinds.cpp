@@ -60,12 +60,12 @@ int NumberOrAuto::read(const Input& input) const {
   return static_cast<int>(*value);
 }
 
-std::string Duration::expected() const {
+std::string TimeSpan::expected() const {
   return fmt::format(R"(a duration with its unit, such as "500ms" or "20s", from {} to {})", write(min),
                      write(max));
 }
 
-std::chrono::microseconds Duration::read(const Input& input) const {
+std::chrono::microseconds TimeSpan::read(const Input& input) const {
   const auto count = parse_duration(input.word());
   const bool fits =
       count && *count >= static_cast<double>(min.count()) && *count <= static_cast<double>(max.count());
@@ -73,14 +73,14 @@ std::chrono::microseconds Duration::read(const Input& input) const {
   return std::chrono::microseconds(std::llround(*count));
 }
 
-std::string Duration::write(std::chrono::microseconds value) {
+std::string TimeSpan::write(std::chrono::microseconds value) {
   if (value == 0us) return quote("0s");
   const Unit& unit = *std::ranges::find_if(units, [&](const Unit& u) { return value % u.length == 0us; });
   return quote(fmt::format("{}{}", value / unit.length, unit.suffix));
 }
 
 std::chrono::milliseconds Timeout::read(const Input& input) const {
-  const std::chrono::microseconds value = Duration::read(input);
+  const std::chrono::microseconds value = TimeSpan::read(input);
   if (value % 1ms != 0us) input.refuse("a whole number of milliseconds");
   return std::chrono::duration_cast<std::chrono::milliseconds>(value);
 }
@@ -96,7 +96,7 @@ std::string one_of(const std::vector<std::string>& choices) {
   return fmt::format("{} or {}", fmt::join(choices.begin(), choices.end() - 1, ", "), choices.back());
 }
 
-std::string Address::read(const Input& input) {
+std::string HostAndPort::read(const Input& input) {
   const auto address = input.string();
   if (!address) input.refuse(expected());
   locate_refusal(input, [&] { const serving::Address parsed(*address); });
@@ -123,7 +123,7 @@ std::string HttpUrl::read(const Input& input) {
   return text;
 }
 
-std::vector<std::string> NameSets::read(const Input& input) {
+std::vector<std::string> NameSetList::read(const Input& input) {
   const auto given = input.list();
   if (!given) input.refuse(expected());
   std::vector<std::string> sets;
@@ -135,20 +135,20 @@ std::vector<std::string> NameSets::read(const Input& input) {
   return sets;
 }
 
-std::string NameSets::write(const std::vector<std::string>& value) {
+std::string NameSetList::write(const std::vector<std::string>& value) {
   std::vector<std::string> items;
   std::ranges::transform(value, std::back_inserter(items), quote);
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
-std::map<std::string, std::string> Labels::read(const Input& input) {
+std::map<std::string, std::string> LabelList::read(const Input& input) {
   const auto labels = input.pairs();
   if (!labels) input.refuse(expected());
   locate_refusal(input, [&] { exporters::check_constant_labels(*labels); });
   return *labels;
 }
 
-std::string Labels::write(const std::map<std::string, std::string>& value) {
+std::string LabelList::write(const std::map<std::string, std::string>& value) {
   std::vector<std::string> items;
   std::ranges::transform(value, std::back_inserter(items),
                          [](const auto& label) { return label.first + " = " + quote(label.second); });

@@ -37,7 +37,7 @@ struct NumberOrAuto {
 };
 
 /// A step's time, to the microsecond.
-struct Duration {
+struct TimeSpan {
   std::chrono::microseconds min;
   std::chrono::microseconds max;
 
@@ -47,10 +47,10 @@ struct Duration {
 };
 
 /// Whole milliseconds, up to a day.
-struct Timeout : Duration {
+struct Timeout : TimeSpan {
   static constexpr std::string_view placeholder = "TIME";
   explicit Timeout(std::chrono::milliseconds least = std::chrono::milliseconds(1))
-      : Duration{least, std::chrono::hours(24)} {}
+      : TimeSpan{least, std::chrono::hours(24)} {}
 
   std::chrono::milliseconds read(const Input& input) const;
 };
@@ -90,7 +90,7 @@ struct Choice {
   std::string write(const Value& value) const { return quote(name(value)); }
 };
 
-struct Address {
+struct HostAndPort {
   static constexpr std::string_view placeholder = "HOST:PORT";
 
   static std::string expected() { return R"(a host and a port, such as "127.0.0.1:8080" or "[::1]:8080")"; }
@@ -113,7 +113,7 @@ struct HttpUrl {
   static std::string read(const Input& input);
 };
 
-struct NameSets {
+struct NameSetList {
   static constexpr std::string_view placeholder = "SET,...";
 
   static std::string expected() { return R"(a list of name sets, such as ["net9", "legacy"])"; }
@@ -121,7 +121,7 @@ struct NameSets {
   static std::string write(const std::vector<std::string>& value);
 };
 
-struct Labels {
+struct LabelList {
   static constexpr std::string_view placeholder = "NAME=VALUE,...";
 
   static std::string expected() { return R"(names with values, as { zone = "a" } or zone=a,tier=web)"; }

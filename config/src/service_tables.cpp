@@ -52,9 +52,9 @@ std::string read_path(const Table& table, bool has_work_routes) {
   return path;
 }
 
-Route read_route(const Table& table, const Service& service, bool has_work_routes) {
+RouteModel read_route(const Table& table, const Service& service, bool has_work_routes) {
   table.allow_only({"path", "method", "max_concurrency", "timeout", "steps"});
-  Route route{.path = read_path(table, has_work_routes), .options = {.origin = table.origin()}};
+  RouteModel route{.path = read_path(table, has_work_routes), .options = {.origin = table.origin()}};
   if (const auto method = table.find("method")) route.method = read_method(*method);
   read_optional(table, "max_concurrency", Number{0, most_at_once}, route.options.max_concurrency);
   read_optional(table, "timeout", Timeout(), route.options.timeout);
@@ -69,7 +69,7 @@ std::string write_key(const std::string& name) {
   return !name.empty() && std::ranges::all_of(name, is_plain) ? name : quote(name);
 }
 
-std::string write_route(const Route& route) {
+std::string write_route(const RouteModel& route) {
   std::string text = fmt::format("\n[[route]]\nmethod = {}\npath = {}\nmax_concurrency = {}\n",
                                  quote(route.method), quote(route.path), route.options.max_concurrency);
   if (route.options.timeout.count() != 0) text += "timeout = " + Timeout::write(route.options.timeout) + "\n";
@@ -94,7 +94,7 @@ Service read_service(const Table& file, bool has_work_routes) {
   serving::Router router;  // Refuses here, with a line number, what the server would refuse later.
   for (const Table& table : file.array_of_tables("route", "tables headed [[route]], in double brackets")) {
     if (service.routes.size() == max_routes) table.fail(fmt::format("there may be at most {}", max_routes));
-    const Route& route = service.routes.emplace_back(read_route(table, service, has_work_routes));
+    const RouteModel& route = service.routes.emplace_back(read_route(table, service, has_work_routes));
     try {
       router.add(route.method, route.path);
     } catch (const std::invalid_argument& refusal) {
@@ -111,7 +111,7 @@ std::string write_service(const Service& service) {
     text += fmt::format("\n[upstream.{}]\nurl = {}\ntimeout = {}\nmax_body_bytes = {}\n", write_key(name),
                         quote(upstream.url), Timeout::write(upstream.timeout), upstream.max_body_bytes);
   }
-  for (const Route& route : service.routes) text += write_route(route);
+  for (const RouteModel& route : service.routes) text += write_route(route);
   return text;
 }
 

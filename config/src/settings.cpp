@@ -71,7 +71,7 @@ void add_port_limits(const TableOfSettings& table, PortLimits ServerLimits::*por
 }
 
 void add_server(const TableOfSettings& table) {
-  table.add("listen", Address(), FIELD(server.listen), at_start, "Address of the work port");
+  table.add("listen", HostAndPort(), FIELD(server.listen), at_start, "Address of the work port");
   table.add("work_routes", Switch(), FIELD(work_routes), at_start, "Serve the built-in /work routes");
   table.add("io_threads", NumberOrAuto{1024}, FIELD(server.io_threads), at_start,
             "Threads for sockets and timers; auto is one for four processors");
@@ -85,7 +85,7 @@ void add_server(const TableOfSettings& table) {
 }
 
 void add_admin(const TableOfSettings& table) {
-  table.add("listen", Address(), FIELD(server.admin_listen), at_start,
+  table.add("listen", HostAndPort(), FIELD(server.admin_listen), at_start,
             "Address of the metrics, the dashboard and the API");
   table.add("token", Secret(), FIELD(server.admin_token), at_start,
             "Bearer token for PUT /api/limits, which needs one off loopback");
@@ -93,9 +93,9 @@ void add_admin(const TableOfSettings& table) {
 }
 
 void add_metrics(const TableOfSettings& table) {
-  table.add("names", NameSets(), FIELD(server.names), at_start,
+  table.add("names", NameSetList(), FIELD(server.names), at_start,
             ".NET metric names: net9, net9-total, legacy, otel-net8, dotnet-monitor, or none");
-  table.add("labels", Labels(), FIELD(server.labels), at_start, "Labels to put on every series");
+  table.add("labels", LabelList(), FIELD(server.labels), at_start, "Labels to put on every series");
 }
 
 void add_verdict(const TableOfSettings& table) {

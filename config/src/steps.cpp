@@ -10,7 +10,7 @@ namespace {
 
 using Action = Step::Action;
 
-constexpr Duration step_time{std::chrono::seconds(0), std::chrono::minutes(1)};
+constexpr TimeSpan step_time{std::chrono::seconds(0), std::chrono::minutes(1)};
 
 /// A step is known by which of these keys it has.
 Choice<Action> actions() {
@@ -23,8 +23,8 @@ Choice<Action> actions() {
            {"call", call}}};
 }
 
-Choice<Wait> waits() {
-  return {{{"await", Wait::await}, {"declared", Wait::declared}, {"hidden", Wait::hidden}}};
+Choice<WaitStyle> waits() {
+  return {{{"await", WaitStyle::await}, {"declared", WaitStyle::declared}, {"hidden", WaitStyle::hidden}}};
 }
 
 bool holds_something(Action action) { return action == Action::lock || action == Action::permit; }
@@ -77,11 +77,11 @@ Step read_step(const Table& table, const Service& service) {
   if (step.action == Action::permit) require_defined(value, service.permits, "[permits]");
   if (holds_something(step.action)) {
     step.duration = step_time.read(table.require("hold", step_time.expected()));
-    step.wait = Wait::hidden;
+    step.wait = WaitStyle::hidden;
   } else {
     table.allow_only({key, "wait"});
     require_defined(value, service.upstreams, "[upstream.NAME]");
-    step.wait = Wait::await;
+    step.wait = WaitStyle::await;
   }
   if (const auto wait = table.find("wait")) step.wait = waits().read(*wait);
   return step;
@@ -89,7 +89,7 @@ Step read_step(const Table& table, const Service& service) {
 
 std::string write_step(const Step& step) {
   const std::string_view key = actions().name(step.action);
-  const std::string duration = Duration::write(step.duration);
+  const std::string duration = TimeSpan::write(step.duration);
   if (!names_something(step.action)) return fmt::format("{{ {} = {} }}", key, duration);
   return fmt::format("{{ {} = {}{}, wait = {} }}", key, quote(step.name),
                      holds_something(step.action) ? ", hold = " + duration : "", waits().write(step.wait));

@@ -18,7 +18,7 @@ class Daemon {
   explicit Daemon(const config::Sources& sources) : sources_(sources) {
     log_warnings(started_with_);
     if (started_with_.work_routes) add_work_routes(server_);
-    for (const config::Route& route : started_with_.service.routes) {
+    for (const config::RouteModel& route : started_with_.service.routes) {
       const Lane lane = server_.route(route.method, route.path, model_.handler(route.steps), route.options);
       route_lanes_.emplace(route.lane_name(), lane);
     }
@@ -46,7 +46,7 @@ class Daemon {
     server_.set_limits(next.server.limits);
 
     server_.pool().set_thread_limits(pool.min_threads, pool.max_threads);
-    for (const config::Route& route : next.service.routes) {
+    for (const config::RouteModel& route : next.service.routes) {
       const auto lane = route_lanes_.find(route.lane_name());
       if (lane == route_lanes_.end()) continue;
       server_.set_route_limits(lane->second, route.options);

@@ -30,7 +30,7 @@ Step any_step(const std::string& name) {
   const auto action = static_cast<Step::Action>(between(0, 5));
   const std::chrono::microseconds duration(action == Step::Action::call ? 0 : between(0, 60'000'000));
   if (action < Step::Action::lock) return {.action = action, .duration = duration};
-  return {action, name, duration, static_cast<Wait>(between(0, 2))};
+  return {action, name, duration, static_cast<WaitStyle>(between(0, 2))};
 }
 
 Config any_config() {
@@ -46,7 +46,8 @@ Config any_config() {
   config.service.permits[name] = between(1, 1'000'000);
   config.service.upstreams[name] = {"http://[::1]:81/a?b=c", std::chrono::seconds(between(1, 7'200))};
   for (int routes = between(0, 3); routes > 0; --routes) {
-    Route& route = config.service.routes.emplace_back(Route{.path = "/" + std::to_string(routes) + "/{id}"});
+    RouteModel& route =
+        config.service.routes.emplace_back(RouteModel{.path = "/" + std::to_string(routes) + "/{id}"});
     route.options.timeout = std::chrono::milliseconds(between(0, 2) * 500);
     for (int steps = between(0, 4); steps > 0; --steps) route.steps.push_back(any_step(name));
   }

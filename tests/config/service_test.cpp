@@ -11,11 +11,11 @@ TEST(Service, TheExampleShopLoads) {
   EXPECT_EQ(shop.upstreams.at("payments"), (Upstream{"http://127.0.0.1:8081/work/async?ms=40", 2s, 65536}));
   ASSERT_EQ(shop.routes.size(), 5U);
 
-  const Route& checkout = shop.routes[3];
+  const RouteModel& checkout = shop.routes[3];
   EXPECT_EQ(checkout.lane_name(), "POST /checkout");
   EXPECT_EQ(checkout.options.max_concurrency, 16);
   EXPECT_EQ(checkout.options.timeout, 5s);
-  EXPECT_THAT(shop.routes[4].steps, ElementsAre(Step{Action::permit, "warehouse", 200ms, Wait::hidden},
+  EXPECT_THAT(shop.routes[4].steps, ElementsAre(Step{Action::permit, "warehouse", 200ms, WaitStyle::hidden},
                                                 Step{.action = Action::compute, .duration = 1ms}));
 }
 
@@ -27,12 +27,12 @@ TEST(Service, LocksBlockAndCallsAwaitUnlessToldOtherwise) {
     path = "/a"
     steps = [{ lock = "l", hold = "0.25ms" }, { call = "prices" }, { call = "prices", wait = "Declared" }])")
                               .service;
-  const Route& route = service.routes.at(0);
+  const RouteModel& route = service.routes.at(0);
   EXPECT_EQ(route.method, "POST");
   EXPECT_THAT(route.options.origin, ::testing::EndsWith("test.toml:3"));
-  EXPECT_THAT(route.steps, ElementsAre(Step{Action::lock, "l", 250us, Wait::hidden},
-                                       Step{Action::call, "prices", 0us, Wait::await},
-                                       Step{Action::call, "prices", 0us, Wait::declared}));
+  EXPECT_THAT(route.steps, ElementsAre(Step{Action::lock, "l", 250us, WaitStyle::hidden},
+                                       Step{Action::call, "prices", 0us, WaitStyle::await},
+                                       Step{Action::call, "prices", 0us, WaitStyle::declared}));
 }
 
 TEST(Service, ABadRouteNamesItsLine) {

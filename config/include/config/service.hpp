@@ -11,7 +11,7 @@
 namespace poolwatch::config {
 
 /// How a step spends the time in which it has nothing to do.
-enum class Wait {
+enum class WaitStyle {
   await,     ///< Holds no thread.
   declared,  ///< Blocks its worker, and tells the pool.
   hidden,    ///< Blocks its worker, and does not.
@@ -23,12 +23,12 @@ struct Step {
   Action action{};
   std::string name{};                    ///< Of the lock, the permits or the upstream.
   std::chrono::microseconds duration{};  ///< Of the work, or for which the lock or permit is held.
-  Wait wait{};                           ///< For `lock`, `permit` and `call`.
+  WaitStyle wait{};                      ///< For `lock`, `permit` and `call`.
 
   friend bool operator==(const Step&, const Step&) = default;
 };
 
-struct Route {
+struct RouteModel {
   std::string method = "GET";
   std::string path{};
   RouteOptions options{};
@@ -49,7 +49,7 @@ struct Upstream {
 struct Service {
   std::map<std::string, int> permits{};
   std::map<std::string, Upstream> upstreams{};
-  std::vector<Route> routes{};
+  std::vector<RouteModel> routes{};
 };
 
 }  // namespace poolwatch::config

@@ -33,7 +33,7 @@ void Connection::close() {
   if (std::exchange(state_, State::closed) == State::closed) return;
   if (answer_) std::exchange(answer_, nullptr)->on_client_gone();
   if (reader_) {
-    thread_.service_->on_unreadable(reader_->message(), client_gone_status, Clock::now() - reading_since_);
+    thread_.sink_->on_unreadable(reader_->message(), client_gone_status, Clock::now() - reading_since_);
   }
   boost::system::error_code ignored;
   socket_.close(ignored);
@@ -86,7 +86,7 @@ void Connection::parse() {
   reader_.reset();
   framing_ = {message.method() == "HEAD", message.is_http_1_0, message.keep_alive};
   state_ = State::waiting;
-  thread_.service_->serve(*this, std::move(message));
+  thread_.sink_->serve(*this, std::move(message));
 }
 
 void Connection::on_partial_request() {
@@ -102,7 +102,7 @@ void Connection::on_partial_request() {
 void Connection::refuse(int status, std::string_view reason) {
   const Response response = error_response(status, reason);
   const auto spent = state_ == State::reading ? Clock::now() - reading_since_ : Clock::duration();
-  thread_.service_->on_unreadable(reader_->message(), status, spent);
+  thread_.sink_->on_unreadable(reader_->message(), status, spent);
   framing_ = {.head_only = reader_->message().method() == "HEAD"};
   reader_.reset();
   respond(response);

@@ -13,8 +13,8 @@
 
 namespace poolwatch::serving {
 
-void IoThread::start(const char* name, Service& service) {
-  service_ = &service;
+void IoThread::start(const char* name, RequestSink& sink) {
+  sink_ = &sink;
   thread_ = std::thread([this, name] {
     pthread_setname_np(pthread_self(), name);
     const auto work = boost::asio::make_work_guard(context_);

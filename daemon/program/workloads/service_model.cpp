@@ -15,14 +15,14 @@ namespace {
 
 namespace asio = boost::asio;
 using config::Step;
-using config::Wait;
+using config::WaitStyle;
 
-asio::awaitable<void> pass_time(std::chrono::nanoseconds time, Wait style, const Request& request) {
-  if (style == Wait::await) {
+asio::awaitable<void> pass_time(std::chrono::nanoseconds time, WaitStyle style, const Request& request) {
+  if (style == WaitStyle::await) {
     co_await request.sleep(time);
   } else {
     std::optional<BlockingScope> declaration;
-    if (style == Wait::declared) declaration.emplace();
+    if (style == WaitStyle::declared) declaration.emplace();
     std::this_thread::sleep_for(time);
   }
 }
@@ -82,7 +82,7 @@ asio::awaitable<void> call(const config::Upstream& upstream, const Step& step, c
 
 ServiceModel::ServiceModel(const config::Service& service) : service_(service) {
   for (const auto& [name, count] : service.permits) permits_.try_emplace(name, count);
-  for (const config::Route& route : service.routes) {
+  for (const config::RouteModel& route : service.routes) {
     for (const Step& step : route.steps) {
       if (step.action == Step::Action::lock) locks_.try_emplace(step.name, 1);
     }
@@ -99,8 +99,8 @@ asio::awaitable<Response> ServiceModel::take_steps(const std::vector<Step>& step
   for (const Step& step : steps) {
     switch (step.action) {
       case Action::compute: burn_cpu(step.duration, stop); break;
-      case Action::sleep: co_await pass_time(step.duration, Wait::hidden, request); break;
-      case Action::await: co_await pass_time(step.duration, Wait::await, request); break;
+      case Action::sleep: co_await pass_time(step.duration, WaitStyle::hidden, request); break;
+      case Action::await: co_await pass_time(step.duration, WaitStyle::await, request); break;
       case Action::lock: co_await hold(locks_.at(step.name), step, request); break;
       case Action::permit: co_await hold(permits_.at(step.name), step, request); break;
       case Action::call: co_await call(service_.upstreams.at(step.name), step, request); break;

@@ -18,12 +18,12 @@ class Signal {
     if (is_first) hidden_from_pool_.set_value();
   }
 
-  boost::asio::awaitable<void> wait(config::Wait style) {
+  boost::asio::awaitable<void> wait(config::WaitStyle style) {
     const Task<> task = known_to_pool_.task();
     switch (style) {
-      case config::Wait::await: co_await async_get(task, boost::asio::use_awaitable); break;
-      case config::Wait::declared: task.wait(); break;
-      case config::Wait::hidden: hidden_future_.wait(); break;
+      case config::WaitStyle::await: co_await async_get(task, boost::asio::use_awaitable); break;
+      case config::WaitStyle::declared: task.wait(); break;
+      case config::WaitStyle::hidden: hidden_future_.wait(); break;
     }
   }
 

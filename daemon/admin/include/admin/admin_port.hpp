@@ -24,7 +24,7 @@ struct AdminSubject {
 
 /// The admin routes. They run on a thread of their own, and never through the pool, so they answer whatever
 /// happens to the pool or the work port.
-class AdminPort final : private Service {
+class AdminPort final : private RequestSink {
  public:
   /// Listens. Throws std::system_error.
   AdminPort(const Address& address, std::string token, AdminSubject subject, Port& port,

@@ -24,7 +24,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void start();
   void close();
 
-  // For the service, which has been given a request.
+  // For the sink, which has been given a request.
   void respond(const Response& response);
   void wait_for(PendingAnswer& answer, Clock::time_point deadline);
 

@@ -9,8 +9,8 @@
 #include <unordered_set>
 
 #include "http/port.hpp"
+#include "http/request_sink.hpp"
 #include "http/response_writer.hpp"
-#include "http/service.hpp"
 #include "log/log.hpp"
 #include "poolwatch/port_limits.hpp"
 
@@ -32,7 +32,7 @@ class IoThread {
 
   // For the owner.
 
-  void start(const char* name, Service& service);
+  void start(const char* name, RequestSink& sink);
   /// Returns when the thread has ended. Events that are pending never run.
   void stop();
 
@@ -59,7 +59,7 @@ class IoThread {
 
   Port& port_;
   Log& log_;
-  Service* service_ = nullptr;
+  RequestSink* sink_ = nullptr;
   PortLimits limits_;
   std::optional<Clock::duration> drain_patience_;
   ResponseWriter writer_;

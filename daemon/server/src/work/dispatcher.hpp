@@ -17,7 +17,7 @@ class Exchange;
 /// One I/O thread of the work port: it hands requests to the pool and takes their answers back. Both go in
 /// batches, so that many requests share the cost of waking a thread, and no request waits for a batch to
 /// fill.
-class Dispatcher final : private Service {
+class Dispatcher final : private RequestSink {
  public:
   Dispatcher(Routes& routes, Port& port, Log& log)
       : routes_(routes), log_(log), counts_(routes.all().size()), thread_(port, log) {}

@@ -11,7 +11,7 @@ class Connection;
 inline constexpr int client_gone_status = 499;
 
 /// What an I/O thread's connections bring their requests to. Called on that thread only.
-class Service {
+class RequestSink {
  public:
   /// Must call the connection's respond() or wait_for().
   virtual void serve(Connection& connection, Message message) = 0;
@@ -19,7 +19,7 @@ class Service {
   virtual void on_unreadable(const Message& /*so_far*/, int /*status*/, Clock::duration /*spent*/) {}
 
  protected:
-  ~Service() = default;
+  ~RequestSink() = default;
 };
 
 /// An answer that a connection waits for. At most one of these is called, on the connection's thread.
