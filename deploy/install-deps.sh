@@ -4,7 +4,7 @@ set -euo pipefail
 
 build=(g++ cmake ninja-build pkg-config libboost1.81-dev libboost-url1.81-dev libboost-json1.81-dev
   prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev libcivetweb-dev libspdlog-dev libcli11-dev
-  libtomlplusplus-dev libjs-dygraphs)
+  libtomlplusplus-dev libjs-dygraphs libdw-dev libsqlitecpp-dev libsqlite3-dev)
 test=(libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl file dpkg-dev prometheus wrk hey
   systemd procps chromium chromium-driver fonts-dejavu-core python3 python3-pytest python3-selenium python3-yaml)
 lint=(clang-format-16 clang-tidy-16 shellcheck flake8 mypy eslint node-typescript)

@@ -39,6 +39,12 @@ Options with_defaults(Options options, int processors) {
 
 }  // namespace
 
+Options resolved(Options options) {
+  if (options.processor_count == 0) options.processor_count = os::processor_count().count;
+  const int processors = options.processor_count;
+  return with_defaults(std::move(options), processors);
+}
+
 Pool::Pool(Options options, Wiring wiring)
     : platform_(std::move(wiring.platform)),
       processors_(options.processor_count > 0 ? os::ProcessorCount{options.processor_count, "setting"}
@@ -61,6 +67,17 @@ Stats Pool::stats() const {
               .thread_start_failures = dedicated.start_failures()};
   monitor_.read(stats);
   return stats;
+}
+
+std::vector<BlockedWorker> Pool::blocked_workers() const {
+  std::vector<BlockedWorker> blocked;
+  const auto lanes = scheduler.lanes.all();
+  for (const Worker* worker : scheduler.crew.workers()) {
+    const Activity activity = worker->activity.load();
+    if (!activity.is_in_item || worker->wait.load() == Wait::none || activity.lane >= lanes.size()) continue;
+    blocked.push_back({worker->thread_id.load().tid, lanes[activity.lane]->id.name, activity.items_started});
+  }
+  return blocked;
 }
 
 bool Pool::shutdown(Clock::time_point deadline) {

@@ -6,6 +6,7 @@
 #include "monitor/monitor.hpp"
 #include "os/platform.hpp"
 #include "os/processor_count.hpp"
+#include "poolwatch/detail/watching.hpp"
 #include "poolwatch/options.hpp"
 #include "poolwatch/stats.hpp"
 #include "scheduler/dedicated_threads.hpp"
@@ -26,6 +27,7 @@ class Pool {
   ~Pool();
 
   Stats stats() const;
+  std::vector<BlockedWorker> blocked_workers() const;
   bool shutdown(Clock::time_point deadline);
 
  private:

@@ -1,6 +1,7 @@
 #include "poolwatch/thread_pool.hpp"
 
 #include "pool.hpp"
+#include "poolwatch/detail/watching.hpp"
 
 namespace poolwatch {
 
@@ -18,9 +19,14 @@ bool Lane::set_max_concurrency(int limit) const {
 ThreadPool::ThreadPool(Options options) : ThreadPool(*new detail::Pool(std::move(options))) {}
 
 ThreadPool::ThreadPool(detail::Pool& pool)
-    : pool_(&pool), default_lane_(Access::adopt<Lane>(&pool_->scheduler.lanes[0])) {}
+    : pool_(&pool),
+      default_lane_(Access::adopt<Lane>(&pool_->scheduler.lanes[0])),
+      link_(std::make_shared<detail::PoolLink>(*this)) {}
 
-ThreadPool::~ThreadPool() { shutdown(); }
+ThreadPool::~ThreadPool() {
+  shutdown();
+  link_->cut();
+}
 
 Lane ThreadPool::lane(std::string_view name, LaneOptions options, std::source_location where) {
   return Access::adopt<Lane>(&pool_->scheduler.lanes.find_or_add(name, options, where));
@@ -47,5 +53,11 @@ std::stop_token ThreadPool::stop_token() const { return pool_->dedicated.stop_to
 std::shared_ptr<void> ThreadPool::take_dedicated_place() { return pool_->dedicated.take_place(); }
 
 void ThreadPool::start_dedicated(detail::Item* item, ThreadKind kind) { pool_->dedicated.start(item, kind); }
+
+std::shared_ptr<const detail::PoolLink> detail::Watching::link(const ThreadPool& pool) { return pool.link_; }
+
+std::vector<detail::BlockedWorker> detail::Watching::blocked_workers(const ThreadPool& pool) {
+  return pool.pool_->blocked_workers();
+}
 
 }  // namespace poolwatch

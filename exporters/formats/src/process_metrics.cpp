@@ -7,7 +7,7 @@ Readings cpu_time_by_mode(const ProcessStats& process) {
   return {{"user", process.cpu.user}, {"system", process.cpu.system}};
 }
 Readings resident_memory(const ProcessStats& process) { return only(process.resident_bytes); }
-Readings shared_objects(const ProcessStats& process) { return only(process.shared_objects); }
+Readings shared_objects(const ProcessStats& process) { return only(process.assemblies); }
 
 constexpr std::string_view cpu_time_help = "CPU time of the process.";
 constexpr std::string_view resident_help = "Resident memory.";

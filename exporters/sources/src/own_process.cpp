@@ -62,8 +62,8 @@ ProcessStats read_process_stats() {
   ProcessStats stats{.pid = getpid(),
                      .start_time = process_start_time,
                      .cpu = read_cpu_times(),
-                     .shared_objects = count_shared_objects(),
-                     .max_descriptors = descriptors.rlim_cur,
+                     .assemblies = count_shared_objects(),
+                     .max_descriptors = static_cast<std::int64_t>(descriptors.rlim_cur),
                      .open_descriptors = count_descriptors()};
   read_status_file(stats);
   return stats;

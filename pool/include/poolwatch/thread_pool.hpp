@@ -19,6 +19,8 @@ namespace poolwatch {
 
 namespace detail {
 class Pool;
+class PoolLink;
+struct Watching;
 void spawn_task(LaneState& lane, TaskCore* task);
 }  // namespace detail
 
@@ -103,6 +105,7 @@ class ThreadPool {
 
  private:
   friend detail::Access;
+  friend detail::Watching;
   /// Takes ownership. Tests come this way, to replace the operating system.
   explicit ThreadPool(detail::Pool& pool);
 
@@ -112,6 +115,7 @@ class ThreadPool {
 
   std::unique_ptr<detail::Pool> pool_;
   Lane default_lane_;
+  std::shared_ptr<detail::PoolLink> link_;
 };
 
 }  // namespace poolwatch

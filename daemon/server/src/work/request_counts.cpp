@@ -49,10 +49,12 @@ void RequestCounts::record(const Route* route, const Message& message, const End
   }
   ++series->durations.counts[exporters::RequestDurations::bucket(ending.duration)];
   series->durations.sum += ending.duration;
+  latencies_.add(ending.duration);
 }
 
 void RequestCounts::add_to(exporters::HttpStats& stats) const {
   const std::lock_guard lock(mutex_);
+  stats.latencies += latencies_;
   for (const Tally& tally : tallies_) {
     stats.active_requests += tally.active;
     stats.requests.insert(stats.requests.end(), tally.ended.begin(), tally.ended.end());

@@ -48,6 +48,7 @@ class RequestCounts {
 
   mutable std::mutex mutex_;
   std::vector<Tally> tallies_;  ///< One for requests without a route, then one for each route.
+  exporters::Latencies latencies_;
 };
 
 }  // namespace poolwatch::serving

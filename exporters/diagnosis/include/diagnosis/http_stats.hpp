@@ -5,8 +5,11 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
+
+#include "diagnosis/latencies.hpp"
 
 namespace poolwatch::exporters {
 
@@ -62,6 +65,9 @@ struct RequestSeries {
 struct HttpStats {
   /// Entries of one kind are added up, so each I/O thread may bring its own.
   std::vector<RequestSeries> requests{};
+  Latencies latencies{};  ///< Of all of them.
+  /// By lane: how long ago the deadline passed of the handler that is furthest past it and still runs.
+  std::map<std::string, std::chrono::nanoseconds> overdue{};
   std::int64_t active_requests = 0;
   std::int64_t connections = 0;
   int io_threads = 0;

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "diagnosis/http_stats.hpp"
+#include "diagnosis/time.hpp"
 #include "poolwatch/stats.hpp"
 
 /// The diagnosis: samples in, verdicts and episodes out. No clock, thread or system call inside.
@@ -17,11 +18,6 @@
 /// One sample has a *symptom*: the verdict that it would get alone. The verdict is a vote among the symptoms
 /// of the recent samples.
 namespace poolwatch::exporters {
-
-using Duration = std::chrono::nanoseconds;
-using Time = std::chrono::sys_time<Duration>;
-
-inline double in_seconds(std::chrono::duration<double> duration) { return duration.count(); }
 
 enum class Verdict : std::uint8_t {
   healthy,

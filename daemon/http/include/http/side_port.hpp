@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "http/descriptors.hpp"
+#include "http/message.hpp"
+#include "log/log.hpp"
+#include "poolwatch/port_limits.hpp"
+#include "poolwatch/response.hpp"
+
+namespace poolwatch::serving {
+
+/// A port with one thread of its own and no pool, which answers whatever happens to the rest of the process.
+/// A new client displaces an old one at the limit, and may spend the reserve of descriptors.
+class SidePort {
+ public:
+  /// To be called once, from any thread, at any time: it does nothing once the client or the port has gone.
+  using Reply = std::function<void(Response)>;
+  /// Runs on the port's thread, so it must hand slow work to another.
+  using Handler = std::function<void(Message, Reply)>;
+
+  /// Listens. Throws std::invalid_argument for a malformed address, and std::system_error.
+  SidePort(std::string_view address, DescriptorReserve& reserve, Log& log);
+  SidePort(const SidePort&) = delete;
+  SidePort& operator=(const SidePort&) = delete;
+  /// Ends the thread, so the handler is not called afterwards.
+  ~SidePort();
+
+  void start(const char* thread_name, Handler handler);
+
+  // For any thread.
+
+  void set_limits(const PortLimits& limits);
+  const std::string& host() const;  ///< As it was written.
+  std::uint16_t port_number() const;
+  std::string url() const;
+  bool is_loopback() const;
+  std::uint64_t accept_failures() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace poolwatch::serving

@@ -1,0 +1,100 @@
+#include "http/side_port.hpp"
+
+#include <boost/asio/dispatch.hpp>
+#include <mutex>
+#include <utility>
+
+#include "http/connection.hpp"
+#include "http/listener.hpp"
+
+namespace poolwatch::serving {
+namespace {
+
+constexpr std::chrono::seconds time_to_reply{30};
+
+/// The way to the port's thread, which replies may use after the port has gone.
+struct WayBack {
+  std::recursive_mutex mutex;
+  boost::asio::io_context* context = nullptr;
+};
+
+/// What a connection waits for until the handler replies. For the port's thread.
+class AwaitedReply final : public PendingAnswer {
+ public:
+  explicit AwaitedReply(Connection& connection) : connection_(&connection) {}
+
+  void send(const Response& response) {
+    if (connection_) std::exchange(connection_, nullptr)->respond(response);
+  }
+  bool is_over() const { return connection_ == nullptr; }
+
+ private:
+  void on_deadline() override { send(error_response(504, "no answer was ready in time")); }
+  void on_client_gone() override { connection_ = nullptr; }
+
+  Connection* connection_;
+};
+
+}  // namespace
+
+class SidePort::Impl final : public RequestSink {
+ public:
+  Impl(std::string_view written, DescriptorReserve& reserve, Log& log)
+      : address(written),
+        thread(port, log),
+        listener(address, Listener::Role::admin, {&thread}, port, reserve, log) {
+    way_back_->context = &thread.context();
+  }
+
+  ~Impl() {
+    thread.stop();
+    const std::lock_guard lock(way_back_->mutex);
+    way_back_->context = nullptr;
+  }
+
+  const Address address;
+  Port port;
+  IoThread thread;
+  Listener listener;
+  Handler handler;
+
+ private:
+  void serve(Connection& connection, Message message) override {
+    std::erase_if(awaited_, [](const auto& reply) { return reply->is_over(); });
+    const auto reply = awaited_.emplace_back(std::make_shared<AwaitedReply>(connection));
+    connection.wait_for(*reply, Clock::now() + time_to_reply);
+    handler(std::move(message), [way_back = way_back_, reply](Response response) {
+      const std::lock_guard lock(way_back->mutex);
+      if (!way_back->context) return;
+      boost::asio::dispatch(*way_back->context,
+                            [reply, response = std::move(response)] { reply->send(response); });
+    });
+  }
+
+  const std::shared_ptr<WayBack> way_back_ = std::make_shared<WayBack>();
+  std::vector<std::shared_ptr<AwaitedReply>> awaited_;  ///< A connection does not own what it waits for.
+};
+
+SidePort::SidePort(std::string_view address, DescriptorReserve& reserve, Log& log)
+    : impl_(std::make_unique<Impl>(address, reserve, log)) {}
+
+SidePort::~SidePort() = default;
+
+void SidePort::start(const char* thread_name, Handler handler) {
+  impl_->handler = std::move(handler);
+  impl_->listener.start();
+  impl_->thread.start(thread_name, *impl_);
+}
+
+void SidePort::set_limits(const PortLimits& limits) {
+  impl_->port.set_max_connections(limits.max_connections);
+  impl_->thread.set_limits(limits);
+}
+
+const std::string& SidePort::host() const { return impl_->address.host; }
+std::uint16_t SidePort::port_number() const { return impl_->listener.port_number(); }
+std::string SidePort::url() const { return impl_->listener.url(); }
+bool SidePort::is_loopback() const { return impl_->listener.is_loopback(); }
+std::uint64_t SidePort::accept_failures() const { return impl_->port.counts().accept_failures; }
+
+}  // namespace poolwatch::serving
