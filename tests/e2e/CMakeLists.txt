@@ -1,9 +1,10 @@
 file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
-if(POOLWATCH_SANITIZE)
-  # These test the page and the files in deploy/, where a sanitizer has nothing to find.
-  list(FILTER test_files EXCLUDE REGEX "test_(alerts|dashboard|deployment|grafana|rehearsal)\\.py$")
-endif()
 foreach(test_file IN LISTS test_files)
+  # Tests of the page or of the files in deploy/ say so, since a sanitizer has nothing to find there.
+  file(STRINGS ${test_file} is_for_release_only REGEX "^# Sanitizers: skip")
+  if(POOLWATCH_SANITIZE AND is_for_release_only)
+    continue()
+  endif()
   cmake_path(GET test_file STEM name)
   string(REGEX REPLACE "^test_" "e2e." name ${name})
   # Debian's interpreter, since the packages that the tests import are installed for it.

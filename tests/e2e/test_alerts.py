@@ -1,4 +1,5 @@
 """The Prometheus config and the alert rules in deploy/prometheus."""
+# Sanitizers: skip
 import re
 import subprocess
 

@@ -1,4 +1,5 @@
 """The built-in dashboard, in Chromium."""
+# Sanitizers: skip
 import json
 import os
 import shutil

@@ -1,4 +1,5 @@
 """The systemd unit, the container and the Kubernetes manifests agree with the program."""
+# Sanitizers: skip
 import re
 import subprocess
 import tomllib

@@ -1,4 +1,5 @@
 """deploy/rehearse.py, with rules that need only seconds."""
+# Sanitizers: skip
 import json
 import re
 import signal
