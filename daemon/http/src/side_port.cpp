@@ -8,7 +8,6 @@
 #include "http/listener.hpp"
 
 namespace poolwatch::serving {
-namespace {
 
 constexpr std::chrono::seconds time_to_reply{30};
 
@@ -34,8 +33,6 @@ class AwaitedReply final : public PendingAnswer {
 
   Connection* connection_;
 };
-
-}  // namespace
 
 class SidePort::Impl final : public RequestSink {
  public:
