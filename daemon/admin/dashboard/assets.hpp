@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace poolwatch::dashboard {
@@ -18,5 +19,8 @@ inline constexpr std::string_view content_security_policy =
 
 /// The asset at a request path without its query: "/" is the page, and "/assets/NAME" what it loads.
 std::optional<Asset> find_asset(std::string_view path);
+
+/// The page as one file that opens offline and shows `json`: a Report of api.d.ts, as valid JSON.
+std::string report_html(std::string_view json);
 
 }  // namespace poolwatch::dashboard
