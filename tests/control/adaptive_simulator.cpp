@@ -36,7 +36,7 @@ std::vector<Outcome> Simulator::run_for(Duration length) {
     advance_workers();
     for (std::size_t lane = 0; lane < lane_count; ++lane) {
       outcomes[lane].peak_threads = std::max(outcomes[lane].peak_threads, threads());
-      outcomes[lane].mean_in_flight += samples_[lane].in_flight * (1.0 * quantum / length);
+      outcomes[lane].mean_in_flight += censuses_[lane].in_flight * (1.0 * quantum / length);
     }
   }
   for (std::size_t lane = 0; lane < lane_count; ++lane) {
@@ -85,10 +85,10 @@ void Simulator::dispatch() {
 bool Simulator::start_one() {
   for (const std::size_t index : policy_.lane_order()) {
     Lane& lane = lanes_[index];
-    const bool has_room = limit(index) == 0 || samples_[index].in_flight < limit(index);
+    const bool has_room = limit(index) == 0 || censuses_[index].in_flight < limit(index);
     auto& queue = lane.continuations.empty() && has_room ? lane.waiting : lane.continuations;
     if (queue.empty()) continue;
-    if (&queue == &lane.waiting) ++samples_[index].in_flight;
+    if (&queue == &lane.waiting) ++censuses_[index].in_flight;
     busy_.push_front(std::move(queue.front()));
     queue.pop_front();
     return true;
@@ -115,7 +115,7 @@ bool Simulator::advance(Request& request, Duration cpu_share) {
   Step& step = request.steps.front();
   switch (step.kind) {
     case Kind::compute:
-      samples_[request.lane].cpu_time += cpu_share;
+      censuses_[request.lane].cpu_time += cpu_share;
       step.length -= cpu_share;
       break;
     case Kind::await: {
@@ -142,33 +142,33 @@ bool Simulator::advance(Request& request, Duration cpu_share) {
   if (std::exchange(request.has_permit, false)) --permits_in_use_;
   request.steps.pop_front();
   if (!request.steps.empty()) return true;
-  --samples_[request.lane].in_flight;
-  ++samples_[request.lane].finished;
+  --censuses_[request.lane].in_flight;
+  ++censuses_[request.lane].finished;
   lanes_[request.lane].latencies.push_back(now_ + quantum - request.arrived);
   return false;
 }
 
 void Simulator::tick() {
-  poolwatch::control::Sample sample{.now = now_,
+  poolwatch::control::Census census{.now = now_,
                                     .min_threads = processors,
                                     .max_threads = max_threads,
                                     .threads = threads(),
                                     .active = static_cast<int>(busy_.size()),
-                                    .lanes = samples_};
+                                    .lanes = censuses_};
   for (std::size_t index = 0; index < lane_count; ++index) {
-    auto& lane = samples_[index];
+    auto& lane = censuses_[index];
     lane.blocked_time += std::exchange(lane.asleep, 0) * monitor_tick;
     lane.waiting = std::ssize(lanes_[index].waiting);
     const bool has_room = now_ == 0ns || limit(index) == 0 || lane.in_flight < limit(index);
-    sample.work_waiting |= !lanes_[index].continuations.empty() || (lane.waiting > 0 && has_room);
+    census.work_waiting |= !lanes_[index].continuations.empty() || (lane.waiting > 0 && has_room);
   }
   for (Request& request : busy_) {
     const Kind kind = request.steps.front().kind;
     const bool is_asleep = kind != Kind::compute && kind != Kind::await;
-    if (!std::exchange(request.is_marked_blocked, is_asleep) && is_asleep) ++sample.newly_asleep;
-    ++(is_asleep ? samples_[request.lane].asleep : sample.runnable);
+    if (!std::exchange(request.is_marked_blocked, is_asleep) && is_asleep) ++census.newly_asleep;
+    ++(is_asleep ? censuses_[request.lane].asleep : census.runnable);
   }
-  goal_ = policy_.step(sample).goal;
+  goal_ = policy_.step(census).goal;
 }
 
 }  // namespace adaptive_simulation

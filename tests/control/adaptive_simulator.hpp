@@ -95,7 +95,7 @@ class Simulator {
   double slowdown_ = 1;
   bool is_signalled_ = false;
   std::vector<Lane> lanes_{lane_count};
-  std::vector<poolwatch::control::LaneSample> samples_{lane_count};
+  std::vector<poolwatch::control::LaneCensus> censuses_{lane_count};
   std::list<Request> busy_;  ///< One for each active worker, the newest first.
   std::deque<Duration> parked_since_;
   std::multimap<Duration, Request> awaiting_;

@@ -1,4 +1,4 @@
-// One rule at a time, on samples made by hand.
+// One rule at a time, on censuses made by hand.
 #include "control/dotnet_policy.hpp"
 
 #include <gtest/gtest.h>
@@ -16,18 +16,18 @@ class DotnetRules : public testing::Test {
  protected:
   DotnetRules() {
     goal_after(0ms);
-    goal_after(0ms);  // The gate wakes one sample after the workers.
+    goal_after(0ms);  // The gate wakes one census after the workers.
   }
 
   int goal_after(Duration wait) {
-    sample.now += wait;
-    sample.process_cpu_time += 2 * wait * cpu_percent / 100;
-    decision = policy.step(sample);
+    census.now += wait;
+    census.process_cpu_time += 2 * wait * cpu_percent / 100;
+    decision = policy.step(census);
     return decision.goal;
   }
 
   poolwatch::control::DotnetPolicy policy{{.processors = 2, .cooperative_blocking = true, .seed = 1}, 2};
-  poolwatch::control::Sample sample{
+  poolwatch::control::Census census{
       .min_threads = 2, .max_threads = 100, .threads = 2, .active = 2, .work_waiting = true, .started = 2};
   int cpu_percent = 0;
   Decision decision;
@@ -40,7 +40,7 @@ TEST_F(DotnetRules, TheGateAddsAThreadAfterHalfASecondWithoutProgress) {
 }
 
 TEST_F(DotnetRules, ProgressJustAfterOneCheckSatisfiesTheNextEvenIfThatIsLate) {
-  ++sample.started;
+  ++census.started;
   goal_after(100us);
   EXPECT_EQ(goal_after(510ms), 2);
   EXPECT_EQ(goal_after(500ms), 3);
@@ -61,7 +61,7 @@ TEST_F(DotnetRules, TheGateIsPromptWhenTheCpuIsNotQuiteBusy) {
 TEST_F(DotnetRules, TheGateCountsTimeAndCpuFromTheFirstWork) {
   policy = poolwatch::control::DotnetPolicy({.processors = 2}, 2);
   policy.step({.min_threads = 2, .max_threads = 100});
-  sample.process_cpu_time = 1h;
+  census.process_cpu_time = 1h;
   EXPECT_EQ(goal_after(100ms), 2);
   EXPECT_EQ(goal_after(2ms), 2);
   EXPECT_EQ(goal_after(499ms), 2);
@@ -69,31 +69,31 @@ TEST_F(DotnetRules, TheGateCountsTimeAndCpuFromTheFirstWork) {
 }
 
 TEST_F(DotnetRules, TheGateIsSilentWhenNoWorkWaits) {
-  sample.work_waiting = false;
+  census.work_waiting = false;
   EXPECT_EQ(goal_after(1h), 2);
 }
 
 TEST_F(DotnetRules, TheGateAddsNoSecondThreadBeforeTheFirstHasStarted) {
   EXPECT_EQ(goal_after(1s), 3);
-  sample.active = 1;
+  census.active = 1;
   EXPECT_EQ(goal_after(1s), 3);
 }
 
 TEST_F(DotnetRules, TheEndOfAnIdleSpellIsNotStarvation) {
-  sample.active = 0;
-  sample.work_waiting = false;
+  census.active = 0;
+  census.work_waiting = false;
   goal_after(500ms);
-  sample.active = 2;
-  sample.work_waiting = true;
+  census.active = 2;
+  census.work_waiting = true;
   EXPECT_EQ(goal_after(10s), 2);
   EXPECT_EQ(goal_after(2ms), 2);
 }
 
 TEST_F(DotnetRules, ADelayForDeclaredWaitsSuspendsTheGate) {
-  sample.threads = sample.active = 4;
+  census.threads = census.active = 4;
   goal_after(2ms);
   goal_after(498ms);
-  sample.declared_blocked = 50;
+  census.declared_blocked = 50;
   EXPECT_EQ(goal_after(490ms), 4);
   EXPECT_EQ(goal_after(10ms), 4) << "the gate's check falls within the delay of 25 ms";
   EXPECT_EQ(goal_after(15ms), 5);
@@ -101,60 +101,60 @@ TEST_F(DotnetRules, ADelayForDeclaredWaitsSuspendsTheGate) {
 }
 
 TEST_F(DotnetRules, AnEndedWaitTakesBackOnlyWhatWaitsAdded) {
-  sample.declared_blocked = 1;
+  census.declared_blocked = 1;
   EXPECT_EQ(goal_after(2ms), 3);
-  sample.threads = sample.active = 3;
+  census.threads = census.active = 3;
   goal_after(500ms);
   EXPECT_EQ(goal_after(500ms), 4);
   EXPECT_EQ(goal_after(2ms), 4) << "the gate's thread stays while the wait lasts";
-  sample.declared_blocked = 0;
+  census.declared_blocked = 0;
   EXPECT_EQ(goal_after(2ms), 3);
   EXPECT_EQ(decision.reason, Reason::cooperative_blocking);
 }
 
 TEST_F(DotnetRules, AnIdleExitSparesTheGoalThatCoversDeclaredWaits) {
-  sample.declared_blocked = 2;
-  sample.threads = 4;
+  census.declared_blocked = 2;
+  census.threads = 4;
   EXPECT_EQ(goal_after(2ms), 4);
-  sample.threads = 2;
-  sample.work_waiting = false;
+  census.threads = 2;
+  census.work_waiting = false;
   EXPECT_EQ(goal_after(2ms), 4);
 }
 
 TEST_F(DotnetRules, NewLimitsMoveTheGoalAtOnceButALowerMinimumDoesNot) {
-  sample.min_threads = 50;
+  census.min_threads = 50;
   EXPECT_EQ(goal_after(0ms), 50);
   EXPECT_EQ(decision.reason, Reason::limits_changed);
-  sample.min_threads = 1;
+  census.min_threads = 1;
   EXPECT_EQ(goal_after(0ms), 50);
-  sample.max_threads = 10;
+  census.max_threads = 10;
   EXPECT_EQ(goal_after(0ms), 10);
 }
 
 TEST_F(DotnetRules, ASecondChangeWaitsForTheNextSample) {
-  sample.min_threads = 4;
-  sample.declared_blocked = 2;
+  census.min_threads = 4;
+  census.declared_blocked = 2;
   EXPECT_EQ(goal_after(0ms), 4);
   EXPECT_EQ(goal_after(0ms), 6);
   EXPECT_EQ(decision.reason, Reason::cooperative_blocking);
 }
 
 TEST_F(DotnetRules, HillClimbingRunsOnlyWhenAnItemCompletes) {
-  sample.work_waiting = false;
-  sample.completed += 100;
+  census.work_waiting = false;
+  census.completed += 100;
   EXPECT_EQ(goal_after(1s), 2);
-  sample.completed += 100;
+  census.completed += 100;
   EXPECT_EQ(goal_after(1ms), 2) << "the interval has not passed";
   EXPECT_EQ(goal_after(1s), 2) << "nothing has completed since";
-  sample.completed += 1;
+  census.completed += 1;
   EXPECT_EQ(goal_after(1ms), 3);
   EXPECT_EQ(decision.reason, Reason::warmup);
 }
 
 TEST_F(DotnetRules, HillClimbingWaitsForSurplusWorkersToPark) {
-  sample.active = 3;
+  census.active = 3;
   for (int round = 0; round < 4; ++round) {
-    sample.completed += 100;
+    census.completed += 100;
     EXPECT_EQ(goal_after(1s), 2);
   }
 }

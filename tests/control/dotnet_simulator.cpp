@@ -20,7 +20,7 @@ Simulator::Simulator(poolwatch::control::DotnetPolicy::Settings settings)
     : processors_(settings.processors),
       policy_(settings, settings.processors),
       random_(settings.seed),
-      sample_{.min_threads = settings.processors, .max_threads = 32767},
+      census_{.min_threads = settings.processors, .max_threads = 32767},
       goal_(settings.processors),
       next_arrival_(never),
       next_tick_(never) {}
@@ -33,23 +33,23 @@ void Simulator::post(const Work& work, int count) {
 void Simulator::stream(const Work& work, int per_second) {
   streamed_ = work;
   arrival_gap_ = per_second > 0 ? Duration(1s) / per_second : never;
-  next_arrival_ = per_second > 0 ? sample_.now : never;
+  next_arrival_ = per_second > 0 ? census_.now : never;
 }
 
 void Simulator::set_limits(int min_threads, int max_threads) {
-  sample_.min_threads = min_threads;
-  sample_.max_threads = max_threads;
+  census_.min_threads = min_threads;
+  census_.max_threads = max_threads;
   tick();
 }
 
 void Simulator::run_for(Duration length) {
-  const Duration end = sample_.now + length;
-  while (sample_.now < end) {
+  const Duration end = census_.now + length;
+  while (census_.now < end) {
     advance_to(std::min(next_event(), end));
     deliver_arrivals();
     dispatch(finish_items());
     retire_idle_workers();
-    if (sample_.now >= next_tick_) tick();
+    if (census_.now >= next_tick_) tick();
   }
 }
 
@@ -58,7 +58,7 @@ Duration Simulator::next_event() const {
   if (!timers_.empty()) next = std::min(next, timers_.begin()->first);
   if (!parked_since_.empty()) next = std::min(next, parked_since_.front() + idle_timeout);
   for (const Running& running : busy_) {
-    next = std::min(next, sample_.now + scaled(running.left, 1 / speed(running)));
+    next = std::min(next, census_.now + scaled(running.left, 1 / speed(running)));
   }
   return next;
 }
@@ -69,22 +69,22 @@ double Simulator::speed(const Running& running) const {
 }
 
 void Simulator::advance_to(Duration time) {
-  const Duration elapsed = time - sample_.now;
+  const Duration elapsed = time - census_.now;
   for (Running& running : busy_) running.left -= scaled(elapsed, speed(running));
-  sample_.process_cpu_time += elapsed * std::min(computing_, processors_);
-  sample_.now = time;
+  census_.process_cpu_time += elapsed * std::min(computing_, processors_);
+  census_.now = time;
 }
 
 void Simulator::deliver_arrivals() {
-  for (; next_arrival_ <= sample_.now; next_arrival_ += arrival_gap_) queue_.push_back({streamed_});
-  for (; !timers_.empty() && timers_.begin()->first <= sample_.now; timers_.erase(timers_.begin())) {
+  for (; next_arrival_ <= census_.now; next_arrival_ += arrival_gap_) queue_.push_back({streamed_});
+  for (; !timers_.empty() && timers_.begin()->first <= census_.now; timers_.erase(timers_.begin())) {
     queue_.push_back(timers_.begin()->second);
   }
 }
 
 int Simulator::finish_items() {
   const auto finished = busy_.remove_if([](const Running& running) { return running.left <= 0ns; });
-  sample_.completed += finished;
+  census_.completed += finished;
   return static_cast<int>(finished);
 }
 
@@ -98,17 +98,17 @@ void Simulator::dispatch(int awake_workers) {
     if (start(queue_.front())) --awake_workers;
     queue_.pop_front();
   }
-  parked_since_.insert(parked_since_.end(), awake_workers, sample_.now);
+  parked_since_.insert(parked_since_.end(), awake_workers, census_.now);
   computing_ = count(Work::Kind::compute);
-  if (!busy_.empty()) next_tick_ = std::min(next_tick_, sample_.now + tick_period);
+  if (!busy_.empty()) next_tick_ = std::min(next_tick_, census_.now + tick_period);
 }
 
 /// Returns whether the item keeps its worker.
 bool Simulator::start(const Queued& item) {
-  ++sample_.started;
+  ++census_.started;
   if (item.waiter != nullptr) {
     item.waiter->left = 0ns;
-    ++sample_.completed;
+    ++census_.completed;
     return false;
   }
   const Work& work = item.work;
@@ -118,37 +118,37 @@ bool Simulator::start(const Queued& item) {
     case Work::Kind::compute:
     case Work::Kind::sleep: break;
     case Work::Kind::wrapped_sleep:
-      ++sample_.completed;
-      ++sample_.started;
+      ++census_.completed;
+      ++census_.started;
       break;
     case Work::Kind::declared_wait:
-      next_tick_ = std::min(next_tick_, sample_.now + prompt_tick_delay);
+      next_tick_ = std::min(next_tick_, census_.now + prompt_tick_delay);
       [[fallthrough]];
     case Work::Kind::hidden_wait:
       running.left = never;
-      timers_.emplace(sample_.now + length, Queued{.waiter = &running});
+      timers_.emplace(census_.now + length, Queued{.waiter = &running});
       break;
   }
   return true;
 }
 
 void Simulator::retire_idle_workers() {
-  while (!parked_since_.empty() && parked_since_.front() + idle_timeout <= sample_.now) {
+  while (!parked_since_.empty() && parked_since_.front() + idle_timeout <= census_.now) {
     parked_since_.pop_front();
-    next_tick_ = sample_.now;
+    next_tick_ = census_.now;
   }
 }
 
 void Simulator::tick() {
-  sample_.threads = threads();
-  sample_.active = static_cast<int>(busy_.size());
-  sample_.work_waiting = !queue_.empty();
-  sample_.declared_blocked = count(Work::Kind::declared_wait);
-  const auto decision = policy_.step(sample_);
-  if (decision.goal != goal_) changes_.push_back({sample_.now, goal_, decision.goal, decision.reason});
+  census_.threads = threads();
+  census_.active = static_cast<int>(busy_.size());
+  census_.work_waiting = !queue_.empty();
+  census_.declared_blocked = count(Work::Kind::declared_wait);
+  const auto decision = policy_.step(census_);
+  if (decision.goal != goal_) changes_.push_back({census_.now, goal_, decision.goal, decision.reason});
   goal_ = decision.goal;
 
-  next_tick_ = busy_.empty() ? never : sample_.now + scaled(tick_period, draw(0.9, 1));
+  next_tick_ = busy_.empty() ? never : census_.now + scaled(tick_period, draw(0.9, 1));
   dispatch(0);
 }
 

@@ -49,7 +49,7 @@ class Simulator {
 
   int goal() const { return goal_; }
   int threads() const { return static_cast<int>(busy_.size() + parked_since_.size()); }
-  std::uint64_t completed() const { return sample_.completed; }
+  std::uint64_t completed() const { return census_.completed; }
   const std::vector<GoalChange>& changes() const { return changes_; }
 
  private:
@@ -77,7 +77,7 @@ class Simulator {
   int processors_;
   poolwatch::control::DotnetPolicy policy_;
   std::mt19937 random_;
-  poolwatch::control::Sample sample_;  ///< Holds the time, the limits and the totals.
+  poolwatch::control::Census census_;  ///< Holds the time, the limits and the totals.
   int goal_;
   std::vector<GoalChange> changes_;
 

@@ -18,47 +18,47 @@ constexpr double headroom_step = 0.25;
 
 }  // namespace
 
-Decision AdaptivePolicy::step(const Sample& sample) {
-  const Duration elapsed = sample.now - std::exchange(last_tick_, sample.now);
+Decision AdaptivePolicy::step(const Census& census) {
+  const Duration elapsed = census.now - std::exchange(last_tick_, census.now);
   // A long gap with nothing in flight is an idle pool, and does end spells.
-  steady_time_ += sample.active > 0 && was_active_ ? std::min<Duration>(elapsed, longest_tick) : elapsed;
-  was_active_ = sample.active > 0;
+  steady_time_ += census.active > 0 && was_active_ ? std::min<Duration>(elapsed, longest_tick) : elapsed;
+  was_active_ = census.active > 0;
 
-  while (lanes_.size() < sample.lanes.size()) {
+  while (lanes_.size() < census.lanes.size()) {
     order_.push_back(static_cast<std::uint8_t>(lanes_.size()));
     lanes_.emplace_back();
   }
   for (std::size_t index = 0; index < lanes_.size(); ++index) {
-    lanes_[index].limit = lanes_[index].limiter.step(steady_time_, sample.lanes[index], sample.min_threads);
+    lanes_[index].limit = lanes_[index].limiter.step(steady_time_, census.lanes[index], census.min_threads);
   }
-  rank_lanes(sample, elapsed);
-  adjust_headroom(sample);
+  rank_lanes(census, elapsed);
+  adjust_headroom(census);
 
-  const std::pair limits(sample.min_threads, sample.max_threads);
+  const std::pair limits(census.min_threads, census.max_threads);
   const bool have_limits_changed = std::exchange(limits_, limits).value_or(limits) != limits;
-  return {.goal = std::min(sample.min_threads + static_cast<int>(headroom_), sample.max_threads),
+  return {.goal = std::min(census.min_threads + static_cast<int>(headroom_), census.max_threads),
           .reason = have_limits_changed ? Reason::limits_changed : Reason::workers_blocked};
 }
 
-void AdaptivePolicy::adjust_headroom(const Sample& sample) {
-  if (sample.active == 0) {
+void AdaptivePolicy::adjust_headroom(const Census& census) {
+  if (census.active == 0) {
     headroom_ = 0;
-  } else if (sample.runnable >= sample.min_threads + headroom_ / 2) {
+  } else if (census.runnable >= census.min_threads + headroom_ / 2) {
     headroom_ *= 0.75;  // Not for fewer: among many short waits, some are always just waking.
-  } else if (sample.work_waiting && sample.newly_asleep > sample.runnable) {
-    headroom_ = std::min(headroom_ + headroom_step * sample.min_threads, most_headroom * sample.min_threads);
+  } else if (census.work_waiting && census.newly_asleep > census.runnable) {
+    headroom_ = std::min(headroom_ + headroom_step * census.min_threads, most_headroom * census.min_threads);
   } else {
     headroom_ *= 0.95;
   }
 }
 
-void AdaptivePolicy::rank_lanes(const Sample& sample, Duration elapsed) {
+void AdaptivePolicy::rank_lanes(const Census& census, Duration elapsed) {
   // Near the maximum it is workers that are scarce, so holding one asleep counts as using it.
-  const bool are_workers_scarce = sample.active + 2 >= sample.max_threads;
+  const bool are_workers_scarce = census.active + 2 >= census.max_threads;
   const double fade = std::exp(-std::chrono::duration<double>(elapsed) / fairness_horizon);
   for (std::size_t index = 0; index < lanes_.size(); ++index) {
     Lane& lane = lanes_[index];
-    const LaneSample& seen = sample.lanes[index];
+    const LaneCensus& seen = census.lanes[index];
     const Duration ran = seen.cpu_time - std::exchange(lane.cpu_time, seen.cpu_time);
     const Duration slept = seen.blocked_time - std::exchange(lane.blocked_time, seen.blocked_time);
     lane.recent_use = std::floor(lane.recent_use * fade) +

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "control/census.hpp"
 #include "control/lane_limiter.hpp"
-#include "control/sample.hpp"
 
 namespace poolwatch::control {
 
@@ -16,7 +16,7 @@ namespace poolwatch::control {
 /// go.
 class AdaptivePolicy {
  public:
-  Decision step(const Sample& sample);
+  Decision step(const Census& census);
 
   /// After step(): see LaneLimiter.
   int lane_limit(std::size_t lane) const { return lanes_[lane].limit; }
@@ -32,8 +32,8 @@ class AdaptivePolicy {
     double recent_use = 0;  ///< Nanoseconds, fading.
   };
 
-  void adjust_headroom(const Sample& sample);
-  void rank_lanes(const Sample& sample, Duration elapsed);
+  void adjust_headroom(const Census& census);
+  void rank_lanes(const Census& census, Duration elapsed);
 
   std::vector<Lane> lanes_;
   std::vector<std::uint8_t> order_;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "control/sample.hpp"
+#include "control/census.hpp"
 
 namespace poolwatch::control {
 
@@ -13,17 +13,17 @@ class CooperativeBlocking {
   explicit CooperativeBlocking(int processors) : processors_(processors) {}
 
   /// The goal that would make up for every declared wait.
-  static int target(const Sample& sample);
+  static int target(const Census& census);
 
   /// Returns the new goal.
-  int adjust(const Sample& sample, int goal);
+  int adjust(const Census& census, int goal);
 
   /// While it waits to add a worker, .NET suspends starvation detection and hill climbing.
   bool delaying() const { return delay_ends_.has_value(); }
 
  private:
   int take_back(int goal, int wanted);
-  int add(const Sample& sample, int goal, bool delay_served);
+  int add(const Census& census, int goal, bool delay_served);
 
   int processors_;
   int last_target_ = 0;

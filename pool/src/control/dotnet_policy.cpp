@@ -11,51 +11,51 @@ DotnetPolicy::DotnetPolicy(Settings settings, int min_threads)
   climber_.follow(decision_);
 }
 
-Decision DotnetPolicy::step(const Sample& sample) {
-  gate_.note_progress(sample);
-  const bool saw_completions = sample.completed != std::exchange(completed_, sample.completed);
-  const bool imposed = obey_limits(sample) || follow_idle_exits(sample) || cover_declared_waits(sample) ||
-                       relieve_starvation(sample);
+Decision DotnetPolicy::step(const Census& census) {
+  gate_.note_progress(census);
+  const bool saw_completions = census.completed != std::exchange(completed_, census.completed);
+  const bool imposed = obey_limits(census) || follow_idle_exits(census) || cover_declared_waits(census) ||
+                       relieve_starvation(census);
   if (imposed) {
     climber_.follow(decision_);
   } else if (saw_completions) {  // Hill climbing has no timer: in .NET, a worker that finishes runs it.
-    climb(sample);
+    climb(census);
   }
   return decision_;
 }
 
-bool DotnetPolicy::obey_limits(const Sample& sample) {
-  return decide({std::clamp(decision_.goal, sample.min_threads, sample.max_threads), Reason::limits_changed});
+bool DotnetPolicy::obey_limits(const Census& census) {
+  return decide({std::clamp(decision_.goal, census.min_threads, census.max_threads), Reason::limits_changed});
 }
 
-bool DotnetPolicy::follow_idle_exits(const Sample& sample) {
-  const bool some_exited = sample.threads < std::exchange(threads_, sample.threads);
+bool DotnetPolicy::follow_idle_exits(const Census& census) {
+  const bool some_exited = census.threads < std::exchange(threads_, census.threads);
   return some_exited &&
-         decide({std::clamp(sample.threads, floor(sample), decision_.goal), Reason::thread_timed_out});
+         decide({std::clamp(census.threads, floor(census), decision_.goal), Reason::thread_timed_out});
 }
 
-bool DotnetPolicy::cover_declared_waits(const Sample& sample) {
-  return blocking_ && decide({blocking_->adjust(sample, decision_.goal), Reason::cooperative_blocking});
+bool DotnetPolicy::cover_declared_waits(const Census& census) {
+  return blocking_ && decide({blocking_->adjust(census, decision_.goal), Reason::cooperative_blocking});
 }
 
-bool DotnetPolicy::relieve_starvation(const Sample& sample) {
+bool DotnetPolicy::relieve_starvation(const Census& census) {
   // The gate goes first, to keep its rhythm and its CPU reading while suspended.
-  return gate_.finds_starvation(sample, decision_.goal) && !suspended() &&
-         decide({sample.active + 1, Reason::starvation});
+  return gate_.finds_starvation(census, decision_.goal) && !suspended() &&
+         decide({census.active + 1, Reason::starvation});
 }
 
-void DotnetPolicy::climb(const Sample& sample) {
-  const Duration elapsed = sample.now - measuring_since_;
+void DotnetPolicy::climb(const Census& census) {
+  const Duration elapsed = census.now - measuring_since_;
   // Until surplus workers have parked, the throughput is not that of the goal.
-  if (elapsed <= climber_.interval() || sample.active > decision_.goal || suspended()) return;
+  if (elapsed <= climber_.interval() || census.active > decision_.goal || suspended()) return;
   decide(climber_.update({.goal = decision_.goal,
                           .elapsed = elapsed,
-                          .completions = sample.completed - completed_before_measuring_,
+                          .completions = census.completed - completed_before_measuring_,
                           .cpu_percent = gate_.cpu_percent(),
-                          .floor = floor(sample),
-                          .ceiling = sample.max_threads}));
-  measuring_since_ = sample.now;
-  completed_before_measuring_ = sample.completed;
+                          .floor = floor(census),
+                          .ceiling = census.max_threads}));
+  measuring_since_ = census.now;
+  completed_before_measuring_ = census.completed;
 }
 
 bool DotnetPolicy::decide(const Decision& decision) {
@@ -65,8 +65,8 @@ bool DotnetPolicy::decide(const Decision& decision) {
 }
 
 /// Hill climbing and idle exits leave alone the workers that stand in for declared waits.
-int DotnetPolicy::floor(const Sample& sample) const {
-  return blocking_ ? std::min(decision_.goal, CooperativeBlocking::target(sample)) : sample.min_threads;
+int DotnetPolicy::floor(const Census& census) const {
+  return blocking_ ? std::min(decision_.goal, CooperativeBlocking::target(census)) : census.min_threads;
 }
 
 }  // namespace poolwatch::control

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "control/census.hpp"
 #include "control/cooperative_blocking.hpp"
 #include "control/hill_climbing.hpp"
-#include "control/sample.hpp"
 #include "control/starvation_gate.hpp"
 
 namespace poolwatch::control {
@@ -13,7 +13,7 @@ namespace poolwatch::control {
 /// The policies `dotnet` and `dotnet-framework`; docs/dotnet.md describes their rules.
 ///
 /// .NET's workers call into its controller. Ours do not, so that an item pays nothing for the policy: what
-/// they would have reported is inferred from the difference between two samples.
+/// they would have reported is inferred from the difference between two censuses.
 class DotnetPolicy {
  public:
   struct Settings {
@@ -24,19 +24,19 @@ class DotnetPolicy {
 
   DotnetPolicy(Settings settings, int min_threads);
 
-  /// Changes the goal for one reason at most. A second change that is due waits for the next sample.
-  Decision step(const Sample& sample);
+  /// Changes the goal for one reason at most. A second change that is due waits for the next census.
+  Decision step(const Census& census);
 
  private:
   // Each rule returns whether it changed the goal.
-  bool obey_limits(const Sample& sample);
-  bool follow_idle_exits(const Sample& sample);
-  bool cover_declared_waits(const Sample& sample);
-  bool relieve_starvation(const Sample& sample);
+  bool obey_limits(const Census& census);
+  bool follow_idle_exits(const Census& census);
+  bool cover_declared_waits(const Census& census);
+  bool relieve_starvation(const Census& census);
 
-  void climb(const Sample& sample);
+  void climb(const Census& census);
   bool decide(const Decision& decision);
-  int floor(const Sample& sample) const;
+  int floor(const Census& census) const;
   bool suspended() const { return blocking_ && blocking_->delaying(); }
 
   Decision decision_;

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "control/sample.hpp"
+#include "control/census.hpp"
 
 namespace poolwatch::control {
 

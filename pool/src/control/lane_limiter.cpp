@@ -34,13 +34,13 @@ double scatter(double completions) { return 1 / std::sqrt(completions); }
 
 }  // namespace
 
-int LaneLimiter::step(Duration now, const LaneSample& lane, int min_threads) {
+int LaneLimiter::step(Duration now, const LaneCensus& lane, int min_threads) {
   const Duration elapsed = now - std::exchange(now_, now);
-  const LaneSample before = std::exchange(lane_, lane);
+  const LaneCensus before = std::exchange(lane_, lane);
   const std::uint64_t completions = lane.finished - before.finished;
   floor_ = std::max(min_threads, 4);
 
-  // Before looking at this sample, which may be the first after an idle pool's long sleep.
+  // Before looking at this census, which may be the first after an idle pool's long sleep.
   if (now - last_blocking_ > std::max<Duration>(calm, patience())) limit_ = 0;
   // Behind its own limit a lane blocks few workers, and lifting that limit would let the whole backlog in.
   if (lane.asleep >= floor_ / 2 || (limit_ > 0 && lane.asleep > 0 && is_held())) {

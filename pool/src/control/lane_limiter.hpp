@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "control/sample.hpp"
+#include "control/census.hpp"
 
 namespace poolwatch::control {
 
@@ -26,7 +26,7 @@ constexpr int as_reported(int limit) { return limit == unbounded ? 0 : limit; }
 class LaneLimiter {
  public:
   /// The limit: 0 outside a spell, or `unbounded`, or a number.
-  int step(Duration now, const LaneSample& lane, int min_threads);
+  int step(Duration now, const LaneCensus& lane, int min_threads);
 
  private:
   enum class Probe { none, up, down };
@@ -71,7 +71,7 @@ class LaneLimiter {
 
   // This step's input.
   Duration now_{};
-  LaneSample lane_{};
+  LaneCensus lane_{};
   int floor_ = 1;
 
   int limit_ = 0;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "control/sample.hpp"
+#include "control/census.hpp"
 
 namespace poolwatch::control {
 
@@ -13,11 +13,11 @@ class StarvationGate {
  public:
   explicit StarvationGate(int processors) : processors_(processors) {}
 
-  /// Call with every sample, before `finds_starvation`.
-  void note_progress(const Sample& sample);
+  /// Call with every census, before `finds_starvation`.
+  void note_progress(const Census& census);
 
   /// Makes the gate's check if one is due.
-  bool finds_starvation(const Sample& sample, int goal);
+  bool finds_starvation(const Census& census, int goal);
 
   /// The process's share of all its processors between the last two checks.
   int cpu_percent() const { return cpu_percent_; }
@@ -27,7 +27,7 @@ class StarvationGate {
 
   std::uint64_t starts_and_completions_ = 0;
   int active_ = 0;
-  bool was_idle_ = true;  ///< At the sample before the latest.
+  bool was_idle_ = true;  ///< At the census before the latest.
   Duration last_progress_{};
 
   struct Check {

@@ -56,12 +56,12 @@ void Monitor::run() {
     if (stopping_.load() != 0) return;  // After answering, which would swallow the destructor's ring.
     const auto now = Clock::now();
     const auto elapsed = std::min<control::Duration>(now - std::exchange(last_tick, now), longest_tick);
-    const control::Sample sample = tick(now, elapsed);
-    pace.note(sample, has_rung, scheduler_.policy == Policy::adaptive, os::thread_cpu_time(self).value());
+    const control::Census census = tick(now, elapsed);
+    pace.note(census, has_rung, scheduler_.policy == Policy::adaptive, os::thread_cpu_time(self).value());
 
     if (pace.is_awake()) {
       os::wait_while(stopping_, 0, now + pace.interval());
-    } else if (sample.active > 0 || !scheduler_.lanes.empty() || noted_goal_ != scheduler_.crew.goal()) {
+    } else if (census.active > 0 || !scheduler_.lanes.empty() || noted_goal_ != scheduler_.crew.goal()) {
       scheduler_.doorbell.listen(now + pace.interval());
     } else {
       scheduler_.doorbell.listen(std::nullopt);
@@ -71,60 +71,60 @@ void Monitor::run() {
   }
 }
 
-control::Sample Monitor::tick(Clock::time_point now, control::Duration elapsed) {
+control::Census Monitor::tick(Clock::time_point now, control::Duration elapsed) {
   scheduler_.lanes.drop_revoked();
   std::unique_lock lock(mutex_);
-  const control::Sample sample = take_sample(now, elapsed);
-  std::visit([&](auto& policy) { apply(policy, sample); }, policy_);
+  const control::Census census = take_census(now, elapsed);
+  std::visit([&](auto& policy) { apply(policy, census); }, policy_);
   lock.unlock();
 
   scheduler_.crew.notify_if_work();
   for (const Event& event : unreported_) scheduler_.events->report(event);
   unreported_.clear();
   for (const Event& event : scheduler_.crew.take_events()) scheduler_.events->report(event);
-  return sample;
+  return census;
 }
 
-control::Sample Monitor::take_sample(Clock::time_point now, control::Duration elapsed) {
+control::Census Monitor::take_census(Clock::time_point now, control::Duration elapsed) {
   const auto lanes = scheduler_.lanes.all();
   lanes_.resize(lanes.size());
   ages_.resize(lanes.size());
   for (const LaneState* lane : lanes) {
-    control::LaneSample& sample = lanes_[lane->id.index];
-    sample.waiting = lane->waiting_work();
-    sample.in_flight = lane->slots.taken();
-    sample.finished = lane->slots.finished();
-    sample.max_concurrency = lane->slots.max_concurrency.load();
+    control::LaneCensus& census = lanes_[lane->id.index];
+    census.waiting = lane->waiting_work();
+    census.in_flight = lane->slots.taken();
+    census.finished = lane->slots.finished();
+    census.max_concurrency = lane->slots.max_concurrency.load();
     ages_[lane->id.index].new_work.observe(now, lane->new_work.flow());
     ages_[lane->id.index].continuations.observe(now, lane->continuations.flow());
   }
 
   const Crew& crew = scheduler_.crew;
   const int max_threads = crew.max_threads();
-  control::Sample sample{.now = now - born_,
+  control::Census census{.now = now - born_,
                          .min_threads = std::min(crew.min_threads(), max_threads),  // Both may be changing.
                          .max_threads = max_threads,
                          .threads = crew.threads(),
                          .active = crew.active(),
                          .work_waiting = scheduler_.has_work(),
                          .lanes = lanes_};
-  if (scheduler_.policy != Policy::adaptive) sample.process_cpu_time = os::process_cpu_time();
+  if (scheduler_.policy != Policy::adaptive) census.process_cpu_time = os::process_cpu_time();
 
   const bool had_failed = watch_.state_failures() > 0;
-  watch_.look(now, elapsed, sample, lanes_);
+  watch_.look(now, elapsed, census, lanes_);
   if (!had_failed && watch_.state_failures() > 0) {
     unreported_.push_back({.kind = Event::Kind::thread_states_unreadable,
                            .message =
                                "cannot read thread states in /proc/self/task; while that lasts, a wait "
                                "that is not declared takes 200 ms to notice"});
   }
-  return sample;
+  return census;
 }
 
-void Monitor::apply(control::AdaptivePolicy& policy, const control::Sample& sample) {
-  const control::Decision decision = policy.step(sample);
+void Monitor::apply(control::AdaptivePolicy& policy, const control::Census& census) {
+  const control::Decision decision = policy.step(census);
   scheduler_.crew.set_policy_goal(decision.goal);
-  for (std::size_t lane = 0; lane < sample.lanes.size(); ++lane) {
+  for (std::size_t lane = 0; lane < census.lanes.size(); ++lane) {
     note_lane_limit(scheduler_.lanes[lane], policy.lane_limit(lane));
   }
   scheduler_.lanes.begin_epoch(policy.lane_order());
@@ -132,14 +132,14 @@ void Monitor::apply(control::AdaptivePolicy& policy, const control::Sample& samp
   const int goal = scheduler_.crew.goal();
   if (decision.reason == Reason::limits_changed) {
     note_goal(goal, decision.reason);
-  } else if (goal != noted_goal_ && sample.now - goal_noted_at_ >= goal_report_interval) {
-    goal_noted_at_ = sample.now;
+  } else if (goal != noted_goal_ && census.now - goal_noted_at_ >= goal_report_interval) {
+    goal_noted_at_ = census.now;
     note_goal(goal, goal > noted_goal_ ? Reason::workers_blocked : Reason::workers_resumed);
   }
 }
 
-void Monitor::apply(control::DotnetPolicy& policy, const control::Sample& sample) {
-  const control::Decision decision = policy.step(sample);
+void Monitor::apply(control::DotnetPolicy& policy, const control::Census& census) {
+  const control::Decision decision = policy.step(census);
   scheduler_.crew.set_policy_goal(decision.goal);
   scheduler_.lanes.begin_epoch({});
   note_goal(decision.goal, decision.reason);

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "control/adaptive_policy.hpp"
+#include "control/census.hpp"
 #include "control/dotnet_policy.hpp"
-#include "control/sample.hpp"
 #include "monitor/queue_age.hpp"
 #include "monitor/worker_watch.hpp"
 #include "poolwatch/stats.hpp"
@@ -18,7 +18,7 @@
 
 namespace poolwatch::detail {
 
-/// The thread that samples the scheduler, asks the policy, and applies its decisions. It sleeps while the
+/// The thread that censuses the scheduler, asks the policy, and applies its decisions. It sleeps while the
 /// pool is idle.
 class Monitor {
  public:
@@ -37,10 +37,10 @@ class Monitor {
   };
 
   void run();
-  control::Sample tick(Clock::time_point now, control::Duration elapsed);
-  control::Sample take_sample(Clock::time_point now, control::Duration elapsed);
-  void apply(control::AdaptivePolicy& policy, const control::Sample& sample);
-  void apply(control::DotnetPolicy& policy, const control::Sample& sample);
+  control::Census tick(Clock::time_point now, control::Duration elapsed);
+  control::Census take_census(Clock::time_point now, control::Duration elapsed);
+  void apply(control::AdaptivePolicy& policy, const control::Census& census);
+  void apply(control::DotnetPolicy& policy, const control::Census& census);
   void note_goal(int goal, Reason reason);
   void note_lane_limit(LaneState& lane, int limit);
 
@@ -56,7 +56,7 @@ class Monitor {
 
   mutable std::mutex mutex_;
   WorkerWatch watch_;
-  std::vector<control::LaneSample> lanes_;
+  std::vector<control::LaneCensus> lanes_;
   std::vector<LaneAges> ages_;
   std::map<Reason, std::uint64_t> adjustments_;
 

@@ -18,11 +18,11 @@ constexpr auto time_per_kernel_recheck = 500us;
 
 }  // namespace
 
-void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control::Sample& sample,
-                       std::span<control::LaneSample> lanes) {
+void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control::Census& census,
+                       std::span<control::LaneCensus> lanes) {
   recheck_sleepers(elapsed, lanes);
   asleep_in_a_row_.assign(lanes.size(), 0);
-  for (control::LaneSample& lane : lanes) {
+  for (control::LaneCensus& lane : lanes) {
     lane.blocked_time += std::exchange(lane.asleep, 0) * elapsed;
   }
 
@@ -40,14 +40,14 @@ void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control
     last.is_asleep = is_asleep(subject, has_moved, elapsed);
     watch_deque(subject, now);
 
-    sample.started += activity.items_started;
-    sample.completed += activity.items_started - activity.is_in_item;
+    census.started += activity.items_started;
+    census.completed += activity.items_started - activity.is_in_item;
     if (last.is_asleep) {
       ++subject.lane.asleep;
-      sample.newly_asleep += was_asleep ? 0 : 1;
-      sample.declared_blocked += worker.wait.load() == Wait::declared ? 1 : 0;
+      census.newly_asleep += was_asleep ? 0 : 1;
+      census.declared_blocked += worker.wait.load() == Wait::declared ? 1 : 0;
     } else if (activity.is_in_item) {
-      ++sample.runnable;
+      ++census.runnable;
     }
   }
 }
@@ -81,7 +81,7 @@ bool WorkerWatch::has_fallen_asleep(Subject subject, bool has_moved, control::Du
 }
 
 // A worker may wake and compute without leaving its item. Takes them in turn, on a budget.
-void WorkerWatch::recheck_sleepers(control::Duration elapsed, std::span<control::LaneSample> lanes) {
+void WorkerWatch::recheck_sleepers(control::Duration elapsed, std::span<control::LaneCensus> lanes) {
   auto clock_readings = 1 + elapsed / time_per_clock_recheck;
   auto kernel_readings = 1 + elapsed / time_per_kernel_recheck;
   const auto workers = scheduler_.crew.workers();

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "control/sample.hpp"
+#include "control/census.hpp"
 #include "os/platform.hpp"
 #include "scheduler/scheduler.hpp"
 
@@ -31,9 +31,9 @@ class WorkerWatch {
 
   WorkerWatch(Scheduler& scheduler, os::Platform& platform) : scheduler_(scheduler), platform_(platform) {}
 
-  /// Fills in what the sample and the lanes say of workers. `lanes` covers every lane that has run.
-  void look(Clock::time_point now, control::Duration elapsed, control::Sample& sample,
-            std::span<control::LaneSample> lanes);
+  /// Fills in what the census and the lanes say of workers. `lanes` covers every lane that has run.
+  void look(Clock::time_point now, control::Duration elapsed, control::Census& census,
+            std::span<control::LaneCensus> lanes);
 
   /// By worker index. Workers that started since the last look are missing.
   std::span<const Sighting> sightings() const { return sightings_; }
@@ -44,12 +44,12 @@ class WorkerWatch {
   struct Subject {
     Worker& worker;
     Sighting& last;
-    control::LaneSample& lane;
+    control::LaneCensus& lane;
   };
 
   bool is_asleep(Subject subject, bool has_moved, control::Duration elapsed);
   bool has_fallen_asleep(Subject subject, bool has_moved, control::Duration elapsed);
-  void recheck_sleepers(control::Duration elapsed, std::span<control::LaneSample> lanes);
+  void recheck_sleepers(control::Duration elapsed, std::span<control::LaneCensus> lanes);
   os::ThreadState ask_kernel(Subject subject);
   static control::Duration charge_cpu_time(Subject subject);
   void watch_deque(Subject subject, Clock::time_point now) const;

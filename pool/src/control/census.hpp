@@ -6,12 +6,12 @@
 
 #include "poolwatch/options.hpp"
 
-/// Policies: samples in, decisions out. No clock, thread or system call inside.
+/// Policies: a census in, a decision out. No clock, thread or system call inside.
 namespace poolwatch::control {
 
 using Duration = std::chrono::nanoseconds;
 
-struct LaneSample {
+struct LaneCensus {
   std::int64_t waiting = 0;    ///< New work that has not started.
   int in_flight = 0;           ///< New work between start and finish, awaits included.
   std::uint64_t finished = 0;  ///< Total of new work that has finished.
@@ -23,7 +23,7 @@ struct LaneSample {
 
 /// What the monitor sees on one tick. It ticks every few milliseconds while work runs or waits, and once
 /// after a declared wait begins, a limit changes or a thread retires. An idle pool has no ticks.
-struct Sample {
+struct Census {
   Duration now{};  ///< Since the pool was made.
   int min_threads = 1;
   int max_threads = 1;
@@ -37,7 +37,7 @@ struct Sample {
   int declared_blocked = 0;  ///< Workers in Task::get or a BlockingScope.
   int newly_asleep = 0;      ///< Workers seen asleep in an item on this tick, and not on the last.
   int runnable = 0;          ///< Workers in an item and not asleep.
-  std::span<const LaneSample> lanes{};
+  std::span<const LaneCensus> lanes{};
 };
 
 struct Decision {
