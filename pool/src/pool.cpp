@@ -25,6 +25,8 @@ Options with_defaults(Options options, int processors) {
   require(options.processor_count >= 0, "processor_count is negative");
   require(options.idle_timeout.count() > 0, "idle_timeout must be positive");
   require(options.max_dedicated_threads >= 0, "max_dedicated_threads is negative");
+  require(options.stack_size == 0 || options.stack_size >= ThreadPool::smallest_stack,
+          "stack_size must be 0 or at least 128 KiB");
 
   const int min = options.min_threads > 0 ? options.min_threads : processors;
   if (options.max_threads == 0) {
@@ -47,22 +49,22 @@ Options resolved(Options options) {
 
 Pool::Pool(Options options, Wiring wiring)
     : platform_(std::move(wiring.platform)),
-      processors_(options.processor_count > 0 ? os::ProcessorCount{options.processor_count, "setting"}
-                                              : os::processor_count()),
-      options_(with_defaults(std::move(options), processors_.count)),
+      processors_(options, *platform_),
+      options_(with_defaults(std::move(options), processors_.count())),
       scheduler(options_, *platform_),
-      dedicated(scheduler, *platform_, options_.max_dedicated_threads),
-      monitor_(scheduler, *platform_, processors_.count) {
+      dedicated(scheduler, *platform_, options_),
+      monitor_(scheduler, *platform_, processors_) {
   if (wiring.has_monitor) monitor_.start();
 }
 
 Pool::~Pool() { scheduler.events->disconnect(); }
 
 Stats Pool::stats() const {
+  const os::ProcessorCount processors = processors_.read();
   Stats stats{.name = options_.name,
               .policy = options_.policy,
-              .processor_count = processors_.count,
-              .processor_count_source = processors_.source,
+              .processor_count = processors.count,
+              .processor_count_source = processors.source,
               .dedicated_threads = dedicated.count(),
               .thread_start_failures = dedicated.start_failures()};
   monitor_.read(stats);

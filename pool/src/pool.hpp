@@ -5,7 +5,6 @@
 
 #include "monitor/monitor.hpp"
 #include "os/platform.hpp"
-#include "os/processor_count.hpp"
 #include "poolwatch/detail/watching.hpp"
 #include "poolwatch/options.hpp"
 #include "poolwatch/stats.hpp"
@@ -28,11 +27,12 @@ class Pool {
 
   Stats stats() const;
   std::vector<BlockedWorker> blocked_workers() const;
+  bool refresh_processor_count() { return processors_.refresh(scheduler.crew); }
   bool shutdown(Clock::time_point deadline);
 
  private:
   const std::shared_ptr<os::Platform> platform_;
-  const os::ProcessorCount processors_;
+  Processors processors_;
   const Options options_;
 
  public:

@@ -42,6 +42,8 @@ bool ThreadPool::set_min_threads(int min) { return pool_->scheduler.crew.set_lim
 bool ThreadPool::set_max_threads(int max) { return pool_->scheduler.crew.set_limits(std::nullopt, max); }
 bool ThreadPool::set_thread_limits(int min, int max) { return pool_->scheduler.crew.set_limits(min, max); }
 
+bool ThreadPool::refresh_processor_count() { return pool_->refresh_processor_count(); }
+
 Stats ThreadPool::stats() const { return pool_->stats(); }
 
 bool ThreadPool::shutdown(std::chrono::steady_clock::time_point deadline) {

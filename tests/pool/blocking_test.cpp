@@ -42,11 +42,11 @@ struct Throttled final : os::Platform {
 };
 
 struct FewThreads final : os::Platform {
-  std::thread start_thread(const char* name, std::function<void()> body) override {
+  os::Thread start_thread(const os::ThreadTraits& traits, std::function<void()> body) override {
     if (allowed <= 0)
       throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
     --allowed;
-    return Platform::start_thread(name, std::move(body));
+    return Platform::start_thread(traits, std::move(body));
   }
   std::atomic<int> allowed = 1;  // The monitor.
 };

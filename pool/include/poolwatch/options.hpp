@@ -64,6 +64,8 @@ struct Options {
   std::function<void(const Event&)> on_event{};
   /// Gets what escapes a bare `post`. Without it the process ends, as it would on a plain thread.
   std::function<void(std::exception_ptr)> on_exception{};
+  /// Bytes of stack for each worker and dedicated thread, at least 128 KiB. 0: the system's (`ulimit -s`).
+  std::size_t stack_size = 0;
 };
 
 struct LaneOptions {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -30,8 +31,9 @@ class ThreadPool {
  public:
   static constexpr int max_lanes = 256;
   static constexpr int thread_ceiling = 32767;
+  static constexpr std::size_t smallest_stack = std::size_t{128} * 1024;
 
-  /// Throws std::invalid_argument for a negative number, or a minimum above the maximum.
+  /// Throws std::invalid_argument for a negative number, a minimum above the maximum or too small a stack.
   explicit ThreadPool(Options options = {});
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -94,6 +96,10 @@ class ThreadPool {
   bool set_min_threads(int min);
   bool set_max_threads(int max);
   bool set_thread_limits(int min, int max);
+
+  /// Reads the CPU quota and affinity again, as a busy pool does by itself every 5 s. A minimum that was left
+  /// to default, and is still at it, follows. True if the count changed; never if `processor_count` was set.
+  bool refresh_processor_count();
 
   Stats stats() const;
 

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr auto longest_tick = 100ms;
 /// The adaptive goal moves with every blocked worker. Its reports are this far apart.
 constexpr auto goal_report_interval = 100ms;
+/// Reading the quota takes a dozen files, and it seldom changes.
+constexpr auto processor_count_interval = 5s;
 
 std::variant<control::AdaptivePolicy, control::DotnetPolicy> make_policy(const Scheduler& scheduler,
                                                                          int processors) {
@@ -26,10 +28,11 @@ std::variant<control::AdaptivePolicy, control::DotnetPolicy> make_policy(const S
 
 }  // namespace
 
-Monitor::Monitor(Scheduler& scheduler, os::Platform& platform, int processors)
+Monitor::Monitor(Scheduler& scheduler, os::Platform& platform, Processors& processors)
     : scheduler_(scheduler),
       platform_(platform),
-      policy_(make_policy(scheduler, processors)),
+      processors_(processors),
+      policy_(make_policy(scheduler, processors.count())),
       noted_goal_(scheduler.crew.goal()),
       watch_(scheduler, platform) {
   for (int reason = 0; reason <= static_cast<int>(Reason::limits_changed); ++reason) {
@@ -41,15 +44,16 @@ Monitor::~Monitor() {
   stopping_.store(1);
   os::wake_all(stopping_);
   scheduler_.doorbell.ring();
-  if (thread_.joinable()) thread_.join();
+  thread_.join();
 }
 
 void Monitor::start() {
-  thread_ = platform_.start_thread("pool-monitor", [this] { run(); });
+  thread_ = platform_.start_thread({"pool-monitor"}, [this] { run(); });
 }
 
 void Monitor::run() {
   const os::ThreadId self = os::ThreadId::current();
+  processors_.judge_by_this_thread();
   Pace pace;
   for (Clock::time_point last_tick = Clock::now();;) {
     const bool has_rung = scheduler_.doorbell.answer();
@@ -72,6 +76,10 @@ void Monitor::run() {
 }
 
 control::Census Monitor::tick(Clock::time_point now, control::Duration elapsed) {
+  if (now - processors_read_at_ >= processor_count_interval) {
+    processors_read_at_ = now;
+    processors_.refresh(scheduler_.crew);
+  }
   scheduler_.lanes.drop_revoked();
   std::unique_lock lock(mutex_);
   const control::Census census = take_census(now, elapsed);

@@ -4,13 +4,13 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <variant>
 #include <vector>
 
 #include "control/adaptive_policy.hpp"
 #include "control/census.hpp"
 #include "control/dotnet_policy.hpp"
+#include "monitor/processors.hpp"
 #include "monitor/queue_age.hpp"
 #include "monitor/worker_watch.hpp"
 #include "poolwatch/stats.hpp"
@@ -22,7 +22,7 @@ namespace poolwatch::detail {
 /// pool is idle.
 class Monitor {
  public:
-  Monitor(Scheduler& scheduler, os::Platform& platform, int processors);
+  Monitor(Scheduler& scheduler, os::Platform& platform, Processors& processors);
   ~Monitor();
 
   void start();
@@ -46,10 +46,12 @@ class Monitor {
 
   Scheduler& scheduler_;
   os::Platform& platform_;
+  Processors& processors_;
   const Clock::time_point born_ = Clock::now();
 
   // For the monitor's thread.
   std::variant<control::AdaptivePolicy, control::DotnetPolicy> policy_;
+  Clock::time_point processors_read_at_ = born_;
   int noted_goal_;
   control::Duration goal_noted_at_{};
   std::vector<Event> unreported_;  ///< Reported after the tick, with no lock held.
@@ -61,7 +63,7 @@ class Monitor {
   std::map<Reason, std::uint64_t> adjustments_;
 
   os::Futex stopping_ = 0;
-  std::thread thread_;
+  os::Thread thread_;
 };
 
 }  // namespace poolwatch::detail

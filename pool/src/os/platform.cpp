@@ -38,11 +38,8 @@ ThreadId ThreadId::current() {
   return self;
 }
 
-std::thread Platform::start_thread(const char* name, std::function<void()> body) {
-  return std::thread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
+Thread Platform::start_thread(const ThreadTraits& traits, std::function<void()> body) {
+  return {traits, std::move(body)};
 }
 
 ThreadState Platform::thread_state(ThreadId thread) {

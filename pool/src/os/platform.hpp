@@ -6,7 +6,9 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <thread>
+
+#include "os/processor_count.hpp"
+#include "os/thread.hpp"
 
 namespace poolwatch::os {
 
@@ -25,10 +27,11 @@ class Platform {
  public:
   virtual ~Platform() = default;
 
-  /// Throws std::system_error. The name shows in top and gdb, and has at most 15 characters.
-  virtual std::thread start_thread(const char* name, std::function<void()> body);
+  /// Throws std::system_error.
+  virtual Thread start_thread(const ThreadTraits& traits, std::function<void()> body);
   /// Throttled, crowded-out and stopped threads are runnable: more threads would not help them.
   virtual ThreadState thread_state(ThreadId thread);
+  virtual ProcessorCount processor_count(pid_t thread) { return os::processor_count(thread); }
 };
 
 std::optional<std::chrono::nanoseconds> thread_cpu_time(ThreadId thread);

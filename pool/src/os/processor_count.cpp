@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <cstdint>
 #include <fstream>
@@ -31,6 +32,17 @@ constexpr std::array cgroup_versions{
     CgroupVersion{"cgroup v1 quota", "cgroup", "cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"},
 };
 
+struct CgroupFiles {
+  fs::path root;
+  bool has_failed = false;  ///< For want of a descriptor or of memory.
+
+  std::ifstream open(const fs::path& path) {
+    std::ifstream file(root / path);
+    has_failed |= !file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM);
+    return file;
+  }
+};
+
 bool lists(const std::string& comma_separated, std::string_view name) {
   return (',' + comma_separated + ',').find(',' + std::string(name) + ',') != std::string::npos;
 }
@@ -47,8 +59,8 @@ fs::path unescaped(std::string field) {
 }
 
 /// Lines read "4:cpu,cpuacct:/docker/1f0c" or "0::/system.slice/shop.service".
-std::optional<fs::path> own_cgroup(const fs::path& root, const CgroupVersion& version) {
-  std::ifstream file(root / "proc/self/cgroup");
+std::optional<fs::path> own_cgroup(CgroupFiles& files, const CgroupVersion& version) {
+  std::ifstream file = files.open("proc/self/cgroup");
   std::string id, controllers, path;
   while (std::getline(file, id, ':') && std::getline(file, controllers, ':') && std::getline(file, path)) {
     if (lists(controllers, version.controller)) return path;
@@ -57,12 +69,12 @@ std::optional<fs::path> own_cgroup(const fs::path& root, const CgroupVersion& ve
 }
 
 /// The directories of the process's cgroup and of those of its parents that are mounted.
-std::vector<fs::path> cgroup_directories(const fs::path& root, const CgroupVersion& version) {
-  const auto cgroup = own_cgroup(root, version);
+std::vector<fs::path> cgroup_directories(CgroupFiles& files, const CgroupVersion& version) {
+  const auto cgroup = own_cgroup(files, version);
   if (!cgroup) return {};
 
   std::vector<fs::path> directories;
-  std::ifstream mounts(root / "proc/self/mountinfo");
+  std::ifstream mounts = files.open("proc/self/mountinfo");
   // Lines read "ID PARENT DEVICE SUBTREE MOUNT-POINT OPTION... - TYPE SOURCE CONTROLLERS".
   for (std::string line; std::getline(mounts, line);) {
     std::istringstream fields(line);
@@ -77,40 +89,43 @@ std::vector<fs::path> cgroup_directories(const fs::path& root, const CgroupVersi
     // A container may be given only a subtree, and another's subtree says nothing of this process.
     const fs::path below = cgroup->lexically_relative(unescaped(subtree));
     if (below.empty() || *below.begin() == "..") continue;
-    directories.push_back(root / unescaped(mount_point).relative_path());
+    directories.push_back(unescaped(mount_point).relative_path());
     for (const fs::path& name : below) directories.push_back(directories.back() / name);
   }
   return directories;
 }
 
 /// In whole CPUs, rounded up. "No quota" is a missing file, `max` in version 2 and -1 in version 1.
-std::optional<std::int64_t> quota_in(const fs::path& directory, const CgroupVersion& version) {
+std::optional<std::int64_t> quota_in(CgroupFiles& files, const fs::path& directory,
+                                     const CgroupVersion& version) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  std::ifstream(directory / version.quota_file) >> quota >> period;
-  if (!version.period_file.empty()) std::ifstream(directory / version.period_file) >> period;
+  files.open(directory / version.quota_file) >> quota >> period;
+  if (!version.period_file.empty()) files.open(directory / version.period_file) >> period;
   if (quota <= 0 || period <= 0) return std::nullopt;
   return (quota - 1) / period + 1;
 }
 
-int affinity_count() {
+int affinity_count(pid_t thread) {
   std::array<cpu_set_t, 8> mask{};  // One set holds 1024 CPUs; the kernel can be built for 8192.
-  sched_getaffinity(0, sizeof mask, mask.data());
+  if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0 && thread != 0) return affinity_count(0);
   return std::max(1, CPU_COUNT_S(sizeof mask, mask.data()));
 }
 
 }  // namespace
 
-ProcessorCount processor_count() { return processor_count(affinity_count(), "/"); }
+ProcessorCount processor_count(pid_t thread) { return processor_count(affinity_count(thread), "/"); }
 
 ProcessorCount processor_count(int allowed_cpus, const fs::path& root) {
   ProcessorCount least{allowed_cpus, "affinity"};
+  CgroupFiles files{root};
   for (const CgroupVersion& version : cgroup_versions) {
-    for (const fs::path& directory : cgroup_directories(root, version)) {
-      const auto quota = quota_in(directory, version);
+    for (const fs::path& directory : cgroup_directories(files, version)) {
+      const auto quota = quota_in(files, directory, version);
       if (quota && *quota < least.count) least = {static_cast<int>(*quota), std::string(version.source)};
     }
   }
+  least.is_certain = !files.has_failed;
   return least;
 }
 

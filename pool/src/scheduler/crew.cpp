@@ -12,13 +12,10 @@ Crew::Crew(const Options& options, Work& work, os::Platform& platform, Doorbell&
       platform_(platform),
       doorbell_(doorbell),
       idle_timeout_(options.idle_timeout),
+      stack_size_(options.stack_size),
       compensates_(options.policy == Policy::adaptive),
       min_(options.min_threads),
       max_(options.max_threads) {}
-
-Crew::~Crew() {
-  if (last_retired_.joinable()) last_retired_.join();
-}
 
 void Crew::activate_one() {
   Worker* sleeper = nullptr;
@@ -46,7 +43,8 @@ void Crew::start_worker() {
   try {
     if (vacant_.empty()) vacant_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
     Worker& worker = *vacant_.back();
-    worker.thread = platform_.start_thread("pool-worker", [this, &worker] { work_.serve(worker); });
+    worker.thread =
+        platform_.start_thread({"pool-worker", stack_size_}, [this, &worker] { work_.serve(worker); });
     vacant_.pop_back();
     threads_.fetch_add(1);
     start_backoff_ = {};
@@ -94,11 +92,11 @@ bool Crew::await_activation(Worker& worker) {
   }
   std::erase(sleepers_, &worker);
   vacant_.push_back(&worker);
-  std::thread previous = std::exchange(last_retired_, std::move(worker.thread));
+  os::Thread previous = std::exchange(last_retired_, std::move(worker.thread));
   if (threads_.fetch_sub(1) == 1) emptied_.notify_all();
   lock.unlock();
   doorbell_.ring();
-  if (previous.joinable()) previous.join();
+  previous.join();
   return false;
 }
 

@@ -7,7 +7,6 @@
 #include <mutex>
 #include <optional>
 #include <span>
-#include <thread>
 #include <vector>
 
 #include "os/platform.hpp"
@@ -52,8 +51,6 @@ class Crew {
 
   /// `options` has its defaults filled in. The doorbell rings when the monitor has something new to see.
   Crew(const Options& options, Work& work, os::Platform& platform, Doorbell& doorbell);
-  /// Every worker must have retired.
-  ~Crew();
 
   /// Call after making an item available.
   void notify() {
@@ -120,6 +117,7 @@ class Crew {
   os::Platform& platform_;
   Doorbell& doorbell_;
   const std::chrono::nanoseconds idle_timeout_;
+  const std::size_t stack_size_;
   const bool compensates_;  ///< The adaptive policy: blocked workers get stand-ins, and the minimum stays.
   Roster<Worker> workers_{ThreadPool::thread_ceiling};
 
@@ -137,12 +135,13 @@ class Crew {
   std::atomic<int> threads_ = 0;
   std::vector<Worker*> sleepers_;  ///< The most recent is woken first, so that cold threads time out.
   std::vector<Worker*> vacant_;
-  std::thread last_retired_;  ///< Each retiring thread joins the one before it.
   Clock::time_point next_start_attempt_{};
   Clock::duration start_backoff_{};
   std::atomic<std::uint64_t> start_failures_ = 0;
   std::vector<Event> unreported_;
   std::atomic<bool> has_unreported_ = false;
+  /// Each retiring thread joins the one before it. Last, so that it is joined before the rest goes.
+  os::Thread last_retired_;
 };
 
 }  // namespace poolwatch::detail

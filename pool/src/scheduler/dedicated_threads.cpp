@@ -31,7 +31,7 @@ void DedicatedThreads::start(Item* item, ThreadKind kind) try {
     item->run();
     this_thread = {};
   };
-  platform_.start_thread("pool-dedicated", std::move(body)).detach();
+  platform_.start_thread({"pool-dedicated", stack_size_}, std::move(body)).detach();
 } catch (const std::system_error&) {
   start_failures_.fetch_add(1);
   item->discard();

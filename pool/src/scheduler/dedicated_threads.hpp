@@ -14,8 +14,11 @@ namespace poolwatch::detail {
 /// Threads that each run one long item, outside the pool's limits and counts.
 class DedicatedThreads {
  public:
-  DedicatedThreads(Scheduler& scheduler, os::Platform& platform, int cap)
-      : scheduler_(scheduler), platform_(platform), cap_(cap) {}
+  DedicatedThreads(Scheduler& scheduler, os::Platform& platform, const Options& options)
+      : scheduler_(scheduler),
+        platform_(platform),
+        cap_(options.max_dedicated_threads),
+        stack_size_(options.stack_size) {}
 
   /// A place under the cap, until the result goes. The task's callable keeps it, so that it is free again
   /// before anyone learns that the task has ended.
@@ -32,6 +35,7 @@ class DedicatedThreads {
   Scheduler& scheduler_;
   os::Platform& platform_;
   const int cap_;
+  const std::size_t stack_size_;
   /// Shared, since a background thread may outlive the pool.
   const std::shared_ptr<std::atomic<int>> count_ = std::make_shared<std::atomic<int>>(0);
   std::atomic<std::uint64_t> start_failures_ = 0;

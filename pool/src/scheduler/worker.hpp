@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <source_location>
-#include <thread>
 
 #include "os/futex.hpp"
 #include "os/platform.hpp"
@@ -75,7 +74,7 @@ struct Worker {
 
   // The crew's, written under its lock.
   os::Futex signal = 0;
-  std::thread thread;
+  os::Thread thread;
 
   alignas(cache_line) std::array<LaneCounters, ThreadPool::max_lanes> lanes{};
 
