@@ -1,0 +1,121 @@
+#pragma once
+
+// Vocabulary. A *seat* is one thread's counters in one probe. A *cohort* is the jobs that one thread wrapped
+// within a few milliseconds. The oldest cohort with a job left gives the age of the queue, in whatever order
+// the pool takes its jobs, and a job needs no allocation, lock or exact clock reading.
+//
+// Turned down: a shared_ptr in each job (the wrapping and the running thread would fight over its count); the
+// age from totals, as our own pool has it (oneTBB takes the newest job first).
+
+#include <atomic>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <source_location>
+#include <vector>
+
+#include "os/platform.hpp"
+#include "poolwatch/probe.hpp"
+#include "scheduler/basics.hpp"
+
+namespace poolwatch::detail {
+
+struct Cohort {
+  /// An open cohort holds this many references, and gives one to each job that joins with no write.
+  static constexpr std::uint64_t references_while_open = std::uint64_t{1} << 62;
+
+  void retain() { references.fetch_add(1); }
+  void release(std::uint64_t count = 1);
+  void close() { release(references_while_open - joined.read()); }
+
+  std::shared_ptr<ProbeState> probe;
+  std::list<Cohort>::iterator place;
+  Clock::duration closes_at{};  ///< By the coarse clock.
+
+  alignas(cache_line) OwnedCounter joined;
+
+  alignas(cache_line) std::atomic<std::uint64_t> left = 0;  ///< Called, or destroyed unrun.
+  std::atomic<std::uint64_t> references = references_while_open;
+};
+
+/// Written by its thread alone.
+struct alignas(cache_line) Seat {
+  explicit Seat(ProbeState& probe) : probe(probe) {}
+
+  /// Changes whenever the thread enters or leaves a job, also one inside another.
+  std::uint64_t item() const { return begun.load() + ended.load(); }
+
+  ProbeState& probe;
+  const os::ThreadId thread = os::ThreadId::current();
+  std::atomic<Cohort*> open_cohort = nullptr;
+  std::atomic<std::source_location> origin{};  ///< Of the innermost job.
+  std::atomic<std::uint64_t> submitted = 0;
+  std::atomic<std::uint64_t> begun = 0;
+  std::atomic<std::uint64_t> ended = 0;
+};
+
+/// For a counter of a seat. Release is enough with one writer, and a locked addition would tax every job.
+inline void count_one(std::atomic<std::uint64_t>& counter) {
+  counter.store(counter.load() + 1, std::memory_order_release);
+}
+
+/// The seat of the innermost job that the calling thread is in.
+inline constinit thread_local Seat* current_seat = nullptr;
+
+/// What a Probe, its jobs and its watchers share.
+class ProbeState : public std::enable_shared_from_this<ProbeState> {
+ public:
+  struct Totals {
+    std::uint64_t submitted = 0;
+    std::uint64_t started = 0;
+    std::uint64_t completed = 0;
+  };
+
+  struct Thread {
+    os::ThreadId id{};
+    bool is_in_job = false;
+    std::uint64_t item = 0;
+    std::source_location origin{};
+  };
+
+  struct Snapshot {
+    Totals totals{};
+    std::int64_t queued = 0;
+    Clock::duration oldest_queued_age{};  ///< Errs low, by a cohort's span.
+    std::vector<Thread> threads{};        ///< Those that have ever run a job.
+  };
+
+  explicit ProbeState(ProbeOptions options);
+
+  /// The calling thread's.
+  Seat& seat();
+  /// Queues a job, and gives it a reference to its cohort.
+  Cohort& join();
+  /// No job may join after this.
+  void end();
+  bool has_ended() const { return has_ended_.load(); }
+
+  Snapshot snapshot() const;
+
+  const ProbeOptions options;
+
+ private:
+  friend Cohort;
+
+  Seat& find_or_add_seat();
+  Cohort& open_cohort(Seat& seat, Clock::duration now);
+  std::vector<Cohort*> remove_seats_of_ended_threads();
+
+  const std::uint64_t id_;
+  std::atomic<bool> has_ended_ = false;
+
+  mutable std::mutex mutex_;
+  std::list<Cohort> cohorts_;
+  std::map<pid_t, Seat> seats_;
+  std::size_t seats_after_removal_ = 0;
+  Totals of_removed_seats_{};
+};
+
+}  // namespace poolwatch::detail
