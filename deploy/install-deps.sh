@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing: install-deps.sh build|test|lint...
+# Installs the packages of Debian 12 or 13 that are missing: install-deps.sh build|test|lint...
 set -euo pipefail
 
-build=(g++ cmake ninja-build pkg-config libboost1.81-dev libboost-url1.81-dev libboost-json1.81-dev
+# Debian 12's default Boost is too old, and Debian 13 no longer has LLVM 16.
+if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then boost=1.81 llvm=16; else boost='' llvm=17; fi
+
+build=(g++ cmake ninja-build pkg-config libboost{,-url,-json}"$boost"-dev libsystemd-dev
   prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev libcivetweb-dev libspdlog-dev libcli11-dev
   libtomlplusplus-dev libjs-dygraphs libdw-dev libsqlitecpp-dev libsqlite3-dev)
-test=(libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl file dpkg-dev prometheus wrk hey
+test=(prometheus-alertmanager lintian
+  libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl file dpkg-dev prometheus wrk hey
   systemd procps chromium chromium-driver fonts-dejavu-core python3 python3-pytest python3-selenium python3-yaml)
-lint=(clang-format-16 clang-tidy-16 shellcheck flake8 mypy eslint node-typescript)
+lint=(clang-{format,tidy}-"$llvm" shellcheck flake8 mypy eslint node-typescript)
 
 wanted=()
 for group in "${@:-build}"; do
@@ -28,11 +32,13 @@ done
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
 echo "Installing ${missing[*]}" >&2
-# The tests start their own Prometheus. Debian's package would also start one as a service, on every interface.
-if [[ " ${missing[*]} " == *" prometheus "* && -d /run/systemd/system ]]; then
-  "${as_root[@]}" systemctl mask prometheus.service >&2
-  echo "To run Prometheus as a service later: systemctl unmask prometheus.service" >&2
-fi
+# The tests start their own servers. Debian's packages would also start them as services, on every interface.
+for server in prometheus prometheus-alertmanager; do
+  if [[ " ${missing[*]} " == *" $server "* && -d /run/systemd/system ]]; then
+    "${as_root[@]}" systemctl mask "$server.service" >&2
+    echo "To run it as a service later: systemctl unmask $server.service" >&2
+  fi
+done
 "${as_root[@]}" apt-get update -qq >&2
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-  apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}" >&2
