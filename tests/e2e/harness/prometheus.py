@@ -17,7 +17,7 @@ class Prometheus:
 
     def __init__(
         self, folder: Path, targets: Sequence[str], rules: Sequence[Path] = (), interval: str = "1s",
-        job: str = "poolwatch",
+        job: str = "poolwatch", alertmanagers: Sequence[str] = (),
     ) -> None:
         self.port = free_port()
         self.url = f"http://{LOOPBACK}:{self.port}"
@@ -27,6 +27,7 @@ class Prometheus:
         config.write_text(json.dumps({  # JSON is YAML.
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rules],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": list(alertmanagers)}]}]},
             "scrape_configs": [{"job_name": job, "static_configs": [{"targets": list(targets)}]}],
         }))
         with self._log_path.open("wb") as log:
