@@ -13,11 +13,10 @@ import time
 from dataclasses import dataclass
 
 from harness import request
-from harness.ports import LOOPBACK
 
 from . import servers
+from .client import Client
 
-GRACE_SECONDS = 10
 BYSTANDER_RATE = 20
 
 
@@ -26,6 +25,7 @@ class Incident:
     path: str
     rate: float  # Requests a second.
     seconds: int = 15
+    grace_seconds: int = 10
 
     @staticmethod
     def parse(text: str) -> "Incident":
@@ -74,31 +74,11 @@ class _Request:
     succeeded: bool
 
 
-_Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-
-
-async def _get(port: int, path: str, idle: list[_Connection]) -> bool:
-    reader, writer = idle.pop() if idle else await asyncio.open_connection(LOOPBACK, port)
-    writer.write(f"GET {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\n\r\n".encode())
-    head = (await reader.readuntil(b"\r\n\r\n")).lower()
-    if length := re.search(rb"content-length: *(\d+)", head):
-        await reader.readexactly(int(length[1]))
-    else:
-        await reader.readuntil(b"0\r\n\r\n")
-    if b"connection: close" not in head:
-        idle.append((reader, writer))
-    return head.split()[1] == b"200"
-
-
 async def _stream(port: int, load: Incident, start: float) -> list[_Request]:
-    idle: list[_Connection] = []
+    client = Client(port)
 
     async def timed(due: float) -> _Request:
-        patience = load.seconds + GRACE_SECONDS - due
-        try:
-            succeeded = await asyncio.wait_for(_get(port, load.path, idle), patience)
-        except (OSError, EOFError, asyncio.TimeoutError):
-            succeeded = False
+        succeeded = await client.succeeds(load.path, load.seconds + load.grace_seconds - due)
         return _Request(due, time.monotonic() - start, succeeded)
 
     tasks = []
@@ -110,7 +90,7 @@ async def _stream(port: int, load: Incident, start: float) -> list[_Request]:
 
 
 async def _with_bystander(port: int, load: Incident, start: float) -> tuple[list[_Request], list[_Request]]:
-    bystander = Incident("/work/noop", BYSTANDER_RATE, load.seconds)
+    bystander = Incident("/work/noop", BYSTANDER_RATE, load.seconds, load.grace_seconds)
     return await asyncio.gather(_stream(port, load, start), _stream(port, bystander, start))
 
 

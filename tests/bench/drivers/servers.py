@@ -81,7 +81,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def start(target: Target) -> Iterator[Server]:
+def start(target: Target, *arguments: str) -> Iterator[Server]:
     port, admin_port, variables = free_port(), None, {}
     if target.kind == "aspnet":
         command = [*(peer.command() or ()), "serve", str(port)]
@@ -96,7 +96,8 @@ def start(target: Target) -> Iterator[Server]:
 
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(
-            command, env=environment(variables), stdout=subprocess.PIPE, stderr=log, text=True)
+            [*command, *arguments], env=environment(variables), stdout=subprocess.PIPE, stderr=log,
+            text=True)
         try:
             eventually(lambda: process.poll() is not None or answers(port, "/work/noop"))
             if process.poll() is not None:
