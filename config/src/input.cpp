@@ -33,6 +33,10 @@ std::optional<std::int64_t> Input::integer() const {
   return value;
 }
 
+std::optional<double> Input::real() const {
+  return node_ && node_->is_number() ? node_->value<double>() : std::nullopt;
+}
+
 std::optional<bool> Input::boolean() const {
   if (node_) return node_->value_exact<bool>();
   const std::string answer = word();

@@ -19,6 +19,8 @@ class Input {
   Input(std::string_view key, const toml::node& node);
 
   std::optional<std::int64_t> integer() const;
+  /// A number of the file, whole or not.
+  std::optional<double> real() const;
   std::optional<bool> boolean() const;
   std::optional<std::string> string() const;
   /// A string in the form in which choices are compared; empty for any other type.
@@ -27,6 +29,7 @@ class Input {
   std::optional<std::vector<std::string>> list() const;
   /// A table of strings, or the text "a=1,b=2".
   std::optional<std::map<std::string, std::string>> pairs() const;
+  bool is_table() const { return node_ != nullptr && node_->is_table(); }
 
   /// As "--min-threads" or "shop.toml:3: pool.min_threads".
   const std::string& label() const { return label_; }

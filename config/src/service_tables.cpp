@@ -9,6 +9,7 @@
 #include "http/router.hpp"
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
+#include "step_time.hpp"
 #include "steps.hpp"
 #include "text/text.hpp"
 
@@ -18,6 +19,7 @@ namespace {
 /// Each route is a lane, and the pool and the built-in routes need some too.
 constexpr std::size_t max_routes = ThreadPool::max_lanes - 16;
 constexpr int most_at_once = 1'000'000;
+constexpr double highest_rate = 1'000'000;
 constexpr std::string_view upstream_header = "upstream.NAME";
 
 /// Reads the key if it is there, and otherwise leaves the default.
@@ -27,10 +29,11 @@ void read_optional(const Table& table, std::string_view key, const Kind& kind, V
 }
 
 Upstream read_upstream(const Table& table) {
-  table.allow_only({"url", "timeout", "max_body_bytes"});
+  table.allow_only({"url", "timeout", "max_body_bytes", "latency"});
   Upstream upstream{.url = HttpUrl::read(table.require("url", HttpUrl::expected()))};
   read_optional(table, "timeout", Timeout(), upstream.timeout);
   read_optional(table, "max_body_bytes", Number{1, 1 << 30}, upstream.max_body_bytes);
+  if (table.find("latency")) upstream.latency = read_step_time(table, "latency");
   return upstream;
 }
 
@@ -52,12 +55,21 @@ std::string read_path(const Table& table, bool has_work_routes) {
   return path;
 }
 
+double read_rate(const Input& input) {
+  const auto rate = input.real();
+  if (!(rate >= 0.0 && rate <= highest_rate)) {
+    input.refuse(fmt::format("a number of requests a second, from 0 to {}", highest_rate));
+  }
+  return *rate;
+}
+
 RouteModel read_route(const Table& table, const Service& service, bool has_work_routes) {
-  table.allow_only({"path", "method", "max_concurrency", "timeout", "steps"});
+  table.allow_only({"path", "method", "max_concurrency", "timeout", "rate", "steps"});
   RouteModel route{.path = read_path(table, has_work_routes), .options = {.origin = table.origin()}};
   if (const auto method = table.find("method")) route.method = read_method(*method);
   read_optional(table, "max_concurrency", Number{0, most_at_once}, route.options.max_concurrency);
   read_optional(table, "timeout", Timeout(), route.options.timeout);
+  if (const auto rate = table.find("rate")) route.rate = read_rate(*rate);
   for (const Table& step : table.array_of_tables("steps", R"(a list such as [{ sleep = "100ms" }])")) {
     route.steps.push_back(read_step(step, service));
   }
@@ -73,6 +85,7 @@ std::string write_route(const RouteModel& route) {
   std::string text = fmt::format("\n[[route]]\nmethod = {}\npath = {}\nmax_concurrency = {}\n",
                                  quote(route.method), quote(route.path), route.options.max_concurrency);
   if (route.options.timeout.count() != 0) text += "timeout = " + Timeout::write(route.options.timeout) + "\n";
+  if (route.rate != 0) text += fmt::format("rate = {}\n", route.rate);
   text += "steps = [\n";
   for (const Step& step : route.steps) text += "  " + write_step(step) + ",\n";
   return text + "]\n";
@@ -110,6 +123,7 @@ std::string write_service(const Service& service) {
   for (const auto& [name, upstream] : service.upstreams) {
     text += fmt::format("\n[upstream.{}]\nurl = {}\ntimeout = {}\nmax_body_bytes = {}\n", write_key(name),
                         quote(upstream.url), Timeout::write(upstream.timeout), upstream.max_body_bytes);
+    if (upstream.latency) text += "latency = " + write_step_time(*upstream.latency) + "\n";
   }
   for (const RouteModel& route : service.routes) text += write_route(route);
   return text;

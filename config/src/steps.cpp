@@ -4,13 +4,12 @@
 
 #include "kinds.hpp"
 #include "spelling.hpp"
+#include "step_time.hpp"
 
 namespace poolwatch::config {
 namespace {
 
 using Action = Step::Action;
-
-constexpr TimeSpan step_time{std::chrono::seconds(0), std::chrono::minutes(1)};
 
 /// A step is known by which of these keys it has.
 Choice<Action> actions() {
@@ -38,7 +37,7 @@ Action action_of(const Table& table) {
     if (table.find(key)) given.push_back(action);
   }
   const std::string choices = one_of(keys);
-  keys.insert(keys.end(), {"hold", "wait"});
+  keys.insert(keys.end(), {"hold", "wait", "chance"});
   table.allow_only(keys);
   if (given.size() != 1) table.fail("a step must have exactly one of " + choices);
   return given.front();
@@ -61,38 +60,50 @@ void require_defined(const Input& input, const Definitions& definitions, std::st
                          names.empty() ? "" : "; " + suggest(name, names)));
 }
 
+WaitStyle default_wait(Action action) {
+  return action == Action::sleep || holds_something(action) ? WaitStyle::hidden : WaitStyle::await;
+}
+
+bool may_choose_wait(Action action) { return action == Action::await || names_something(action); }
+
+double read_chance(const Input& input) {
+  const auto chance = input.real();
+  if (!(chance >= 0.0 && chance <= 1.0)) input.refuse("a number from 0 to 1, such as 0.05 for 5%");
+  return *chance;
+}
+
 }  // namespace
 
 Step read_step(const Table& table, const Service& service) {
-  Step step{.action = action_of(table)};
-  const std::string key(actions().name(step.action));
-  const Input value = *table.find(key);
-  if (!names_something(step.action)) {
-    table.allow_only({key});
-    step.duration = step_time.read(value);
-    return step;
-  }
+  const Action action = action_of(table);
+  const std::string key(actions().name(action));
+  std::vector<std::string> known{key, "chance"};
+  if (holds_something(action)) known.emplace_back("hold");
+  if (may_choose_wait(action)) known.emplace_back("wait");
+  table.allow_only(known);
 
-  step.name = read_name(value);
-  if (step.action == Action::permit) require_defined(value, service.permits, "[permits]");
-  if (holds_something(step.action)) {
-    step.duration = step_time.read(table.require("hold", step_time.expected()));
-    step.wait = WaitStyle::hidden;
-  } else {
-    table.allow_only({key, "wait"});
+  Step step{.action = action, .wait = default_wait(action)};
+  const Input value = *table.find(key);
+  if (names_something(action)) step.name = read_name(value);
+  if (action == Action::permit) require_defined(value, service.permits, "[permits]");
+  if (action == Action::call) {
     require_defined(value, service.upstreams, "[upstream.NAME]");
-    step.wait = WaitStyle::await;
+  } else {
+    step.time = read_step_time(table, holds_something(action) ? "hold" : key);
   }
   if (const auto wait = table.find("wait")) step.wait = waits().read(*wait);
+  if (const auto chance = table.find("chance")) step.chance = read_chance(*chance);
   return step;
 }
 
 std::string write_step(const Step& step) {
-  const std::string_view key = actions().name(step.action);
-  const std::string duration = TimeSpan::write(step.duration);
-  if (!names_something(step.action)) return fmt::format("{{ {} = {} }}", key, duration);
-  return fmt::format("{{ {} = {}{}, wait = {} }}", key, quote(step.name),
-                     holds_something(step.action) ? ", hold = " + duration : "", waits().write(step.wait));
+  const bool is_named = names_something(step.action);
+  std::string text = fmt::format("{{ {} = {}", actions().name(step.action),
+                                 is_named ? quote(step.name) : write_step_time(step.time));
+  if (holds_something(step.action)) text += ", hold = " + write_step_time(step.time);
+  if (is_named || step.wait != default_wait(step.action)) text += ", wait = " + waits().write(step.wait);
+  if (step.chance != 1) text += fmt::format(", chance = {}", step.chance);
+  return text + " }";
 }
 
 }  // namespace poolwatch::config

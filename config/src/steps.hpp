@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "config/service.hpp"
 #include "file.hpp"
 
@@ -10,7 +8,5 @@ namespace poolwatch::config {
 /// From a table such as `{ lock = "ledger", hold = "5ms" }`. `service` has the names that it may use.
 /// Throws Error.
 Step read_step(const Table& table, const Service& service);
-
-std::string write_step(const Step& step);
 
 }  // namespace poolwatch::config

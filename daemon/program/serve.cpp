@@ -73,7 +73,8 @@ class Daemon {
 
   const config::Sources& sources_;
   const config::Config started_with_ = config::load(sources_);
-  ServiceModel model_{started_with_.service};  // Before the server, whose handlers use it.
+  // Before the server, whose handlers use it.
+  ServiceModel model_{started_with_.service, started_with_.server.pool.policy};
   Server server_{server_options()};
   std::map<std::string, Lane> route_lanes_;
 };

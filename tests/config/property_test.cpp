@@ -26,11 +26,20 @@ std::string awkward_text() {
   return text + "x";
 }
 
+StepTime any_time() {
+  const int median = between(0, 60'000'000);
+  const int p99 = median == 0 || between(0, 1) == 0 ? median : between(median, 60'000'000);
+  return {std::chrono::microseconds(median), std::chrono::microseconds(p99)};
+}
+
 Step any_step(const std::string& name) {
-  const auto action = static_cast<Step::Action>(between(0, 5));
-  const std::chrono::microseconds duration(action == Step::Action::call ? 0 : between(0, 60'000'000));
-  if (action < Step::Action::lock) return {.action = action, .duration = duration};
-  return {action, name, duration, static_cast<WaitStyle>(between(0, 2))};
+  using Action = Step::Action;
+  Step step{.action = static_cast<Step::Action>(between(0, 5)), .chance = between(0, 7) / 7.0};
+  if (step.action != Action::call) step.time = any_time();
+  if (step.action >= Action::lock) step.name = name;
+  if (step.action >= Action::await) step.wait = static_cast<WaitStyle>(between(0, 2));
+  if (step.action == Action::sleep) step.wait = WaitStyle::hidden;
+  return step;
 }
 
 Config any_config() {
@@ -45,10 +54,12 @@ Config any_config() {
   const std::string name = awkward_text();
   config.service.permits[name] = between(1, 1'000'000);
   config.service.upstreams[name] = {"http://[::1]:81/a?b=c", std::chrono::seconds(between(1, 7'200))};
+  if (between(0, 1) == 0) config.service.upstreams[name].latency = any_time();
   for (int routes = between(0, 3); routes > 0; --routes) {
     RouteModel& route =
         config.service.routes.emplace_back(RouteModel{.path = "/" + std::to_string(routes) + "/{id}"});
     route.options.timeout = std::chrono::milliseconds(between(0, 2) * 500);
+    route.rate = between(0, 3'000'000) / 3.0;
     for (int steps = between(0, 4); steps > 0; --steps) route.steps.push_back(any_step(name));
   }
   return config;
@@ -65,6 +76,7 @@ TEST(ConfigProperty, WhatIsPrintedLoadsToTheSameConfig) {
     for (std::size_t i = 0; i < config.service.routes.size(); ++i) {
       const bool same_steps = again.service.routes.at(i).steps == config.service.routes[i].steps;
       RC_ASSERT(same_steps);
+      RC_ASSERT(again.service.routes[i].rate == config.service.routes[i].rate);
     }
   });
 }

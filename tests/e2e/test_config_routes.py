@@ -72,3 +72,31 @@ def test_a_limit_counts_requests_that_await(start_daemon, park):
     park(daemon, "/a", 5)
     eventually(daemon.metrics, lambda m: (
         m.value("dotnet_timer_count"), m.value("poolwatch_lane_queue_length", lane="GET /a")) == (2, 3))
+
+
+def test_a_step_with_no_chance_is_skipped_and_a_distribution_is_drawn_from(start_daemon):
+    steps = '{ sleep = "60s", chance = 0 }, { sleep = { median = "50ms", p99 = "51ms" } }'
+    daemon = start_daemon(config=route(steps, more="rate = 5"))
+    start = time.monotonic()
+    assert daemon.get("/a").text == "ok"
+    assert time.monotonic() - start >= 0.04
+
+
+@pytest.mark.parametrize("policy, threads, status", [
+    ("dotnet", 1, 504), ("dotnet-framework", 1, 504), ("dotnet", 2, 200), ("adaptive", 1, 200)])
+def test_a_declared_wait_needs_a_second_worker_under_the_dotnet_policies(
+        start_daemon, policy, threads, status):
+    steps = {
+        "/timer": '{ await = "20ms", wait = "declared" }',
+        "/lock": '{ lock = "x", hold = "20ms", wait = "declared" }',
+        "/permit": '{ permit = "db", hold = "20ms", wait = "declared" }',
+        "/call": '{ call = "prices", wait = "declared" }',
+    }
+    timeout = 'timeout = "300ms"' if status == 504 else ""
+    config = f'permits.db = 1\nupstream.prices.url = "{start_daemon().url}/work/async?ms=100"\n' + "".join(
+        route(step, path, timeout) for path, step in steps.items())
+    daemon = start_daemon(
+        f"--policy={policy}", f"--min-threads={threads}", f"--max-threads={threads}", config=config)
+    for path in steps:
+        assert daemon.get(path).status == status, path
+        assert daemon.get("/work/noop").status == 200  # The deadline has freed the worker.

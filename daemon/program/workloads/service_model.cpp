@@ -3,40 +3,29 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <optional>
-#include <thread>
+#include <stop_token>
 
 #include "http/client.hpp"
 #include "workloads/burn_cpu.hpp"
-#include "workloads/signal.hpp"
+#include "workloads/draws.hpp"
+#include "workloads/waiter.hpp"
 
 namespace poolwatch::program {
 namespace {
 
 namespace asio = boost::asio;
 using config::Step;
-using config::WaitStyle;
 
-asio::awaitable<void> pass_time(std::chrono::nanoseconds time, WaitStyle style, const Request& request) {
-  if (style == WaitStyle::await) {
-    co_await request.sleep(time);
-  } else {
-    std::optional<BlockingScope> declaration;
-    if (style == WaitStyle::declared) declaration.emplace();
-    std::this_thread::sleep_for(time);
-  }
-}
-
-asio::awaitable<void> hold(Permits& permits, const Step& step, const Request& request) {
+asio::awaitable<void> hold(Permits& permits, std::chrono::nanoseconds time, const Waiter& waiter) {
   // Waiters give up at their deadline. Otherwise blocked ones could keep every worker, for ever, from an
   // awaiting holder that needs one to let go.
   Signal turn;
   const auto end_wait = [&turn] { turn.set(); };
-  const std::stop_token stop = request.stop_token();
+  const std::stop_token stop = waiter.request().stop_token();
   const std::stop_callback give_up(stop, end_wait);
   const Permits::Claim claim(permits, end_wait);
-  co_await turn.wait(step.wait);
-  if (!stop.stop_requested()) co_await pass_time(step.duration, step.wait, request);
+  co_await waiter.wait_for(turn);
+  if (!stop.stop_requested()) co_await waiter.pass(time);
 }
 
 /// The call runs on the I/O threads, so its timeout holds however starved the pool is.
@@ -44,15 +33,16 @@ class UpstreamCall {
  public:
   static std::shared_ptr<UpstreamCall> start(const config::Upstream& upstream, const Request& request) {
     auto call = std::make_shared<UpstreamCall>();
-    auto& io = static_cast<asio::io_context&>(asio::query(request.executor(), asio::execution::context));
     start_http_get(
-        io, {.url = upstream.url, .timeout = upstream.timeout, .max_body_size = upstream.max_body_bytes},
+        io_context_of(request),
+        {.url = upstream.url, .timeout = upstream.timeout, .max_body_size = upstream.max_body_bytes},
         [call](std::exception_ptr error, const HttpReply& reply) { call->end(std::move(error), reply); });
     return call;
   }
 
-  asio::awaitable<void> finish(const Step& step) {
-    co_await ended_.wait(step.wait);
+  asio::awaitable<void> finish(const Step& step, const Waiter& waiter) {
+    co_await waiter.wait_for(ended_);
+    if (waiter.request().stop_token().stop_requested()) co_return;  // The call may still be running.
     if (status_ != 200) throw HttpError(status_, fmt::format("upstream {}: {}", step.name, cause_));
   }
 
@@ -73,14 +63,15 @@ class UpstreamCall {
   std::string cause_;
 };
 
-asio::awaitable<void> call(const config::Upstream& upstream, const Step& step, const Request& request) {
-  const auto pending = UpstreamCall::start(upstream, request);
-  co_await pending->finish(step);
+asio::awaitable<void> call(const config::Upstream& upstream, const Step& step, const Waiter& waiter) {
+  const auto pending = UpstreamCall::start(upstream, waiter.request());
+  co_await pending->finish(step, waiter);
 }
 
 }  // namespace
 
-ServiceModel::ServiceModel(const config::Service& service) : service_(service) {
+ServiceModel::ServiceModel(const config::Service& service, Policy policy)
+    : service_(service), policy_(policy) {
   for (const auto& [name, count] : service.permits) permits_.try_emplace(name, count);
   for (const config::RouteModel& route : service.routes) {
     for (const Step& step : route.steps) {
@@ -97,13 +88,16 @@ asio::awaitable<Response> ServiceModel::take_steps(const std::vector<Step>& step
   using Action = Step::Action;
   const std::stop_token stop = request.stop_token();
   for (const Step& step : steps) {
+    if (!draw_chance(step.chance)) continue;
+    const std::chrono::nanoseconds time = draw_time(step.time);
+    const Waiter waiter(request, step.wait, policy_);
     switch (step.action) {
-      case Action::compute: burn_cpu(step.duration, stop); break;
-      case Action::sleep: co_await pass_time(step.duration, WaitStyle::hidden, request); break;
-      case Action::await: co_await pass_time(step.duration, WaitStyle::await, request); break;
-      case Action::lock: co_await hold(locks_.at(step.name), step, request); break;
-      case Action::permit: co_await hold(permits_.at(step.name), step, request); break;
-      case Action::call: co_await call(service_.upstreams.at(step.name), step, request); break;
+      case Action::compute: burn_cpu(time, stop); break;
+      case Action::sleep:
+      case Action::await: co_await waiter.pass(time); break;
+      case Action::lock: co_await hold(locks_.at(step.name), time, waiter); break;
+      case Action::permit: co_await hold(permits_.at(step.name), time, waiter); break;
+      case Action::call: co_await call(service_.upstreams.at(step.name), step, waiter); break;
     }
     if (stop.stop_requested()) throw HttpError(504, "the deadline has passed");
   }

@@ -14,7 +14,7 @@ namespace poolwatch::program {
 class ServiceModel {
  public:
   /// `service` must outlive the model, and the model its handlers.
-  explicit ServiceModel(const config::Service& service);
+  ServiceModel(const config::Service& service, Policy policy);
 
   /// Takes the steps in order and answers "ok". They must be those of one of the service's routes.
   Server::AsyncHandler handler(const std::vector<config::Step>& steps);
@@ -23,6 +23,7 @@ class ServiceModel {
   boost::asio::awaitable<Response> take_steps(const std::vector<config::Step>& steps, const Request& request);
 
   const config::Service& service_;
+  Policy policy_;
   std::map<std::string, Permits> locks_;
   std::map<std::string, Permits> permits_;
 };
