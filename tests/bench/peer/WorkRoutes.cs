@@ -4,7 +4,8 @@ using System.Runtime.InteropServices;
 static class WorkRoutes
 {
     /// <summary>Serves on loopback, and prints a "threads queue" line every 100 ms.</summary>
-    public static void Serve(string port)
+    /// <param name="model">JSON that describes further routes; see <see cref="ModelRoutes"/>.</param>
+    public static void Serve(string port, string? model = null)
     {
         var builder = WebApplication.CreateSlimBuilder();
         builder.Logging.ClearProviders();
@@ -23,6 +24,7 @@ static class WorkRoutes
             await Task.Factory.StartNew(() => Thread.Sleep(ms), TaskCreationOptions.LongRunning);
             return "ok";
         });
+        if (model != null) ModelRoutes.Add(app, model);
 
         // Not a route, which would starve with the pool that it reports on.
         new Thread(PrintCounters) { IsBackground = true }.Start();
@@ -37,7 +39,7 @@ static class WorkRoutes
     }
 
     // CPU time, not wall time, so that more threads than cores cannot finish it sooner.
-    static void BurnCpu(double ms)
+    public static void BurnCpu(double ms)
     {
         for (var end = ThreadCpuMs() + ms; ThreadCpuMs() < end;) Thread.SpinWait(200);
     }
