@@ -18,3 +18,4 @@ scrape_configs:
       - {source_labels: [__meta_kubernetes_pod_container_port_name], regex: admin, action: keep}
       - {source_labels: [__meta_kubernetes_namespace], target_label: namespace}
       - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}
+      - {source_labels: [__meta_kubernetes_pod_container_name], target_label: container}

@@ -7,7 +7,7 @@ groups:
         for: 30s
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }}: work waits because the pool's workers are blocked."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): work waits because the pool's workers are blocked."
           runbook_url: docs/runbook.md#poolwatchstarved
           # Not a label: a change of culprit would then start the alert's clock again.
           culprit: &culprit >-
@@ -19,8 +19,18 @@ groups:
         for: 30s
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }}: work waits, and the pool may not grow."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): work waits, and the pool may not grow."
           runbook_url: docs/runbook.md#poolwatchatmaxthreads
+          culprit: *culprit
+
+      # The verdict itself has waited already. `for` lets a single slow call end without waking anyone.
+      - alert: PoolwatchStuck
+        expr: poolwatch_verdict{verdict="stuck"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): work that has started does not finish."
+          runbook_url: docs/runbook.md#poolwatchstuck
           culprit: *culprit
 
       - alert: PoolwatchCpuSaturated
@@ -28,7 +38,7 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }}: work waits for a processor. More threads will not help."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): work waits for a processor. More threads will not help."
           runbook_url: docs/runbook.md#poolwatchcpusaturated
           culprit: *culprit
 
@@ -37,7 +47,7 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }}: one lane's work waits behind its limit."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): one lane's work waits behind its limit."
           runbook_url: docs/runbook.md#poolwatchlanelimited
           culprit: *culprit
 
@@ -46,7 +56,7 @@ groups:
         for: 30m
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.instance }}: extra threads have been absorbing blocking code for 30 minutes."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): extra threads have been absorbing blocking code for 30 minutes."
           runbook_url: docs/runbook.md#poolwatchcompensating
           culprit: *culprit
 
@@ -56,13 +66,18 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: '{{ $labels.instance }}: the pool stalled {{ printf "%.0f" $value }} times in 10 minutes.'
+          summary: '{{ $labels.instance }} ({{ $labels.pool }}): the pool stalled {{ printf "%.0f" $value }} times in 10 minutes.'
           runbook_url: docs/runbook.md#poolwatchrepeatedstalls
 
+      # The rate outlasts an incident by its window. Without `unless`, it would page as soon as the alert that
+      # inhibited it had resolved.
       - alert: PoolwatchRequestsDropped
         expr: |
           sum without (outcome) (rate(poolwatch_http_requests_total{outcome=~"shed|expired|timed_out"}[2m]))
             / sum without (outcome) (rate(poolwatch_http_requests_total[2m])) > 0.01
+          unless on (job, instance) (
+            max_over_time(ALERTS{alertname=~"Poolwatch(Starved|AtMaxThreads|Stuck)", alertstate="firing"}[2m])
+            unless on (job, instance) ALERTS{alertname=~"Poolwatch(Starved|AtMaxThreads|Stuck)", alertstate="firing"})
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -73,8 +88,17 @@ groups:
         expr: increase(poolwatch_thread_start_failures_total[5m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }}: the system refuses to start threads."
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): the system refuses to start threads."
           runbook_url: docs/runbook.md#poolwatchthreadstartfailing
+
+      # While this holds, the silence of the alerts above proves nothing.
+      - alert: PoolwatchNoVerdict
+        expr: group without (verdict) (poolwatch_source_up == 0 or poolwatch_verdict{verdict="unknown"} == 1)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): the state of the pool is unknown."
+          runbook_url: docs/runbook.md#poolwatchnoverdict
 
       - alert: PoolwatchDown
         expr: up{job="poolwatch"} == 0

@@ -1,5 +1,6 @@
-"""The Prometheus config and the alert rules in deploy/prometheus."""
+"""The alert rules in deploy/prometheus, and the pages that deploy/alertmanager makes of them."""
 # Sanitizers: skip
+import os
 import re
 import subprocess
 
@@ -7,6 +8,7 @@ import pytest
 import yaml
 
 from harness import REPOSITORY, eventually
+from harness.alertmanager import Alertmanager
 
 RULE_FILES = sorted(REPOSITORY.glob("deploy/prometheus/*.rules.yml"))
 CASE_FILES = sorted(REPOSITORY.glob("tests/e2e/alerts/*.test.yml"))
@@ -17,6 +19,10 @@ def alerting_rules():
     return [rule for group in groups for rule in group["rules"] if "alert" in rule]
 
 
+def names(alerts):
+    return {alert["alertname"] for alert in alerts}
+
+
 def promtool(*arguments):
     result = subprocess.run(["promtool", *arguments], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -25,10 +31,20 @@ def promtool(*arguments):
 
 @pytest.fixture
 def impatient_rules(tmp_path):
-    """The rules as shipped, but with two seconds for every `for` of up to a minute."""
+    """The rules as shipped, but each `for` passes 30 times as fast, so that they fire in the same order."""
+    def shorten(wait):
+        return f"for: {(60 * int(wait[1] or 0) + int(wait[2] or 0)) // 30}s"
+
     for path in RULE_FILES:
-        (tmp_path / path.name).write_text(re.sub(r"for: (30s|1m)", "for: 2s", path.read_text()))
+        (tmp_path / path.name).write_text(re.sub(r"for: (?:(\d+)m)?(?:(\d+)s)?", shorten, path.read_text()))
     return [tmp_path / path.name for path in RULE_FILES]
+
+
+@pytest.fixture
+def alertmanager(tmp_path_factory):
+    config = REPOSITORY / "deploy/alertmanager/alertmanager.yml"
+    with Alertmanager(tmp_path_factory.mktemp("alertmanager"), config) as running:
+        yield running
 
 
 def test_the_config_is_valid_and_loads_every_rule_file():
@@ -37,7 +53,7 @@ def test_the_config_is_valid_and_loads_every_rule_file():
 
 
 def test_the_rules_fire_and_stay_silent_as_their_cases_say():
-    assert promtool("test", "rules", *CASE_FILES).count("SUCCESS") == len(RULE_FILES)
+    assert promtool("test", "rules", *CASE_FILES).count("SUCCESS") == len(CASE_FILES)
 
 
 @pytest.mark.parametrize("rule", alerting_rules(), ids=lambda rule: rule["alert"])
@@ -51,29 +67,97 @@ def test_every_alert_has_a_case_and_a_section_of_the_runbook(rule):
 def test_the_daemon_exports_every_series_that_the_rules_read(start_daemon):
     exported = start_daemon("--names=net9,net9-total,legacy,otel-net8,dotnet-monitor").metrics()
     text = "".join(path.read_text() for path in RULE_FILES)
-    names = set(re.findall(r"(?<![\w:])(?:poolwatch|dotnet|process|system_?runtime)_\w+", text))
-    assert {"poolwatch_culprit", "systemruntime_cpu_usage_ratio"} <= names
-    assert [name for name in names if name not in exported] == []
+    read = set(re.findall(r"(?<![\w:])(?:poolwatch|dotnet|process|system_?runtime)_\w+", text))
+    assert {"poolwatch_culprit", "systemruntime_cpu_usage_ratio"} <= read
+    assert [name for name in read if name not in exported] == []
 
 
-def test_of_three_daemons_only_the_starved_one_alerts(start_daemon, start_prometheus, park, impatient_rules):
+def test_of_three_daemons_only_the_starved_one_alerts(
+    start_daemon, start_prometheus, start_load, park, impatient_rules
+):
     starved = start_daemon("--policy=dotnet", "--min-threads=2", "--request-timeout=60s")
     awaiting = start_daemon("--policy=dotnet")
     compensating = start_daemon("--policy=adaptive", "--min-threads=2", "--request-timeout=60s")
     daemons = {"starved": starved, "healthy": awaiting, "compensating": compensating}
     park(starved, "/work/sleep?ms=60000", 200)
     park(awaiting, "/work/async?ms=60000", 200)
-    park(compensating, "/work/sleep?ms=60000", 50)
+    start_load(compensating, "/work/sleep?ms=2000", rate=20)
     for verdict, daemon in daemons.items():
         eventually(lambda: daemon.status()["verdict"] == verdict)
 
     targets = [daemon.admin_address for daemon in daemons.values()]
     prometheus = start_prometheus(targets, rules=impatient_rules)
 
-    eventually(prometheus.alerts, lambda alerts: len(alerts) >= 2)
+    eventually(prometheus.alerts, lambda alerts: "DotNetThreadPoolStarved" in names(alerts))
     assert [alert for alert in prometheus.alerts("pending") if "Starved" in alert["alertname"]] == []
-    assert {(alert["alertname"], alert["instance"]) for alert in prometheus.alerts()} == {
+    assert {(alert["alertname"], alert["instance"]) for alert in prometheus.alerts()
+            if alert["severity"] == "critical"} == {
         ("PoolwatchStarved", starved.admin_address), ("DotNetThreadPoolStarved", starved.admin_address)}
     culprits = {alert["labels"]["alertname"]: alert["annotations"].get("culprit")
                 for alert in prometheus.api("alerts")["alerts"]}
     assert culprits["PoolwatchStarved"] == "GET /work/sleep"
+
+
+def test_a_starved_daemon_that_drops_requests_pages_once(
+    start_daemon, start_prometheus, start_load, impatient_rules, alertmanager
+):
+    daemon = start_daemon("--policy=dotnet", "--min-threads=2", "--max-queued=50")
+    start_load(daemon, "/work/sleep?ms=20000", rate=50)
+    eventually(lambda: daemon.status()["verdict"] == "starved")
+    start_prometheus([daemon.admin_address], rules=impatient_rules, alertmanagers=[alertmanager.address])
+
+    symptoms = {"DotNetThreadPoolStarved", "PoolwatchRequestsDropped"}
+    eventually(lambda: symptoms <= names(alertmanager.muted()))
+    assert names(eventually(alertmanager.pages)) == {"PoolwatchStarved"}
+
+
+def test_a_busy_daemon_with_half_a_cpu_pages_nobody(
+    start_daemon, start_prometheus, park, cleanup, impatient_rules, alertmanager
+):
+    # A rival on the same processor takes the other half, which needs no right to set a quota.
+    on_one_cpu = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    rival = cleanup.enter_context(subprocess.Popen([*on_one_cpu, "timeout", "60", "sha1sum", "/dev/zero"]))
+    cleanup.callback(rival.terminate)
+    daemon = start_daemon("--request-timeout=2m", wrapper=on_one_cpu)
+    park(daemon, "/work/cpu?ms=200", 300)
+    eventually(lambda: daemon.status()["verdict"] == "cpu_saturated")
+    prometheus = start_prometheus(
+        [daemon.admin_address], rules=impatient_rules, alertmanagers=[alertmanager.address])
+
+    eventually(lambda: "DotNetThreadPoolCpuBound" in names(alertmanager.muted()))
+    assert 0 < prometheus.query("instance:dotnet_cpu_usage:ratio")[0].value < 0.8
+    assert names(prometheus.alerts()) == {"PoolwatchCpuSaturated", "DotNetThreadPoolCpuBound"}
+    assert alertmanager.pages() == []
+
+
+def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):
+    severities = {rule["alert"]: rule["labels"]["severity"] for rule in alerting_rules()}
+
+    def alert(name, instance, **labels):
+        return {"alertname": name, "severity": severities[name], "instance": instance, **labels}
+
+    heard = [
+        alert("PoolwatchStarved", "many", pool="a"),
+        alert("DotNetThreadPoolStarved", "many", pool="b"),
+        alert("DotNetThreadPoolStarved", "many", pool="a", cluster="elsewhere"),
+        alert("PoolwatchThreadStartFailing", "many", pool="a"),
+        alert("PoolwatchStuck", "server", pool="a"),
+        alert("PoolwatchAtMaxThreads", "sidecar", pool="shop", pod="1"),
+        alert("DotNetThreadPoolStarved", "another pod", pod="2"),
+        alert("PoolwatchCpuSaturated", "busy", pool="a"),
+        alert("PoolwatchRequestsDropped", "busy"),
+        alert("DotNetThreadPoolBacklog", "alone"),
+    ]
+    muted = [
+        alert("DotNetThreadPoolStarved", "many", pool="a"),
+        alert("PoolwatchRepeatedStalls", "many", pool="a"),
+        alert("PoolwatchRequestsDropped", "server"),
+        alert("DotNetThreadPoolStarved", "beside the sidecar", pod="1"),
+        alert("DotNetThreadPoolCpuBound", "busy", pool="a"),
+        alert("DotNetThreadPoolCpuBound", "busy"),
+        alert("PoolwatchRepeatedStalls", "busy", pool="a"),
+        alert("DotNetThreadPoolGrowing", "alone"),
+    ]
+    alertmanager.post(heard + muted)
+    eventually(alertmanager.muted, lambda found: all(symptom in found for symptom in muted))
+    assert [cause for cause in heard if cause in alertmanager.muted()] == []

@@ -40,8 +40,24 @@ def scene(tmp_path_factory):
         daemons[ALIASES].kill()
 
 
-def interpolate(expression, instance):
-    return string.Template(expression).substitute(job="poolwatch", instance=instance, __rate_interval="1m")
+def interpolate(expression, instance, pool=".*"):
+    return string.Template(expression).substitute(
+        job="poolwatch", instance=instance, pool=pool, __rate_interval="1m")
+
+
+def legends(prometheus, panel_title, instance):
+    """What the panel would show."""
+    panel = next(panel for panel in PANELS if title(panel) == panel_title)
+    return [re.sub(r"{{(\w+)}}", lambda label: series.labels[label[1]], target["legendFormat"])
+            for target in panel["targets"]
+            for series in prometheus.query(interpolate(target["expr"], instance))]
+
+
+def colour(panel, legend):
+    fields = panel["fieldConfig"]
+    matches = [override["properties"][0]["value"] for override in fields["overrides"]
+               if re.search(override["matcher"]["options"].strip("/"), legend)]
+    return [fields["defaults"]["color"], *matches][-1]["fixedColor"]
 
 
 def series_of(prometheus, target, instance):
@@ -54,10 +70,41 @@ def series_of(prometheus, target, instance):
 def test_every_panel_shows_data_with_the_labels_of_its_legend(scene, panel):
     prometheus, addresses = scene
     assert panel["datasource"]["uid"] == "${datasource}"
-    for target in panel["targets"]:
-        for series in series_of(prometheus, target, addresses[ALIASES]):
-            assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= series.labels.keys()
-        assert prometheus.query(interpolate(target["expr"], "another")) == []
+    target = panel["targets"][0]  # The others say what is missing.
+    # A server's .NET names have no pool.
+    optional = {"pool"} if panel in DOTNET_PANELS else set()
+    for series in series_of(prometheus, target, addresses[ALIASES]):
+        assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) - optional <= series.labels.keys()
+    if "{{pool}}" in target["legendFormat"] and not optional:
+        assert prometheus.query(interpolate(target["expr"], addresses[ALIASES], pool="another")) == []
+
+
+@pytest.mark.parametrize("panel", PANELS, ids=title)
+def test_what_is_missing_is_not_drawn_and_a_zero_is(scene, panel):
+    prometheus, addresses = scene
+    assert legends(prometheus, title(panel), "another") == []
+    if panel["type"] == "timeseries" and "p99" not in title(panel):  # No items, no percentile.
+        assert series_of(prometheus, panel["targets"][0], addresses["net9"])
+        assert panel["fieldConfig"]["defaults"].get("custom", {}).get("lineWidth") != 0
+
+
+def test_a_daemon_that_is_gone_shows_as_down_and_not_as_blameless(start_daemon, start_prometheus):
+    daemon = start_daemon()
+    prometheus, address = start_prometheus([daemon.admin_address]), daemon.admin_address
+    eventually(lambda: legends(prometheus, "Now", address) == [f"healthy: default on {address}"])
+    assert legends(prometheus, "Culprit", address) == [f"none: default on {address}"]
+    daemon.kill()
+    eventually(lambda: legends(prometheus, "Now", address) == [f"down: {address}"])
+    assert legends(prometheus, "Culprit", address) == []
+
+
+def test_every_verdict_has_a_colour_of_its_own_and_the_unknown_is_grey(scene):
+    prometheus, _ = scene
+    now = next(panel for panel in PANELS if title(panel) == "Now")
+    verdicts = {series.labels["verdict"] for series in prometheus.query("poolwatch_verdict")}
+    states = verdicts | {"down", "unknown"}
+    assert len({colour(now, f"{state}: a") for state in states}) == len(states)
+    assert colour(now, "unknown: a") == colour(now, "no verdict: a") == colour(now, "No data") == "gray"
 
 
 @pytest.mark.parametrize("names", [*NAME_SETS, ALIASES])
@@ -77,10 +124,11 @@ def test_the_pickers_offer_every_instance_whatever_its_names(scene):
 
     def choices(variable):
         selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", VARIABLES[variable]["query"]).groups()
-        return set(prometheus.api(f"label/{label}/values", **{"match[]": interpolate(selector, "")}))
+        return set(prometheus.api(f"label/{label}/values", **{"match[]": interpolate(selector, ".+")}))
 
     assert choices("job") == {"poolwatch"}
     assert choices("instance") == set(addresses.values())
+    assert choices("pool") == {"default"}
 
 
 def test_provisioning_finds_the_dashboard_where_the_compose_file_mounts_it():

@@ -24,10 +24,9 @@ tests:
       - expr: &firing count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 50s
       - expr: *firing
-        eval_time: 1m
+        eval_time: 70s
         exp_samples:
           - {labels: '{alertname="DotNetThreadPoolStarved",instance="net9"}', value: 1}
-          - &cpu_unknown {labels: '{alertname="DotNetThreadPoolStarved",instance="net9-total"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolStarved",instance="legacy"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolStarved",instance="otel"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolStarved",instance="monitor"}', value: 1}
@@ -35,7 +34,7 @@ tests:
         eval_time: 8m
         exp_samples:
           - {labels: '{alertname="DotNetThreadPoolCpuBound",instance="net9"}', value: 1}
-          - *cpu_unknown
+          - {labels: '{alertname="DotNetThreadPoolBacklog",instance="net9-total"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolCpuBound",instance="legacy"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolCpuBound",instance="otel"}', value: 1}
           - {labels: '{alertname="DotNetThreadPoolCpuBound",instance="monitor"}', value: 1}

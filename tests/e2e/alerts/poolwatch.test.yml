@@ -3,7 +3,7 @@ rule_files: [../../../deploy/prometheus/poolwatch.rules.yml]
 evaluation_interval: 10s
 
 tests:
-  - name: starvation fires after 30 s with its own instance's culprit, outlasts a change of it, and resolves
+  - name: starvation fires after 30 s with its own pool's culprit, outlasts a change of it, and resolves
     interval: 10s
     input_series:
       - {series: 'poolwatch_verdict{job="j",instance="a",pool="p",verdict="starved"}', values: 0 1x6 0}
@@ -11,6 +11,8 @@ tests:
       - {series: 'poolwatch_culprit{job="j",instance="a",pool="p",lane="GET /report"}', values: 0x2 1x4 0}
       - {series: 'poolwatch_verdict{job="j",instance="b",pool="p",verdict="starved"}', values: 0x8}
       - {series: 'poolwatch_culprit{job="j",instance="b",pool="p",lane="GET /other"}', values: 1x8}
+      - {series: 'poolwatch_verdict{job="j",instance="a",pool="q",verdict="starved"}', values: 0x8}
+      - {series: 'poolwatch_culprit{job="j",instance="a",pool="q",lane="neighbour"}', values: 1x8}
     alert_rule_test:
       - {eval_time: 30s, alertname: PoolwatchStarved}
       - eval_time: 40s
@@ -18,7 +20,7 @@ tests:
         exp_alerts:
           - exp_labels: {job: j, instance: a, pool: p, verdict: starved, severity: critical}
             exp_annotations:
-              summary: "a: work waits because the pool's workers are blocked."
+              summary: "a (p): work waits because the pool's workers are blocked."
               culprit: GET /report
               runbook_url: docs/runbook.md#poolwatchstarved
       - {eval_time: 80s, alertname: PoolwatchStarved}
@@ -30,6 +32,8 @@ tests:
       - {series: 'poolwatch_verdict{instance="cpu",verdict="cpu_saturated"}', values: 1x31}
       - {series: 'poolwatch_verdict{instance="lane",verdict="lane_limited"}', values: 1x31}
       - {series: 'poolwatch_verdict{instance="extra",verdict="compensating"}', values: 1x31}
+      - {series: 'poolwatch_verdict{instance="deadlock",verdict="stuck"}', values: 1x31}
+      - {series: 'poolwatch_verdict{instance="slow call",verdict="stuck"}', values: 1 1 0x29}
       - {series: 'poolwatch_verdict{instance="well",verdict="healthy"}', values: 1x31}
     promql_expr_test:
       - expr: &firing count by (alertname, instance) (ALERTS{alertstate="firing"})
@@ -42,12 +46,14 @@ tests:
         eval_time: 29m
         exp_samples:
           - *max
+          - &stuck {labels: '{alertname="PoolwatchStuck",instance="deadlock"}', value: 1}
           - &cpu {labels: '{alertname="PoolwatchCpuSaturated",instance="cpu"}', value: 1}
           - &lane {labels: '{alertname="PoolwatchLaneLimited",instance="lane"}', value: 1}
       - expr: *firing
         eval_time: 30m
         exp_samples:
           - *max
+          - *stuck
           - *cpu
           - *lane
           - {labels: '{alertname="PoolwatchCompensating",instance="extra"}', value: 1}
@@ -82,6 +88,41 @@ tests:
         eval_time: 4m30s
         exp_samples:
           - {labels: '{alertname="PoolwatchRequestsDropped",instance="full"}', value: 1}
+
+  - name: dropped requests do not outlast the starvation that caused them, unless they go on
+    interval: 10s
+    input_series:
+      - {series: 'poolwatch_verdict{instance="over",pool="p",verdict="starved"}', values: &until_5m 1x29 0x40}
+      - {series: 'poolwatch_http_requests_total{instance="over",outcome="served"}', values: &served 0+100x70}
+      - {series: 'poolwatch_http_requests_total{instance="over",outcome="shed"}', values: 0+100x29 2900x40}
+      - {series: 'poolwatch_verdict{instance="on",pool="p",verdict="starved"}', values: *until_5m}
+      - {series: 'poolwatch_http_requests_total{instance="on",outcome="served"}', values: *served}
+      - {series: 'poolwatch_http_requests_total{instance="on",outcome="shed"}', values: 0+100x70}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="PoolwatchRequestsDropped",alertstate="firing"})
+        eval_time: 4m50s
+        exp_samples: [{value: 2}]
+      - {expr: *firing, eval_time: 5m}
+      - expr: *firing
+        eval_time: 11m
+        exp_samples:
+          - {labels: '{alertname="PoolwatchRequestsDropped",instance="on"}', value: 1}
+
+  - name: a source without a verdict fires once, but not its neighbour or one that is only starting
+    interval: 1m
+    input_series:
+      - {series: 'poolwatch_source_up{instance="a",pool="frozen"}', values: 0x3}
+      - {series: 'poolwatch_verdict{instance="a",pool="frozen",verdict="unknown"}', values: 1x3}
+      - {series: 'poolwatch_source_up{instance="a",pool="unclear"}', values: 1x3}
+      - {series: 'poolwatch_verdict{instance="a",pool="unclear",verdict="unknown"}', values: 1x3}
+      - {series: 'poolwatch_source_up{instance="a",pool="well"}', values: 1x3}
+      - {series: 'poolwatch_verdict{instance="a",pool="starting",verdict="unknown"}', values: 1 stale}
+    promql_expr_test:
+      - expr: count by (alertname, pool) (ALERTS{alertstate="firing"})
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="PoolwatchNoVerdict",pool="frozen"}', value: 1}
+          - {labels: '{alertname="PoolwatchNoVerdict",pool="unclear"}', value: 1}
 
   - name: a refused thread fires, but not one of long ago
     interval: 1m
