@@ -1,14 +1,16 @@
 find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 add_subdirectory(terminal)
 
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
-add_library(poolwatch_program STATIC serve.cpp ${workloads})
+add_library(poolwatch_program STATIC serve.cpp startup.cpp ${workloads})
 set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
-  PRIVATE poolwatch_text)
+  PRIVATE PkgConfig::systemd poolwatch_text)
 
 add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
