@@ -1,4 +1,4 @@
-# What `cmake --install` puts in place, and the Debian package that `cpack` makes.
+# What `cmake --install` puts in place, and the Debian packages that `cpack` makes.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -34,26 +34,15 @@ if(NOT POOLWATCH_BUILD_SERVER)
   return()
 endif()
 
+# So that whoever has built the program, as deploy/run.sh does, can install everything.
+add_dependencies(poolwatch poolwatch_exporters)
+
 # The component "program".
 install(TARGETS poolwatch COMPONENT program)
 install(FILES config/shop.toml TYPE DOC COMPONENT program)
 
-# The component "service" has fixed paths, outside any prefix, so only the Debian package holds it.
-install(FILES deploy/systemd/poolwatch.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
-install(FILES config/poolwatch.toml DESTINATION /etc/poolwatch COMPONENT service EXCLUDE_FROM_ALL)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs COMPONENT program)
+install(DIRECTORY deploy/alertmanager deploy/grafana/dashboards deploy/prometheus
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/poolwatch COMPONENT program)
 
-set(CPACK_GENERATOR DEB)
-set(CPACK_INSTALL_CMAKE_PROJECTS
-  ${PROJECT_BINARY_DIR} poolwatch program /
-  ${PROJECT_BINARY_DIR} poolwatch service /)
-set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
-set(CPACK_PACKAGE_CONTACT "The poolwatch project")
-set(CPACK_PACKAGE_DESCRIPTION
-  "An HTTP daemon whose handlers run on a thread pool, with Prometheus metrics,\na dashboard, and a verdict that names the route to blame.")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/*)
-include(CPack)
+include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)

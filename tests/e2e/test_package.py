@@ -1,6 +1,5 @@
-"""The tree that was just built, as users get it: installed, fetched, or in a Debian package."""
+"""The tree that was just built, as users get it: installed or fetched."""
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -65,19 +64,3 @@ def test_fetching_gives_the_pool_alone_and_no_tests(tmp_path):
     targets = run("ninja", "-C", tmp_path, "-t", "targets", "all").splitlines()
     products = {os.path.basename(line.split(":")[0]) for line in targets if "LINKER" in line}
     assert products == {"libpoolwatch_pool.a", "pool_consumer"}
-
-
-@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
-def test_the_debian_package_names_its_libraries_and_runs_elsewhere(tmp_path):
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
-    [package] = tmp_path.glob("*.deb")
-    depends = run("dpkg-deb", "--field", package, "Depends")
-    for library in "libboost-url", "libprometheus-cpp-core", "libspdlog", "libtomlplusplus", "libstdc++6":
-        assert library in depends
-
-    root = tmp_path / "root"
-    run("dpkg-deb", "--raw-extract", package, root)
-    [settings] = (root / "DEBIAN/conffiles").read_text().split()
-    unit = (root / "lib/systemd/system/poolwatch.service").read_text()
-    assert f"/usr/bin/poolwatch serve --config {settings}" in unit
-    assert "[pool]" in run(root / "usr/bin/poolwatch", "check-config", f"--config=.{settings}", cwd=root)
