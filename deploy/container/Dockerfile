@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/container/Dockerfile -t poolwatch:1.0.0 .
+# From the repository's root: docker build -f deploy/container/Dockerfile -t poolwatch:1.1.0 .
 FROM debian:12-slim AS build
 WORKDIR /source
 COPY deploy/install-deps.sh deploy/
@@ -10,8 +10,10 @@ RUN cmake --preset release && cmake --build build && cpack --config build/CPackC
 FROM debian:12-slim
 RUN --mount=from=build,source=/package,target=/package \
     apt-get update \
-    && apt-get install --yes --no-install-recommends /package/*.deb \
+    && apt-get install --yes --no-install-recommends /package/poolwatch_*.deb \
     && rm -rf /var/lib/apt/lists/*
+# A volume that is mounted here takes this owner.
+RUN install --directory --owner=65532 --group=65532 /var/lib/poolwatch
 USER 65532:65532
 ENV POOLWATCH_LISTEN=0.0.0.0:8080 POOLWATCH_ADMIN_LISTEN=0.0.0.0:9464
 EXPOSE 8080 9464

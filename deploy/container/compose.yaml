@@ -4,10 +4,12 @@ name: poolwatch
 
 services:
   poolwatch:
-    image: poolwatch:1.0.0
+    image: poolwatch:1.1.0
     build:
       context: ../..
       dockerfile: deploy/container/Dockerfile
+    command: [serve, --state-dir=/var/lib/poolwatch]
+    volumes: ["poolwatch:/var/lib/poolwatch"]
     # Taken from the shell, if they are set there.
     environment: [POOLWATCH_POLICY, POOLWATCH_ADMIN_TOKEN]
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:9464:9464"]
@@ -40,4 +42,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  poolwatch:
   prometheus:

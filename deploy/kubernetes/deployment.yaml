@@ -24,10 +24,12 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: poolwatch}
+          # So that a rollout spreads the new pods, whatever nodes the old ones are on.
+          matchLabelKeys: [pod-template-hash]
       containers:
         - name: poolwatch
           image: poolwatch
-          args: [serve, --config=/etc/poolwatch/poolwatch.toml]
+          args: [serve, --config=/etc/poolwatch/poolwatch.toml, --state-dir=/var/lib/poolwatch]
           env:
             # Without this secret, PUT /api/limits is refused and everything else works.
             - name: POOLWATCH_ADMIN_TOKEN
@@ -43,6 +45,7 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: admin}
             periodSeconds: 2
+            timeoutSeconds: 2
           lifecycle:
             # Keep accepting until every node has taken the pod out of the service.
             preStop:
@@ -57,6 +60,10 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/poolwatch, readOnly: true}
+            - {name: state, mountPath: /var/lib/poolwatch}
       volumes:
         - name: config
           configMap: {name: poolwatch}
+        # The recording outlasts a container that crashes or is killed, and ends with the pod.
+        - name: state
+          emptyDir: {}
