@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "native/resources.hpp"
 #include "poolwatch/detail/probe_watch.hpp"
 #include "sources/own_process.hpp"
 
@@ -36,6 +37,7 @@ class ProbeSource final : public Source {
                    .completed = lane.completed,
                    .cpu_time = lane.cpu_time,
                    .blocked_time = lane.blocked_time}},
+        .resources = observe_resources(pool_),
         .process = depth == Depth::scrape ? read_process_stats() : ProcessStats{.cpu = read_cpu_times()}};
     if (const int threads = watch_.options().threads; threads > 0) {
       seen.growth = Growth::never;
@@ -49,6 +51,7 @@ class ProbeSource final : public Source {
 
  private:
   detail::ProbeWatch watch_;
+  const detail::PoolId pool_ = watch_.workers()->pool();
 };
 
 }  // namespace

@@ -104,6 +104,13 @@ void ProbeState::end() {
   for (Cohort* cohort : left_open) cohort->close();
 }
 
+std::optional<ItemInHand> ProbeState::item_of(pid_t thread) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = seats_.find(thread);
+  if (found == seats_.end() || found->second.begun.load() == found->second.ended.load()) return std::nullopt;
+  return found->second.item();
+}
+
 ProbeState::Snapshot ProbeState::snapshot() const {
   const std::lock_guard lock(mutex_);
   const Clock::duration now = coarse_now();

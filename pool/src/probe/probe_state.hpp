@@ -13,14 +13,19 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <source_location>
 #include <vector>
 
 #include "os/platform.hpp"
+#include "poolwatch/detail/workers.hpp"
 #include "poolwatch/probe.hpp"
 #include "scheduler/basics.hpp"
 
 namespace poolwatch::detail {
+
+/// A probe has one lane.
+inline constexpr const char* probe_lane = "default";
 
 struct Cohort {
   /// An open cohort holds this many references, and gives one to each job that joins with no write.
@@ -44,8 +49,8 @@ struct Cohort {
 struct alignas(cache_line) Seat {
   explicit Seat(ProbeState& probe) : probe(probe) {}
 
-  /// Changes whenever the thread enters or leaves a job, also one inside another.
-  std::uint64_t item() const { return begun.load() + ended.load(); }
+  /// Its number changes whenever the thread enters or leaves a job, also one inside another.
+  ItemInHand item() const { return {&probe, probe_lane, begun.load() + ended.load()}; }
 
   ProbeState& probe;
   const os::ThreadId thread = os::ThreadId::current();
@@ -98,6 +103,7 @@ class ProbeState : public std::enable_shared_from_this<ProbeState> {
   bool has_ended() const { return has_ended_.load(); }
 
   Snapshot snapshot() const;
+  std::optional<ItemInHand> item_of(pid_t thread) const;
 
   const ProbeOptions options;
 

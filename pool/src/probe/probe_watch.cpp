@@ -11,8 +11,6 @@
 namespace poolwatch::detail {
 namespace {
 
-constexpr const char* probe_lane = "default";
-
 /// Tells who is asleep on one reading. A file in /proc costs ten times as much as a CPU clock.
 class SleepCheck {
  public:
@@ -106,14 +104,6 @@ std::optional<ProbeReading> ProbeWatch::read() {
                        .thread_state_failures = state_failures_};
   describe_workers(running, blocked, reading.lane);
   return reading;
-}
-
-std::vector<BlockedWorker> ProbeWatch::busy_workers() const {
-  std::vector<BlockedWorker> workers;
-  for (const ProbeState::Thread& thread : state_->snapshot().threads) {
-    if (thread.is_in_job) workers.push_back({.tid = thread.id.tid, .lane = probe_lane, .item = thread.item});
-  }
-  return workers;
 }
 
 }  // namespace poolwatch::detail

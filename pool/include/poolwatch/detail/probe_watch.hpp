@@ -8,9 +8,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
 
-#include "poolwatch/detail/watching.hpp"
+#include "poolwatch/detail/workers.hpp"
 #include "poolwatch/probe.hpp"
 #include "poolwatch/stats.hpp"
 
@@ -29,13 +28,10 @@ class ProbeWatch {
 
   const ProbeOptions& options() const;
   int processor_count() const { return processor_count_; }
-  /// What the tickets of resources call this probe.
-  std::weak_ptr<const void> identity() const { return state_; }
+  std::unique_ptr<Workers> workers() const;
 
   /// Nothing once the probe has ended.
   std::optional<ProbeReading> read();
-  /// Every thread in a job: a capture of stacks finds out for itself which of them sleep.
-  std::vector<BlockedWorker> busy_workers() const;
 
  private:
   /// What the last reading showed of one thread.

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "poolwatch/detail/workers.hpp"
 #include "poolwatch/options.hpp"
 
 namespace poolwatch {
@@ -51,6 +52,7 @@ class PoolLink {
 
 struct Watching {
   static std::shared_ptr<const PoolLink> link(const ThreadPool& pool);
+  static std::unique_ptr<Workers> workers(const ThreadPool& pool);
   static std::vector<BlockedWorker> blocked_workers(const ThreadPool& pool);
 };
 
