@@ -42,7 +42,7 @@ def impatient_rules(tmp_path):
 
 @pytest.fixture
 def alertmanager(tmp_path_factory):
-    config = REPOSITORY / "deploy/alertmanager/alertmanager.yml"
+    config = yaml.safe_load((REPOSITORY / "deploy/alertmanager/alertmanager.yml").read_text())
     with Alertmanager(tmp_path_factory.mktemp("alertmanager"), config) as running:
         yield running
 

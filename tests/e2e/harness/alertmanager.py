@@ -4,8 +4,7 @@ import json
 import subprocess
 import threading
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from .client import answers, request
 from .ports import LOOPBACK, free_port
@@ -31,25 +30,24 @@ class _Page(http.server.BaseHTTPRequestHandler):
 
 
 class Alertmanager:
-    """Runs `config` with short waits, and with a webhook of ours in its receiver "page"."""
+    """Runs the config `settings` with short waits, and with a webhook of ours in its receiver "page"."""
 
-    def __init__(self, folder: Path, config: Path) -> None:
+    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._port = free_port()
         self.address = f"{LOOPBACK}:{self._port}"
         self._log_path = folder / "log"
         self._pager = _Pager()
         threading.Thread(target=self._pager.serve_forever, daemon=True).start()
 
-        settings = yaml.safe_load(config.read_text())
         settings["route"] |= {"group_wait": "1s", "group_interval": "1s"}
         page = next(receiver for receiver in settings["receivers"] if receiver["name"] == "page")
         page["webhook_configs"] = [{"url": f"http://{LOOPBACK}:{self._pager.server_port}/"}]
-        (folder / config.name).write_text(json.dumps(settings))  # JSON is YAML.
+        config = folder / "alertmanager.yml"
+        config.write_text(json.dumps(settings))  # JSON is YAML.
         with self._log_path.open("wb") as log:
             self._process = subprocess.Popen(
-                ["prometheus-alertmanager", f"--config.file={folder / config.name}",
-                 f"--storage.path={folder}", f"--web.listen-address={self.address}",
-                 "--cluster.listen-address="],
+                ["prometheus-alertmanager", f"--config.file={config}", f"--storage.path={folder}",
+                 f"--web.listen-address={self.address}", "--cluster.listen-address="],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def __enter__(self) -> "Alertmanager":
