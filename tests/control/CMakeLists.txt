@@ -3,5 +3,5 @@ if(POOLWATCH_SANITIZE STREQUAL "thread")
   return()
 endif()
 
-poolwatch_add_tests(control_tests poolwatch::pool)
+poolwatch_add_tests(control_tests poolwatch_simulator)
 target_include_directories(control_tests PRIVATE ${PROJECT_SOURCE_DIR}/pool/src)

@@ -45,7 +45,7 @@ class ProcessorCount : public testing::Test {
   }
 
   std::string counted() const {
-    const auto [count, source] = poolwatch::os::processor_count(8, root_);
+    const auto [count, source, is_certain] = poolwatch::os::processor_count(8, root_);
     return std::to_string(count) + " by " + source;
   }
 
@@ -116,7 +116,7 @@ TEST_F(ProcessorCount, FollowsTheRealAffinity) {
     cpu_set_t only_this{};
     CPU_SET(sched_getcpu(), &only_this);
     ASSERT_EQ(sched_setaffinity(0, sizeof only_this, &only_this), 0);
-    const auto [count, source] = poolwatch::os::processor_count();
+    const auto [count, source, is_certain] = poolwatch::os::processor_count();
     EXPECT_EQ(count, 1);
     EXPECT_EQ(source, "affinity");
   }).join();

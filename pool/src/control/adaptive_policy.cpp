@@ -31,13 +31,17 @@ Decision AdaptivePolicy::step(const Census& census) {
   for (std::size_t index = 0; index < lanes_.size(); ++index) {
     lanes_[index].limit = lanes_[index].limiter.step(steady_time_, census.lanes[index], census.min_threads);
   }
+  limits_out_.clear();
+  for (const Lane& lane : lanes_) limits_out_.push_back({lane.limit});
   rank_lanes(census, elapsed);
   adjust_headroom(census);
 
   const std::pair limits(census.min_threads, census.max_threads);
   const bool have_limits_changed = std::exchange(limits_, limits).value_or(limits) != limits;
   return {.goal = std::min(census.min_threads + static_cast<int>(headroom_), census.max_threads),
-          .reason = have_limits_changed ? Reason::limits_changed : Reason::workers_blocked};
+          .reason = have_limits_changed ? Reason::limits_changed : Reason::workers_blocked,
+          .lane_limits = limits_out_,
+          .lane_order = order_};
 }
 
 void AdaptivePolicy::adjust_headroom(const Census& census) {

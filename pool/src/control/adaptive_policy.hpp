@@ -36,6 +36,7 @@ class AdaptivePolicy {
   void rank_lanes(const Census& census, Duration elapsed);
 
   std::vector<Lane> lanes_;
+  std::vector<LaneLimit> limits_out_;
   std::vector<std::uint8_t> order_;
   /// Workers admitted ahead of detection, because those before them all blocked. Detection alone would start
   /// only `min_threads` blocking items a tick.

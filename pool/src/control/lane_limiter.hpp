@@ -8,11 +8,6 @@
 
 namespace poolwatch::control {
 
-/// A limit that holds nothing back, but makes the lane count its work.
-inline constexpr int unbounded = INT_MAX;
-
-constexpr int as_reported(int limit) { return limit == unbounded ? 0 : limit; }
-
 /// Discovers how much of one lane's work is worth having in flight.
 ///
 /// A *spell* lasts while the lane blocks workers. It begins with no limit, since nothing is known and the

@@ -1,0 +1,1 @@
+poolwatch_add_part(simulator PUBLIC poolwatch::pool)

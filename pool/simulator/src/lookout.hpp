@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "control/census.hpp"
+#include "turnstile.hpp"
+#include "visit.hpp"
+
+namespace poolwatch::simulator {
+
+/// What the monitor knows of blocked workers: a declared wait at once, any other on its next look.
+class Lookout {
+ public:
+  explicit Lookout(std::size_t lane_count) : lanes(lane_count), settled_at_(lane_count) {}
+
+  /// The visit's worker has blocked, or woken.
+  void note_change(Duration now, Visit& visit);
+  void note_item_end(Duration now, Visit& visit);
+
+  /// Fills in what the census says of workers that are or were asleep.
+  void look(Duration now, control::Census& census);
+  std::span<const control::FutexWaiter> futex_waiters(Duration now, std::span<const Turnstile> turnstiles);
+
+  int asleep() const { return asleep_; }
+  Duration blocked_time(Duration now, std::size_t lane) const {
+    return lanes[lane].blocked_time + lanes[lane].asleep * (now - settled_at_[lane]);
+  }
+  /// Brings the lane's `blocked_time` up to date.
+  void settle(Duration now, std::size_t lane);
+
+  std::vector<control::LaneCensus> lanes;
+
+ private:
+  void see(Duration now, Visit& visit);
+  void count(Duration now, const Visit& visit, int change);
+
+  std::vector<Duration> settled_at_;
+  std::vector<Visit*> changed_;
+  std::vector<control::FutexWaiter> futex_waiters_;
+  int asleep_ = 0;
+  int declared_ = 0;
+  int woken_ = 0;
+  int newly_asleep_ = 0;
+};
+
+}  // namespace poolwatch::simulator

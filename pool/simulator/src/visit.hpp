@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "simulator/scenario.hpp"
+
+namespace poolwatch::simulator {
+
+/// A part of a stage, with its chance and its time decided.
+struct Move {
+  enum class Kind { compute, pause, acquire, release, next_item };
+
+  Kind kind{};
+  Blocking blocking{};
+  std::size_t resource = 0;
+  Duration time{};
+};
+
+/// One request on its way through the pool.
+struct Visit {
+  bool is_live = false;  ///< Finished ones are kept for reuse.
+  std::size_t route = 0;
+  Duration arrived{};
+  bool has_client = false;  ///< Of a closed loop.
+  std::vector<Move> moves{};
+  std::size_t next_move = 0;
+  std::optional<Blocking> blocked_in{};  ///< While it waits.
+
+  // What the monitor knows of its current item.
+  bool is_listed = false;  ///< Among those that have changed since the last look.
+  std::optional<Blocking> seen_in{};
+  Duration seen_since{};
+  std::optional<Duration> slept{};  ///< Before `seen_since`; none if it was never seen asleep.
+
+  const Move& last_move() const { return moves[next_move - 1]; }
+};
+
+}  // namespace poolwatch::simulator
