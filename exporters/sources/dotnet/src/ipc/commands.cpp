@@ -1,0 +1,191 @@
+#include "ipc/commands.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cerrno>
+#include <chrono>
+#include <optional>
+
+#include "process/discovery.hpp"
+#include "process/proc.hpp"
+#include "wire/bytes.hpp"
+
+namespace poolwatch::dotnet {
+namespace {
+
+constexpr std::string_view ipc_magic{"DOTNET_IPC_V1\0", 14};
+constexpr std::size_t ipc_header_bytes = 20;
+constexpr std::chrono::seconds answer_timeout{3};
+constexpr std::chrono::seconds stop_timeout{30};  // The rundown of a large program takes seconds.
+
+/// The low byte is the command set.
+enum class Command : std::uint16_t {
+  stop_tracing = 0x0102,
+  collect_tracing_2 = 0x0302,
+  collect_tracing_3 = 0x0402,
+  process_info_2 = 0x0404,
+};
+
+template <typename Number>
+std::string encoded(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+std::string encoded_text(std::string_view ascii) {
+  if (ascii.empty()) return encoded<std::uint32_t>(0);
+  std::string text = encoded(static_cast<std::uint32_t>(ascii.size() + 1));
+  for (const char letter : ascii) text += encoded<char16_t>(letter);
+  return text + encoded(u'\0');
+}
+
+AttachError no_answer(const Process& process) {
+  return AttachError(
+      process.title() +
+      " does not answer on its diagnostics socket. It may be frozen, or another tool may hold the "
+      "socket");
+}
+
+Descriptor connect_to(const Process& process) {
+  const SocketPlace place = socket_place(process);
+  // Through the folder's descriptor, since the whole path may be too long for an address.
+  const Descriptor folder(open(process.file(place.folder).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!folder.is_open()) throw explain_unreachable(process, errno);
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.number(),
+                   place.name);
+
+  Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (!connection.is_open() ||
+      connect(connection.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    throw errno == EAGAIN ? no_answer(process) : explain_unreachable(process, errno);
+  }
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  getsockopt(connection.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  if (peer.pid != process.pid) {
+    throw AttachError(fmt::format(
+        "the diagnostics socket of {} is another process's. Give each its own TMPDIR", process.title()));
+  }
+  return connection;
+}
+
+/// One command, on a connection of its own.
+class Call {
+ public:
+  /// The request is ready before we connect, since the runtime serves nobody else until it has come.
+  Call(const Process& process, Command command, const std::string& payload, std::chrono::seconds timeout)
+      : process_(process),
+        deadline_(std::chrono::steady_clock::now() + timeout),
+        request_(std::string(ipc_magic) +
+                 encoded(static_cast<std::uint16_t>(ipc_header_bytes + payload.size())) + encoded(command) +
+                 encoded<std::uint16_t>(0) + payload),
+        connection_(connect_to(process)) {
+    send(connection_.number(), request_.data(), request_.size(), MSG_NOSIGNAL);
+  }
+
+  /// Nothing if the runtime does not know the command.
+  std::optional<std::string> answer() {
+    constexpr std::uint16_t ok = 0x00FF;
+    constexpr std::uint32_t unknown_command = 0x80131385;
+    const std::string head = receive(ipc_header_bytes);
+    Bytes header(head);
+    const bool has_magic = header.take(ipc_magic.size()) == ipc_magic;
+    const std::size_t size = header.u16();
+    if (!has_magic || size < ipc_header_bytes + sizeof(std::uint32_t)) {
+      throw AttachError(process_.title() + " does not speak .NET's diagnostics protocol");
+    }
+    std::string payload = receive(size - ipc_header_bytes);
+    if (header.u16() == ok) return payload;
+    const std::uint32_t code = Bytes(payload).u32();
+    if (code == unknown_command) return std::nullopt;
+    throw AttachError(
+        fmt::format("{} refused with error {:#x}. It may have its limit of 64 tracing sessions open",
+                    process_.title(), code));
+  }
+
+  Descriptor into_stream() { return std::move(connection_); }
+
+ private:
+  std::string receive(std::size_t count) {
+    std::string bytes(count, '\0');
+    for (std::size_t have = 0; have < count;) {
+      const auto left = ceil<std::chrono::milliseconds>(deadline_ - std::chrono::steady_clock::now());
+      pollfd readable{connection_.number(), POLLIN, 0};
+      if (poll(&readable, 1, std::max(0, static_cast<int>(left.count()))) == 0) throw no_answer(process_);
+      const ssize_t got = recv(connection_.number(), &bytes[have], count - have, 0);
+      if (got < 0 && errno == EAGAIN) continue;
+      if (got <= 0) throw AttachError(process_.title() + " closed its diagnostics socket");
+      have += static_cast<std::size_t>(got);
+    }
+    return bytes;
+  }
+
+  const Process& process_;
+  std::chrono::steady_clock::time_point deadline_;
+  std::string request_;
+  Descriptor connection_;
+};
+
+AttachError too_old(const Process& process) {
+  return AttachError(process.title() + " has a runtime that is too old. poolwatch needs .NET 8 or newer");
+}
+
+std::string tracing_request(Command command, Purpose purpose, const std::vector<Provider>& providers) {
+  // Only a cap, and never a setting: 0 crashes .NET 8 and 9, and a rundown that does not fit is cut short.
+  const std::uint32_t buffer_megabytes = purpose == Purpose::rundown ? 256 : 16;
+  constexpr std::uint32_t nettrace_format = 1;
+  constexpr std::uint32_t informational_level = 4;
+
+  std::string request =
+      encoded(buffer_megabytes) + encoded(nettrace_format) + encoded(purpose == Purpose::rundown);
+  if (command == Command::collect_tracing_3) request += encoded(purpose == Purpose::stacks);
+  request += encoded(static_cast<std::uint32_t>(providers.size()));
+  for (const Provider& provider : providers) {
+    request += encoded(provider.keywords) + encoded(informational_level) + encoded_text(provider.name) +
+               encoded_text(provider.arguments);
+  }
+  return request;
+}
+
+}  // namespace
+
+void require_awake(const Process& process) {
+  if (const auto stat = read_stat(proc_folder(process.pid)); stat && stat->is_stopped()) {
+    throw AttachError(fmt::format("{} is stopped, by a signal or a debugger. `kill -CONT {}` lets it go on",
+                                  process.title(), process.pid));
+  }
+}
+
+StartedTracing start_tracing(const Process& process, Purpose purpose,
+                             const std::vector<Provider>& providers) {
+  require_awake(process);
+  // .NET 8 knows only the second, and so walks the stack for each event.
+  for (const Command command : {Command::collect_tracing_3, Command::collect_tracing_2}) {
+    Call call(process, command, tracing_request(command, purpose, providers), answer_timeout);
+    if (const auto answer = call.answer()) return {call.into_stream(), Bytes(*answer).u64()};
+  }
+  throw too_old(process);
+}
+
+void stop_tracing(const Process& process, std::uint64_t session_id) {
+  Call(process, Command::stop_tracing, encoded(session_id), stop_timeout).answer();
+}
+
+std::string runtime_version(const Process& process) try {
+  require_awake(process);
+  const auto answer = Call(process, Command::process_info_2, "", answer_timeout).answer();
+  if (!answer) throw too_old(process);
+  Bytes info = Bytes(*answer).at(24);  // After its pid and its cookie.
+  // The command line, system, architecture and entry assembly.
+  for (int text = 0; text < 4; ++text) info.skip(std::uint64_t{info.u32()} * sizeof(char16_t));
+  const std::string version = info.u32() == 0 ? "" : info.text();
+  return version.substr(0, version.find('+'));
+} catch (const FormatError& error) {
+  throw AttachError(fmt::format("{} sent an answer that cannot be read: {}", process.title(), error.what()));
+}
+
+}  // namespace poolwatch::dotnet

@@ -1,0 +1,28 @@
+#include "wire/bytes.hpp"
+
+#include <boost/locale/encoding_utf.hpp>
+
+namespace poolwatch::dotnet {
+
+std::uint64_t Bytes::varint() {
+  std::uint64_t number = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    const std::uint8_t byte = u8();
+    number |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return number;
+  }
+  throw FormatError("a number is longer than 64 bits");
+}
+
+std::string Bytes::text() {
+  std::u16string units;
+  while (const char16_t unit = u16()) units += unit;
+  return boost::locale::conv::utf_to_utf<char>(units);
+}
+
+void Bytes::skip_text() {
+  while (u16() != 0) {
+  }
+}
+
+}  // namespace poolwatch::dotnet

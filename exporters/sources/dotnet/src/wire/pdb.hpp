@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "wire/bytes.hpp"
+
+namespace poolwatch::dotnet {
+
+/// Of a PDB, also once inflated, and of an assembly that embeds one. That of Roslyn's C# compiler has 3 MiB.
+inline constexpr std::size_t most_pdb_bytes = std::size_t{64} << 20;
+
+struct SourceLine {
+  std::string file{};  ///< Without its folder, which is the build machine's.
+  int line = 0;
+
+  friend bool operator==(const SourceLine&, const SourceLine&) = default;
+};
+
+/// A view of a portable PDB. Each member throws FormatError.
+/// https://github.com/dotnet/runtime/blob/main/docs/design/specs/PortablePdb-Metadata.md
+class PortablePdb {
+ public:
+  explicit PortablePdb(std::string_view file);
+
+  /// 16 bytes that the assembly of the same build has too.
+  std::string_view guid() const { return guid_; }
+
+  /// The statement that holds that offset of the method's IL, or its first if the offset is before all.
+  std::optional<SourceLine> line_at(std::uint32_t method_token, std::uint32_t il_offset) const;
+
+ private:
+  void read_tables(Bytes stream);
+  Bytes blob(std::uint32_t index) const;
+  std::string file_name(std::uint32_t document) const;
+  std::size_t document_row_bytes() const { return 2 * blob_index_bytes_ + 2 * guid_index_bytes_; }
+  std::size_t method_row_bytes() const { return document_index_bytes_ + blob_index_bytes_; }
+
+  std::string_view guid_;
+  Bytes blobs_;
+  Bytes documents_;
+  Bytes methods_;
+  std::size_t blob_index_bytes_ = 2;
+  std::size_t guid_index_bytes_ = 2;
+  std::size_t document_index_bytes_ = 2;
+};
+
+/// The portable PDB inside an assembly that was built with `DebugType` `embedded`. Throws FormatError.
+std::optional<std::string> embedded_pdb(std::string_view assembly);
+
+}  // namespace poolwatch::dotnet

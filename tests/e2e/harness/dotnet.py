@@ -1,0 +1,83 @@
+"""The services of tests/dotnet/apps, on a real .NET runtime."""
+import functools
+import re
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .client import answers, request
+from .ports import free_port
+from .program import REPOSITORY
+from .waiting import eventually
+
+VERSIONS = (8, 9, 10)
+APPS = REPOSITORY / "tests/dotnet/apps"
+
+
+@functools.cache
+def installed() -> Path:
+    """Where the runtimes and the built services are. The first call installs and builds them."""
+    return Path(subprocess.check_output([APPS.parent / "prepare.sh"], text=True).strip())
+
+
+def marked_line(mark: str) -> tuple[str, int]:
+    """The file and the line that end in `// holds: MARK`."""
+    return next((source.name, number) for source in APPS.glob("*/*.cs")
+                for number, line in enumerate(source.read_text().splitlines(), 1)
+                if line.endswith(f"// holds: {mark}"))
+
+
+class Service:
+    """Ready once entered. Its socket is in `folder`, so that it leaves nothing in /tmp.
+
+    `wrapper` is a command that execs it, or that forks it as its only child, as unshare does.
+    """
+
+    def __init__(
+        self, folder: Path, version: int, app: str = "Patient", threads: Sequence[int] = (),
+        env: Mapping[str, str] | None = None, wrapper: Sequence[str] = (), root: Path | None = None,
+        assembly: Path | None = None,
+    ) -> None:
+        root = root or installed()
+        self.port, self._truth_port = free_port(), free_port()
+        self.process = subprocess.Popen(
+            [*wrapper, root / f"{version}/lib/dotnet/dotnet", assembly or root / f"apps/{app}/{app}.dll",
+             str(self.port), str(self._truth_port), *map(str, threads)],
+            # Two processors on any machine, so that the same load starves it.
+            env={"TMPDIR": str(folder), "DOTNET_PROCESSOR_COUNT": "2", "PATH": "/usr/bin", **(env or {})},
+            cwd=folder, stdin=subprocess.DEVNULL)
+        self.pid = self.process.pid
+
+    def __enter__(self) -> "Service":
+        try:
+            eventually(lambda: self.process.poll() is not None or answers(self.port, "/noop"))
+            assert self.process.poll() is None
+        except BaseException:
+            self.__exit__()
+            raise
+        self.pid = int(Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text() or self.pid)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def truth(self) -> Any:
+        """The pool's figures as Patient itself reads them, on a thread that is not the pool's."""
+        return request(self._truth_port, "/").json()
+
+    def sessions(self) -> int:
+        """How many connections to its diagnostics socket it holds."""
+        table = Path(f"/proc/{self.pid}/net/unix").read_text()
+        connected = set(re.findall(r" 03 +(\d+) .*dotnet-diagnostic-", table))
+        return sum(target in {f"socket:[{inode}]" for inode in connected} for target in self._open_files())
+
+    def _open_files(self) -> list[str]:
+        targets = []
+        for link in Path(f"/proc/{self.pid}/fd").iterdir():
+            try:
+                targets.append(str(link.readlink()))
+            except FileNotFoundError:
+                continue
+        return targets
