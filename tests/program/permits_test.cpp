@@ -7,10 +7,13 @@
 #include <thread>
 #include <vector>
 
+#include "poolwatch/detail/resource_state.hpp"
+
 namespace poolwatch::program {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::Pair;
 
 class TwoPermits : public ::testing::Test {
  protected:
@@ -22,7 +25,7 @@ class TwoPermits : public ::testing::Test {
   std::vector<int> granted;
 
  private:
-  Permits permits_{2};
+  Permits permits_{{.name = "db", .capacity = 2}};
   std::map<int, Permits::Claim> claims_;
 };
 
@@ -50,8 +53,21 @@ TEST_F(TwoPermits, OneThatNobodyWaitsForIsKept) {
   EXPECT_THAT(granted, ElementsAre(1, 2, 3));
 }
 
+TEST_F(TwoPermits, ShowTheirHoldersAndWaitersUnderTheirName) {
+  const auto books = detail::ResourceState::shown_with(nullptr).at(0);
+  const auto holders_and_waiters = [&] {
+    return std::pair(books->read().holders.size(), books->read().waiters);
+  };
+  EXPECT_EQ(books->options.name, "db");
+  for (int id = 1; id <= 5; ++id) claim(id);
+  EXPECT_THAT(holders_and_waiters(), Pair(2, 3));
+  drop(1);
+  drop(5);
+  EXPECT_THAT(holders_and_waiters(), Pair(2, 1));
+}
+
 TEST(Permits, OneIsALock) {
-  Permits lock(1);
+  Permits lock({.name = "ledger", .capacity = 1});
   int guarded = 0;
   const auto contend = [&] {
     for (int round = 0; round < 200; ++round) {

@@ -63,7 +63,10 @@ class UpstreamCall {
   std::string cause_;
 };
 
-asio::awaitable<void> call(const config::Upstream& upstream, const Step& step, const Waiter& waiter) {
+asio::awaitable<void> call(const config::Upstream& upstream, const Resource& resource, const Step& step,
+                           const Waiter& waiter) {
+  Resource::Ticket ticket = request_for_step(resource);
+  ticket.acquired();
   const auto pending = UpstreamCall::start(upstream, waiter.request());
   co_await pending->finish(step, waiter);
 }
@@ -72,11 +75,19 @@ asio::awaitable<void> call(const config::Upstream& upstream, const Step& step, c
 
 ServiceModel::ServiceModel(const config::Service& service, Policy policy)
     : service_(service), policy_(policy) {
-  for (const auto& [name, count] : service.permits) permits_.try_emplace(name, count);
   for (const config::RouteModel& route : service.routes) {
-    for (const Step& step : route.steps) {
-      if (step.action == Step::Action::lock) locks_.try_emplace(step.name, 1);
-    }
+    for (const Step& step : route.steps) add_resource_of(step);
+  }
+}
+
+void ServiceModel::add_resource_of(const Step& step) {
+  const std::string& name = step.name;
+  if (step.action == Step::Action::lock) {
+    locks_.try_emplace(name, ResourceOptions{name, 1, ResourceKind::lock});
+  } else if (step.action == Step::Action::permit) {
+    permits_.try_emplace(name, ResourceOptions{name, service_.permits.at(name), ResourceKind::permits});
+  } else if (step.action == Step::Action::call) {
+    upstreams_.try_emplace(name, ResourceOptions{.name = name, .kind = ResourceKind::service});
   }
 }
 
@@ -97,7 +108,9 @@ asio::awaitable<Response> ServiceModel::take_steps(const std::vector<Step>& step
       case Action::await: co_await waiter.pass(time); break;
       case Action::lock: co_await hold(locks_.at(step.name), time, waiter); break;
       case Action::permit: co_await hold(permits_.at(step.name), time, waiter); break;
-      case Action::call: co_await call(service_.upstreams.at(step.name), step, waiter); break;
+      case Action::call:
+        co_await call(service_.upstreams.at(step.name), upstreams_.at(step.name), step, waiter);
+        break;
     }
     if (stop.stop_requested()) throw HttpError(504, "the deadline has passed");
   }

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "config/service.hpp"
+#include "poolwatch/resource.hpp"
 #include "poolwatch/server.hpp"
 #include "workloads/permits.hpp"
 
 namespace poolwatch::program {
 
-/// Acts out the routes of the config, and holds the locks and permits that they share.
+/// Acts out the routes of the config, and holds the locks, permits and upstreams that they share.
 class ServiceModel {
  public:
   /// `service` must outlive the model, and the model its handlers.
@@ -20,12 +21,14 @@ class ServiceModel {
   Server::AsyncHandler handler(const std::vector<config::Step>& steps);
 
  private:
+  void add_resource_of(const config::Step& step);
   boost::asio::awaitable<Response> take_steps(const std::vector<config::Step>& steps, const Request& request);
 
   const config::Service& service_;
   Policy policy_;
   std::map<std::string, Permits> locks_;
   std::map<std::string, Permits> permits_;
+  std::map<std::string, Resource> upstreams_;
 };
 
 }  // namespace poolwatch::program
