@@ -27,19 +27,19 @@ Response expired_response() {
 
 }  // namespace
 
-Exchange::Exchange(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+Exchange::Exchange(PoolBridge& bridge, Connection& connection, Route& route, Message message,
                    Clock::duration timeout)
-    : dispatcher_(dispatcher),
+    : bridge_(bridge),
       route_(route),
       connection_(&connection),
       message_(std::move(message)),
       deadline_(arrival_ + timeout) {}
 
-void Exchange::begin(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+void Exchange::begin(PoolBridge& bridge, Connection& connection, Route& route, Message message,
                      Clock::duration timeout) {
-  auto* const exchange = new Exchange(dispatcher, connection, route, std::move(message), timeout);
+  auto* const exchange = new Exchange(bridge, connection, route, std::move(message), timeout);
   connection.wait_for(*exchange, exchange->deadline_);
-  dispatcher.counts_.begin(route);
+  bridge.counts_.begin(route);
   try {
     detail::submit(exchange->lane_state(), exchange);
   } catch (const PoolStopped&) {
@@ -70,7 +70,7 @@ void Exchange::run() {
   on_handler_end(std::move(error), std::move(response));
 }
 
-void Exchange::discard() noexcept { dispatcher_.take_back(this); }
+void Exchange::discard() noexcept { bridge_.take_back(this); }
 
 void Exchange::on_handler_end(std::exception_ptr error, Response response) {
   outcome_ = Outcome::served;
@@ -94,13 +94,12 @@ void Exchange::on_handler_failure(const std::type_info* type, std::string_view w
   outcome_ = Outcome::failed;
   response_ = error_response(500, "the handler failed");  // The exception's text is not for the client.
   error_type_ = type ? boost::core::demangle(type->name()) : "unknown";
-  dispatcher_.log_.write(LogLevel::error,
-                         fmt::format("{} threw {}: {}", route_.lane.name(), error_type_, what));
+  bridge_.log_.write(LogLevel::error, fmt::format("{} threw {}: {}", route_.lane.name(), error_type_, what));
 }
 
 void Exchange::leave_pool() {
   detail::finish(lane_state(), *this);
-  dispatcher_.take_back(this);
+  bridge_.take_back(this);
 }
 
 void Exchange::conclude() {
@@ -140,7 +139,7 @@ bool Exchange::abandon() {
 }
 
 Connection& Exchange::settle(Outcome outcome, int status, std::string_view error_type) {
-  dispatcher_.counts_.end(route_, message_, {outcome, status, Clock::now() - arrival_, error_type});
+  bridge_.counts_.end(route_, message_, {outcome, status, Clock::now() - arrival_, error_type});
   return *std::exchange(connection_, nullptr);
 }
 

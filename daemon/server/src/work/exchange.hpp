@@ -6,7 +6,7 @@
 #include <string>
 
 #include "poolwatch/asio.hpp"
-#include "work/dispatcher.hpp"
+#include "work/pool_bridge.hpp"
 
 namespace poolwatch::serving {
 
@@ -20,24 +20,24 @@ class Exchange final : public detail::Job, private PendingAnswer {
  public:
   // For the I/O thread.
 
-  static void begin(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+  static void begin(PoolBridge& bridge, Connection& connection, Route& route, Message message,
                     Clock::duration timeout);
   /// After it has come back from the pool.
   void conclude();
   ~Exchange() override = default;
 
-  Exchange* next = nullptr;  ///< In the dispatcher's stack.
+  Exchange* next = nullptr;  ///< In the bridge's stack.
 
   // For the handler.
 
   const Message& message() const { return message_; }
   const Router::Parameters& parameters() const { return parameters_; }
   std::stop_token stop_token() const { return stop_.get_token(); }
-  detail::AdmittedExecutor executor() const { return {route_.lane, dispatcher_.thread_.context()}; }
-  std::atomic<std::int64_t>& pending_timers() const { return dispatcher_.pending_timers_; }
+  detail::AdmittedExecutor executor() const { return {route_.lane, bridge_.thread_.context()}; }
+  std::atomic<std::int64_t>& pending_timers() const { return bridge_.pending_timers_; }
 
  private:
-  Exchange(Dispatcher& dispatcher, Connection& connection, Route& route, Message message,
+  Exchange(PoolBridge& bridge, Connection& connection, Route& route, Message message,
            Clock::duration timeout);
 
   detail::LaneState& lane_state() const { return detail::Access::state(route_.lane); }
@@ -58,7 +58,7 @@ class Exchange final : public detail::Job, private PendingAnswer {
   Connection& settle(Outcome outcome, int status, std::string_view error_type = {});
   void answer(Outcome outcome, const Response& response, std::string_view error_type = {});
 
-  Dispatcher& dispatcher_;
+  PoolBridge& bridge_;
   Route& route_;
   Connection* connection_;  ///< Null once settled. Only for the I/O thread.
   Message message_;

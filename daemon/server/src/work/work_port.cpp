@@ -9,36 +9,36 @@ WorkPort::WorkPort(const Address& address, int io_threads, Routes& routes, Descr
                    Log& log)
     : routes_(routes) {
   std::vector<IoThread*> threads(io_threads);
-  for (IoThread*& thread : threads) thread = &dispatchers_.emplace_back(routes, port_, log).thread();
+  for (IoThread*& thread : threads) thread = &bridges_.emplace_back(routes, port_, log).thread();
   listener_.emplace(address, Listener::Role::work, std::move(threads), port_, reserve, log);
 }
 
 void WorkPort::start() {
   listener_->start();
-  for (Dispatcher& dispatcher : dispatchers_) dispatcher.start();
+  for (PoolBridge& bridge : bridges_) bridge.start();
 }
 
 bool WorkPort::drain(Clock::time_point deadline) {
   // A slow client may take this long to send, to read and to leave, and still not use up the grace period.
   const Clock::duration patience = (deadline - Clock::now()) / 4;
-  for (Dispatcher& dispatcher : dispatchers_) dispatcher.thread().drain(patience);
+  for (PoolBridge& bridge : bridges_) bridge.thread().drain(patience);
   listener_->close();
   return port_.wait_until_deserted(deadline);
 }
 
 void WorkPort::give_up() {
   constexpr std::chrono::milliseconds time_to_answer{250};
-  for (Dispatcher& dispatcher : dispatchers_) dispatcher.thread().expire_all();
+  for (PoolBridge& bridge : bridges_) bridge.thread().expire_all();
   port_.wait_until_deserted(Clock::now() + time_to_answer);
 }
 
 void WorkPort::stop() {
-  for (Dispatcher& dispatcher : dispatchers_) dispatcher.thread().stop();
+  for (PoolBridge& bridge : bridges_) bridge.thread().stop();
 }
 
 void WorkPort::set_limits(const ServerLimits& limits) {
   port_.set_max_connections(limits.work.max_connections);
-  for (Dispatcher& dispatcher : dispatchers_) dispatcher.set_limits(limits);
+  for (PoolBridge& bridge : bridges_) bridge.set_limits(limits);
 }
 
 exporters::HttpStats WorkPort::stats() const {
@@ -48,14 +48,14 @@ exporters::HttpStats WorkPort::stats() const {
                              .connections_refused = counts.refused,
                              .connections_timed_out = counts.timed_out,
                              .accept_failures = counts.accept_failures};
-  for (const Dispatcher& dispatcher : dispatchers_) dispatcher.add_to(stats);
+  for (const PoolBridge& bridge : bridges_) bridge.add_to(stats);
   return stats;
 }
 
 std::map<std::string, std::int64_t> WorkPort::unanswered() const {
   std::map<std::string, std::int64_t> counts;
-  for (const Dispatcher& dispatcher : dispatchers_) {
-    for (const Route& route : routes_.all()) counts[route.lane.name()] += dispatcher.counts().active(route);
+  for (const PoolBridge& bridge : bridges_) {
+    for (const Route& route : routes_.all()) counts[route.lane.name()] += bridge.counts().active(route);
   }
   return counts;
 }

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "http/listener.hpp"
-#include "work/dispatcher.hpp"
+#include "work/pool_bridge.hpp"
 
 namespace poolwatch::serving {
 
@@ -39,7 +39,7 @@ class WorkPort {
  private:
   Routes& routes_;
   Port port_;
-  std::list<Dispatcher> dispatchers_;
+  std::list<PoolBridge> bridges_;
   std::optional<Listener> listener_;
 };
 

@@ -17,14 +17,14 @@ class Exchange;
 /// One I/O thread of the work port: it hands requests to the pool and takes their answers back. Both go in
 /// batches, so that many requests share the cost of waking a thread, and no request waits for a batch to
 /// fill.
-class Dispatcher final : private RequestSink {
+class PoolBridge final : private RequestSink {
  public:
-  Dispatcher(Routes& routes, Port& port, Log& log)
+  PoolBridge(Routes& routes, Port& port, Log& log)
       : routes_(routes), log_(log), counts_(routes.all().size()), thread_(port, log) {}
-  Dispatcher(const Dispatcher&) = delete;
-  Dispatcher& operator=(const Dispatcher&) = delete;
+  PoolBridge(const PoolBridge&) = delete;
+  PoolBridge& operator=(const PoolBridge&) = delete;
   /// The pool must have let go of every request.
-  ~Dispatcher();
+  ~PoolBridge();
 
   void start() { thread_.start("poolwatch-io", *this); }
 

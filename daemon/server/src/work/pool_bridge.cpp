@@ -1,4 +1,4 @@
-#include "work/dispatcher.hpp"
+#include "work/pool_bridge.hpp"
 
 #include <boost/asio/post.hpp>
 #include <memory>
@@ -16,23 +16,23 @@ constexpr int max_abandoned = 16'384;
 
 }  // namespace
 
-Dispatcher::~Dispatcher() {
+PoolBridge::~PoolBridge() {
   for (Exchange* exchange = returned_; exchange;) delete std::exchange(exchange, exchange->next);
 }
 
-void Dispatcher::set_limits(const ServerLimits& limits) {
+void PoolBridge::set_limits(const ServerLimits& limits) {
   request_timeout_ = limits.request_timeout;
   max_queued_ = limits.max_queued;
   thread_.set_limits(limits.work);
 }
 
-void Dispatcher::add_to(exporters::HttpStats& stats) const {
+void PoolBridge::add_to(exporters::HttpStats& stats) const {
   counts_.add_to(stats);
   stats.timers += pending_timers_;
   ++stats.io_threads;
 }
 
-void Dispatcher::serve(Connection& connection, Message message) {
+void PoolBridge::serve(Connection& connection, Message message) {
   Route* const route = routes_.find(message.method(), message.path());
   if (!route || !has_room(*route)) {
     const Response response =
@@ -47,24 +47,24 @@ void Dispatcher::serve(Connection& connection, Message message) {
   Exchange::begin(*this, connection, *route, std::move(message), timeout);
 }
 
-void Dispatcher::on_unreadable(const Message& so_far, int status, Clock::duration spent) {
+void PoolBridge::on_unreadable(const Message& so_far, int status, Clock::duration spent) {
   const Outcome outcome = status == client_gone_status ? Outcome::reset : Outcome::malformed;
   counts_.turn_away(nullptr, so_far, {outcome, status, spent});
 }
 
-bool Dispatcher::has_room(const Route& route) const {
+bool PoolBridge::has_room(const Route& route) const {
   return detail::waiting_work(detail::Access::state(route.lane)) < max_queued_ &&
          route.abandoned < max_abandoned;
 }
 
-void Dispatcher::open_batch(detail::LaneState& lane) {
+void PoolBridge::open_batch(detail::LaneState& lane) {
   if (batch_) return;
   // This runs after the events that are ready now, and before the thread can sleep.
   boost::asio::post(thread_.context(), [this] { batch_.reset(); });
   batch_.emplace(lane);
 }
 
-void Dispatcher::take_back(Exchange* exchange) {
+void PoolBridge::take_back(Exchange* exchange) {
   Exchange* newest = returned_;
   do {
     exchange->next = newest;
@@ -73,7 +73,7 @@ void Dispatcher::take_back(Exchange* exchange) {
   if (!newest) boost::asio::post(thread_.context(), [this] { conclude_returned(); });
 }
 
-void Dispatcher::conclude_returned() {
+void PoolBridge::conclude_returned() {
   Exchange* oldest = nullptr;
   for (Exchange* exchange = returned_.exchange(nullptr); exchange;) {
     Exchange* const older = std::exchange(exchange->next, oldest);
