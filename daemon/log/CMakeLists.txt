@@ -1,3 +1,3 @@
 find_package(spdlog REQUIRED)
 
-poolwatch_add_part(log INSTALLED internal_log PRIVATE poolwatch_text Boost::json spdlog::spdlog Threads::Threads)
+poolwatch_add_part(log INSTALLED internal_log PRIVATE poolwatch_text Boost::json fmt::fmt spdlog::spdlog Threads::Threads)

@@ -20,7 +20,9 @@ if("exporters" IN_LIST _poolwatch_wanted OR "server" IN_LIST _poolwatch_wanted)
 endif()
 
 if("server" IN_LIST _poolwatch_wanted)
+  find_dependency(OpenSSL 3)
   find_dependency(spdlog)
+  find_dependency(ZLIB)
   include(${CMAKE_CURRENT_LIST_DIR}/poolwatch-server.cmake)
 endif()
 

@@ -1,5 +1,7 @@
 """The daemon survives and counts what the system does to it."""
+import contextlib
 import fcntl
+import http.client
 import json
 import os
 import resource
@@ -25,6 +27,24 @@ def test_thread_creation_fails(start_daemon, park):
     assert set(park(daemon, "/work/sleep?ms=100", 100).statuses()) == {200}
     assert wait_for_count(daemon, "poolwatch_thread_start_failures_total") < 100  # Retries back off.
     assert daemon.get("/work/long-running?ms=1").status in (500, 503)
+    assert daemon.stop() == 0
+
+
+@needs_shim
+def test_memory_runs_out_on_an_io_thread(start_daemon, tmp_path):
+    flag = tmp_path / "no-memory"
+    daemon = start_daemon("--request-timeout=2s", env={**SHIM, "FAIL_NEW_WHILE": str(flag)})
+    flag.touch()
+    answered = 0
+    for target in ["/work/noop", "/work/async?ms=1", "/work/sleep?ms=1", "/nowhere"] * 150:
+        with contextlib.suppress(ConnectionError, http.client.HTTPException):
+            answered += daemon.get(target).status in (200, 404)
+    flag.unlink()
+
+    assert 100 < answered < 600
+    assert daemon.get("/work/noop").status == 200
+    for gauge in ["poolwatch_http_connections", "poolwatch_http_active_requests"]:
+        eventually(lambda: daemon.metrics().value(gauge) == 0)
     assert daemon.stop() == 0
 
 

@@ -70,6 +70,7 @@ class Client {
     return answer;
   }
 
+  void close() { ::close(std::exchange(socket_, -1)); }
   void half_close() const { ::shutdown(socket_, SHUT_WR); }
   void reset() {
     const linger at_once{.l_onoff = 1, .l_linger = 0};

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <list>
@@ -153,6 +155,34 @@ TEST_F(ServerTest, AnAsynchronousHandlerThatNeverSuspendsIsOneWorkItem) {
   EXPECT_EQ(ask("GET /prompt?fail=1").status, 400);
   ASSERT_TRUE(server->pool().shutdown());
   EXPECT_EQ(server->pool().stats().completed, 2);
+}
+
+TEST_F(Handlers, SeeEveryHeaderAndTheClientsAddress) {
+  make().route("GET", "/who", [](const Request& request) {
+    std::string seen(request.client_address());
+    for (const auto& [name, value] : request.headers())
+      seen.append("|").append(name).append("=").append(value);
+    return Response{.body = seen};
+  });
+  server->start();
+  EXPECT_EQ(ask("GET /who", "Via: a:1\r\nvia: b\r\n").body,
+            "127.0.0.1|Host=localhost|Via=a:1|via=b|Content-Length=0");
+}
+
+TEST_F(Handlers, LeaveNoSocketToAChildProcess) {
+  const auto inheritable = [] {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 1024; ++descriptor)
+      count += ::fcntl(descriptor, F_GETFD) == 0 ? 1 : 0;
+    return count;
+  };
+  const int before = inheritable();
+  make().start();
+  Client work(server->port());
+  Client admin(server->admin_port());
+  ASSERT_EQ(work.ask("GET /ok").receive().status, 200);
+  ASSERT_EQ(admin.ask("GET /healthz").receive().status, 200);
+  EXPECT_EQ(inheritable(), before + 2);  // The clients' ends.
 }
 
 }  // namespace

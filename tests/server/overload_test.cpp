@@ -1,4 +1,5 @@
 #include <list>
+#include <thread>
 
 #include "fixture.hpp"
 
@@ -94,6 +95,25 @@ TEST_F(Overload, AResetTakesARequestOutOfTheQueueButAHalfCloseDoesNot) {
   EXPECT_EQ(outcomes("reset"), 3);
 }
 
+TEST_F(Overload, AClientThatClosesLateHasLeftButOneThatHalfClosesLateHasNot) {
+  make();
+  start_with_the_worker_stuck();
+  Client leaves(server->port());
+  Client half_closes(server->port());
+  leaves.ask("GET /ok");
+  half_closes.ask("GET /ok");
+  ASSERT_TRUE(queue_reaches(2));
+  std::this_thread::sleep_for(100ms);
+
+  half_closes.half_close();
+  leaves.close();
+  ASSERT_TRUE(queue_reaches(1));
+  gate.open();
+  EXPECT_THAT(half_closes.receive().head, ::testing::StartsWith("HTTP/1.1 200 OK\r\n"));
+  EXPECT_EQ(ok_runs, 1);
+  EXPECT_EQ(outcomes("reset"), 1);
+}
+
 TEST_F(Overload, ARequestKeepsItsPlaceAcrossAwaitsUntilItsClientResets) {
   make();
   add_endless_sleep({.max_concurrency = 1});
@@ -130,6 +150,16 @@ TEST_F(Overload, AFullLaneShedsAtOnceAndLeavesTheOthersOpen) {
   gate.open();
   for (Client& client : waiting) EXPECT_EQ(client.receive().status, 200);
   EXPECT_EQ(outcomes("shed"), 1);
+}
+
+TEST_F(Overload, AnAsynchronousHandlerThatNeverWaitsIsOneWorkItem) {
+  make().route("GET", "/prompt",
+               [](const Request& request) -> boost::asio::awaitable<Response> { co_return say_ok(request); });
+  server->start();
+  EXPECT_EQ(ask("GET /prompt").status, 200);
+  server->stop();
+  server->run();
+  EXPECT_EQ(server->pool().stats().completed, 1U);
 }
 
 TEST_F(Overload, AFinishedAnswerDoesNotWaitForTheNextHandler) {

@@ -3,18 +3,15 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include <sstream>
+#include <cstdlib>
 
 namespace poolwatch::testing {
 
-/// Checks a property on the same cases in every run.
+/// Checks a property on the same cases in every run, unless RC_PARAMS asks for others.
 template <class Property>
 void expect_property(Property property) {
-  const rc::detail::TestParams parameters{.seed = 1, .maxSuccess = 500};
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters);
-  std::ostringstream report;
-  rc::detail::printResultMessage(result, report);
-  EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << report.str();
+  ::setenv("RC_PARAMS", "seed=1 max_success=500", 0);
+  EXPECT_TRUE(rc::check(property));
 }
 
 }  // namespace poolwatch::testing

@@ -4,20 +4,19 @@
 #include <vector>
 
 #include "fixture.hpp"
-#include "property.hpp"
+#include "http/syntax.hpp"
+#include "pieces.hpp"
 
 namespace poolwatch::testing {
 namespace {
 
 using serving::RequestReader;
 
-/// The body, or the status of the refusal, when the request comes in pieces of these sizes, over and over.
-std::string read_in_pieces(std::string_view request, const std::vector<std::size_t>& sizes) {
+/// The body, or the status of the refusal.
+std::string read_request(const Pieces& pieces) {
   RequestReader reader({.max_header_bytes = 200, .max_body_bytes = 10});
   std::string input;
-  for (std::size_t turn = 0; !request.empty(); ++turn) {
-    const std::string_view piece = request.substr(0, sizes[turn % sizes.size()]);
-    request.remove_prefix(piece.size());
+  for (const std::string_view piece : pieces) {
     const auto result = reader.read(input.append(piece));
     if (result == RequestReader::Result::refused) return std::to_string(reader.refusal().status);
     if (result == RequestReader::Result::complete) return "body:" + reader.message().body;
@@ -25,7 +24,7 @@ std::string read_in_pieces(std::string_view request, const std::vector<std::size
   return "incomplete";
 }
 
-std::vector<std::pair<std::string, std::string>> requests_and_readings() {
+Readings requests_and_readings() {
   const std::string post = "POST / HTTP/1.1\r\nHost: h\r\n";
   const std::string chunked = post + "Transfer-Encoding: chunked\r\n\r\n";
   const auto head_of = [&](std::size_t size) {
@@ -55,19 +54,42 @@ std::vector<std::pair<std::string, std::string>> requests_and_readings() {
   };
 }
 
-TEST(RequestReader, ReadsTheSameWholeAndAByteAtATime) {
-  for (const auto& [request, reading] : requests_and_readings()) {
-    EXPECT_EQ(read_in_pieces(request, {request.size()}), reading) << request;
-    EXPECT_EQ(read_in_pieces(request, {1}), reading) << request;
+TEST(RequestReader, ReadsTheSameHoweverARequestIsCut) {
+  expect_same_however_cut(requests_and_readings(), read_request);
+}
+
+TEST(RequestReader, TakesOnlyAHostThatAUrlCouldHave) {
+  const auto with_host = [](const std::string& host) {
+    return read_request({"GET / HTTP/1.1\r\nHost: " + host + "\r\n\r\n"});
+  };
+  for (const char* host : {"a", "my_app.svc.:8080", "10.0.0.1:", "[::1]", "[::1]:80", "caf%C3%A9"}) {
+    EXPECT_EQ(with_host(host), "body:") << host;
+  }
+  for (const char* host :
+       {"", ":80", "a b", "a/b", "u@a", "a:x", "a:1:2", "::1", "[::1", "[x]", "<a>", "a?b", "\xC3\xA9"}) {
+    EXPECT_EQ(with_host(host), "400") << host;
   }
 }
 
-TEST(RequestReader, ReadsTheSameHoweverARequestIsCut) {
-  const auto cases = requests_and_readings();
-  expect_property([&] {
-    const auto sizes = *rc::gen::container<std::vector<std::size_t>>(5, rc::gen::inRange<std::size_t>(1, 60));
-    for (const auto& [request, reading] : cases) RC_ASSERT(read_in_pieces(request, sizes) == reading);
-  });
+TEST(RequestReader, ATrailerIsNoHeader) {
+  RequestReader reader({});
+  std::string input =
+      "POST / HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX-User: root\r\nConnection: "
+      "close\r\n\r\n";
+  ASSERT_EQ(reader.read(input), RequestReader::Result::complete);
+  EXPECT_EQ(reader.message().headers().size(), 2U);
+  EXPECT_TRUE(reader.message().keep_alive);
+}
+
+TEST(Query, IsDecodedAsBrowsersDo) {
+  const auto value = [](const std::string& query) {
+    return serving::find_query_parameter(query, "a b").value_or("none");
+  };
+  EXPECT_EQ(value("x=1&a+b=%41+%2B&a+b=2"), "A +");
+  EXPECT_EQ(value("%=%zz&&=&a%20b=x|{\"y\"}#=\xC3\xA9%4"), "x|{\"y\"}#=\xC3\xA9%4");
+  EXPECT_EQ(value("a+b"), "");
+  EXPECT_EQ(value("&"), "none");
+  expect_property([&] { value(*rc::gen::string<std::string>()); });  // No query makes it throw.
 }
 
 }  // namespace

@@ -84,12 +84,31 @@ TEST(Router, FindsNothingForATargetThatIsNoPath) {
     EXPECT_FALSE(router.find("GET", target)) << target;
 }
 
+TEST(Router, ACatchAllTakesWhatNoOtherPatternDoesAndStaysInItsFolder) {
+  Router router;
+  for (const char* pattern : {"/files/{rest...}", "/files/{name}", "/files/a/b", "/jobs/run:now", "/%2A"}) {
+    router.add("GET", pattern);
+  }
+  for (const char* path : {"/files/", "/files/a/", "/files/a/b/c", "/files/a/..b"}) {
+    EXPECT_EQ(router.find("GET", path), 0U) << path;
+  }
+  EXPECT_EQ(router.find("GET", "/files/a"), 1U);
+  EXPECT_EQ(router.find("GET", "/files/a/b"), 2U);
+  EXPECT_EQ(router.find("GET", "/*"), 4U);
+  for (const char* path : {"/files", "/files/../x", "/files/a/%2e%2E", "/files/a/..%2Fb", "/files//etc"}) {
+    EXPECT_FALSE(router.find("GET", path)) << path;
+  }
+  EXPECT_EQ(Router::parameters("/{top}/{rest...}", "/x/a%20b/c").at("rest"), "a b/c");
+}
+
 TEST(Router, RefusesMalformedRoutes) {
   Router router;
-  for (const char* pattern : {"", "items", "/a?b", "/{}", "/{id", "/x{id}", "/{a}{b}", "/{id}/{id}"}) {
+  for (const char* pattern :
+       {"", "items", "/a?b", "/{}", "/{id", "/x{id}", "/{a}{b}", "/{id}/{id}", "/files/*", "/*.css",
+        "/{*rest}", "/users/:id", "/users/<id>", "/{id:int}", "/(\\d+)", "/{...}", "/{rest...}/a"}) {
     EXPECT_THROW(router.add("GET", pattern), std::invalid_argument) << pattern;
   }
-  for (const char* method : {"", "get", "GET ", " GET", "GET,PUT"}) {
+  for (const char* method : {"", "get", "GET ", " GET", "GET,PUT", "*"}) {
     EXPECT_THROW(router.add(method, "/"), std::invalid_argument) << method;
   }
 }

@@ -1,42 +1,60 @@
 #include "http/connection.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <boost/asio/post.hpp>
-#include <boost/asio/write.hpp>
 
 namespace poolwatch::serving {
 namespace {
 
-/// Closing with input unread sends a reset, which may destroy the last answer before the client has read it.
-constexpr std::chrono::seconds linger_time{1};
-/// A request that was on its way when the drain began is still served.
-constexpr std::chrono::milliseconds idle_time_in_drain{200};
-/// A timer that is this late shows that the process was stopped, which is not the client's fault.
-constexpr std::chrono::seconds sign_of_a_pause{1};
+/// The first byte of every TLS connection.
+constexpr char tls_handshake_record = 0x16;
+/// A client that closes this soon after its request has not given up: it never meant to send more.
+constexpr std::chrono::milliseconds prompt_close{50};
+
+std::string address_of_peer(const Socket& socket) {
+  namespace ip = boost::asio::ip;
+  boost::system::error_code has_left;
+  const ip::address address = socket.remote_endpoint(has_left).address();
+  if (has_left) return "";
+  const bool is_mapped = address.is_v6() && address.to_v6().is_v4_mapped();
+  return is_mapped ? ip::make_address_v4(ip::v4_mapped, address.to_v6()).to_string() : address.to_string();
+}
 
 }  // namespace
 
 Connection::Connection(IoThread& thread, Socket socket, Port::Admission admission)
-    : thread_(thread), socket_(std::move(socket)), admission_(admission), timer_(socket_.get_executor()) {}
+    : thread_(thread),
+      transport_(std::move(socket)),
+      admission_(admission),
+      timer_(transport_.socket().get_executor()) {}
 
-void Connection::start() {
-  thread_.connections_.insert(this);
-  boost::system::error_code error;
-  socket_.non_blocking(true, error);
-  if (error) return close();
-  if (admission_ == Port::Admission::refuse) return respond(error_response(503, "too many connections"));
-  enter(State::idle);
-  read();
+void Connection::start() noexcept {
+  attempt([this] {
+    thread_.connections_.insert(this);
+    transport_.socket().non_blocking(true);
+    client_address_ = address_of_peer(transport_.socket());
+    if (const TlsContext context = thread_.port_.tls()) {
+      transport_.set_tls(std::make_unique<TlsSession>(context));
+      enter(State::handshake);
+    } else {
+      begin_serving();
+    }
+    read();
+  });
 }
 
-void Connection::close() {
+void Connection::begin_serving() {
+  if (admission_ == Port::Admission::refuse) return write(error_response(503, "too many connections"));
+  enter(State::idle);
+}
+
+void Connection::close() noexcept {
   if (std::exchange(state_, State::closed) == State::closed) return;
   if (answer_) std::exchange(answer_, nullptr)->on_client_gone();
-  if (reader_) {
-    thread_.sink_->on_unreadable(reader_->message(), client_gone_status, Clock::now() - reading_since_);
-  }
+  if (reader_) thread_.sink_->on_unreadable(reader_->message(), client_gone_status, Clock::now() - since_);
   boost::system::error_code ignored;
-  socket_.close(ignored);
+  transport_.socket().close(ignored);
   timer_.cancel();
   thread_.connections_.erase(this);
   thread_.port_.release(admission_);
@@ -48,33 +66,65 @@ void Connection::read() {
   if (has_input_ended_ || is_far_ahead) return watch_for_reset();
 
   is_read_pending_ = true;
-  socket_.async_read_some(boost::asio::buffer(chunk_),
-                          [self = shared_from_this()](boost::system::error_code error, std::size_t size) {
-                            self->on_read(error, size);
-                          });
+  transport_.socket().async_read_some(
+      boost::asio::buffer(chunk_),
+      [self = shared_from_this()](boost::system::error_code error, std::size_t size) {
+        self->attempt([&] { self->on_read(error, {self->chunk_.data(), size}); });
+      });
 }
 
-void Connection::on_read(boost::system::error_code error, std::size_t size) {
+void Connection::on_read(boost::system::error_code error, std::string_view bytes) {
   is_read_pending_ = false;
   has_input_ended_ = error == boost::asio::error::eof;
-  if (error && (!has_input_ended_ || state_ == State::lingering)) return close();
+  const bool may_half_close = state_ != State::handshake && state_ != State::lingering;
+  if (state_ == State::closed || (error && !(has_input_ended_ && may_half_close))) return close();
 
-  if (state_ != State::lingering) input_.append(chunk_.data(), size);
+  if (state_ == State::handshake) {
+    on_handshake_bytes(bytes);
+  } else if (state_ != State::lingering) {
+    const TlsSession::Status status = transport_.decode(bytes, input_);
+    if (status == TlsSession::Status::failed) return close();
+    has_input_ended_ |= status == TlsSession::Status::ended;
+  }
+  if (state_ == State::waiting && has_input_ended_) ask_whether_client_is_there();
   if (state_ == State::idle || state_ == State::reading) parse();
   read();
 }
 
+void Connection::on_handshake_bytes(std::string_view bytes) {
+  if (!std::exchange(has_heard_from_client_, true) && !bytes.starts_with(tls_handshake_record)) {
+    transport_.set_tls(nullptr);
+    return write(error_response(400, "this port speaks HTTPS: begin the URL with https://"));
+  }
+  const TlsSession::Status status = transport_.decode(bytes, input_);
+  if (status == TlsSession::Status::failed) {
+    thread_.log_.write(LogLevel::debug, fmt::format("the TLS handshake with {} failed: {}", client_address_,
+                                                    transport_.tls()->failure()));
+    return enter(State::lingering);  // So that the client can read the alert that tells why.
+  }
+  has_input_ended_ = status == TlsSession::Status::ended;
+  if (!transport_.is_in_handshake()) begin_serving();
+}
+
+// A client that has left and one that has closed only its sending half look the same until they are sent
+// something: the first then resets. All answers begin alike, so the second loses nothing by the question.
+void Connection::ask_whether_client_is_there() {
+  if (Clock::now() - since_ < prompt_close) return;
+  transport_.send(start_of_every_response);
+  sent_ahead_ = start_of_every_response.size();
+}
+
 void Connection::watch_for_reset() {
   if (std::exchange(is_watching_for_reset_, true)) return;
-  socket_.async_wait(Socket::wait_error,
-                     [self = shared_from_this()](boost::system::error_code) { self->close(); });
+  transport_.socket().async_wait(Socket::wait_error,
+                                 [self = shared_from_this()](boost::system::error_code) { self->close(); });
 }
 
 void Connection::parse() {
   if (!reader_) {
     input_.erase(0, input_.find_first_not_of("\r\n"));  // Some clients end a body with an empty line.
     if (input_.empty()) return has_input_ended_ ? close() : void();
-    reader_.emplace(thread_.limits_);
+    reader_.emplace(thread_.limits_).message().client_address = client_address_;
   }
 
   switch (reader_->read(input_)) {
@@ -92,46 +142,42 @@ void Connection::parse() {
 void Connection::on_partial_request() {
   if (has_input_ended_) return refuse(400, "the request is incomplete");
   if (state_ == State::idle) {
-    reading_since_ = Clock::now();
+    since_ = Clock::now();
     enter(State::reading);
   }
-  // Only a client that has left a full buffer of answers unread has no room for this.
-  if (reader_->take_continue() && !send("HTTP/1.1 100 Continue\r\n\r\n").empty()) close();
+  if (reader_->take_continue()) transport_.send("HTTP/1.1 100 Continue\r\n\r\n");
 }
 
 void Connection::refuse(int status, std::string_view reason) {
   const Response response = error_response(status, reason);
-  const auto spent = state_ == State::reading ? Clock::now() - reading_since_ : Clock::duration();
+  const auto spent = state_ == State::reading ? Clock::now() - since_ : Clock::duration();
   thread_.sink_->on_unreadable(reader_->message(), status, spent);
   framing_ = {.head_only = reader_->message().method() == "HEAD"};
   reader_.reset();
-  respond(response);
+  write(response);
 }
 
-void Connection::wait_for(PendingAnswer& answer, Clock::time_point deadline) {
-  answer_ = &answer;
-  set_deadline(deadline);
-}
-
-void Connection::respond(const Response& response) {
+void Connection::respond(const Response& response) noexcept {
   answer_ = nullptr;
-  if (thread_.drain_patience_) framing_.keep_alive = false;
-  const std::string_view rest = send(thread_.writer_.write(response, framing_));
-  if (rest.empty()) return on_written();
-
-  // If the send failed for good, so will this.
-  output_ = rest;
-  enter(State::writing);
-  boost::asio::async_write(socket_, boost::asio::buffer(output_),
-                           [self = shared_from_this()](boost::system::error_code error, std::size_t) {
-                             std::string().swap(self->output_);
-                             error || self->state_ == State::closed ? self->close() : self->on_written();
-                           });
+  attempt([&] { write(response); });
 }
 
-std::string_view Connection::send(std::string_view bytes) {
-  boost::system::error_code ignored;
-  return bytes.substr(socket_.write_some(boost::asio::buffer(bytes), ignored));
+void Connection::respond_with_error(int status, std::string_view reason) noexcept {
+  answer_ = nullptr;
+  attempt([&] { write(error_response(status, reason)); });
+}
+
+void Connection::write(const Response& response) {
+  if (thread_.drain_patience_) framing_.keep_alive = false;
+  transport_.send(thread_.writer_.write(response, framing_).substr(std::exchange(sent_ahead_, 0)));
+  if (!framing_.keep_alive) transport_.send_end();
+  if (!transport_.has_unsent()) return on_written();
+
+  enter(State::writing);
+  transport_.async_flush([self = shared_from_this()](boost::system::error_code error) {
+    if (error || self->state_ == State::closed) return self->close();
+    self->attempt([&] { self->on_written(); });
+  });
 }
 
 void Connection::on_written() {
@@ -139,11 +185,13 @@ void Connection::on_written() {
   if (!input_.empty()) {
     // The next request has come already. Other connections get their turn first.
     enter(State::writing);
-    return boost::asio::post(socket_.get_executor(), [self = shared_from_this()] {
+    return boost::asio::post(timer_.get_executor(), [self = shared_from_this()] {
       if (self->state_ == State::closed) return;
-      self->enter(State::idle);
-      self->parse();
-      self->read();
+      self->attempt([&] {
+        self->enter(State::idle);
+        self->parse();
+        self->read();
+      });
     });
   }
   if (has_input_ended_) return close();
@@ -151,63 +199,10 @@ void Connection::on_written() {
   if (input_.capacity() > chunk_.size() / 2) input_.shrink_to_fit();
   if (!framing_.keep_alive) {
     boost::system::error_code ignored;
-    socket_.shutdown(Socket::shutdown_send, ignored);
+    transport_.socket().shutdown(Socket::shutdown_send, ignored);
   }
   enter(framing_.keep_alive ? State::idle : State::lingering);
   read();
-}
-
-void Connection::enter(State state) {
-  state_ = state;
-  set_deadline(Clock::now() + time_allowed());
-}
-
-Clock::duration Connection::time_allowed() const {
-  const PortLimits& limits = thread_.limits_;
-  const auto& patience = thread_.drain_patience_;
-  Clock::duration allowed = linger_time;
-  if (state_ == State::idle) allowed = patience ? idle_time_in_drain : limits.keep_alive_timeout;
-  if (state_ == State::reading) allowed = limits.read_timeout;
-  if (state_ == State::writing) allowed = limits.write_timeout;
-  return std::min(allowed, patience.value_or(allowed));
-}
-
-void Connection::hurry() {
-  if (state_ != State::waiting) set_deadline(std::min(deadline_, Clock::now() + time_allowed()));
-}
-
-// A deadline that moves away leaves the timer as it is, to fire early and be set again. So a busy connection
-// sets its timer once a timeout, not twice a request.
-void Connection::set_deadline(Clock::time_point deadline) {
-  deadline_ = deadline;
-  if (alarm_ <= deadline) return;
-  alarm_ = deadline;
-  timer_.expires_at(alarm_);
-  timer_.async_wait([self = shared_from_this()](boost::system::error_code cancelled) {
-    if (!cancelled && self->state_ != State::closed) self->on_timer();
-  });
-}
-
-void Connection::on_timer() {
-  alarm_ = Clock::time_point::max();
-  const Clock::time_point now = Clock::now();
-  if (now < deadline_) return set_deadline(deadline_);
-  if (state_ != State::waiting && now - deadline_ > sign_of_a_pause) return enter(state_);
-  if (state_ != State::waiting && state_ != State::lingering && !thread_.drain_patience_) {
-    thread_.port_.count_timeout();
-  }
-  expire();
-}
-
-void Connection::expire() {
-  if (state_ == State::waiting) return std::exchange(answer_, nullptr)->on_deadline();
-  if (state_ == State::reading) return refuse(408, "the request took too long to arrive");
-  if (state_ == State::writing) {
-    // Or the kernel would keep the unsent bytes for minutes.
-    boost::system::error_code ignored;
-    socket_.set_option(Socket::linger(true, 0), ignored);
-  }
-  close();
 }
 
 }  // namespace poolwatch::serving

@@ -1,12 +1,13 @@
 #include "http/io_thread.hpp"
 
-#include <fmt/format.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <memory>
+#include <tuple>
 #include <vector>
 
 #include "http/connection.hpp"
@@ -17,15 +18,32 @@ void IoThread::start(const char* name, RequestSink& sink) {
   sink_ = &sink;
   thread_ = std::thread([this, name] {
     pthread_setname_np(pthread_self(), name);
-    const auto work = boost::asio::make_work_guard(context_);
-    while (!context_.stopped()) {
-      try {
-        context_.run();
-      } catch (const std::exception& error) {
-        log_.write(LogLevel::error, fmt::format("an event on an I/O thread failed: {}", error.what()));
-      }
-    }
+    run();
   });
+}
+
+void IoThread::run() {
+  const auto work = boost::asio::make_work_guard(context_);
+  for (bool has_failed = false; !context_.stopped(); has_failed = true) {
+    try {
+      if (has_failed) std::ranges::for_each(repairs_, [](const auto& repair) { repair(); });
+      context_.run();
+    } catch (...) {
+      report_exception();
+    }
+  }
+}
+
+void IoThread::report_exception() noexcept {
+  if (Clock::now() < quiet_until_) return;
+  quiet_until_ = Clock::now() + std::chrono::seconds(1);
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    log_.write(LogLevel::error, "an event on an I/O thread failed", {{"error", error.what()}});
+  } catch (...) {
+    log_.write(LogLevel::error, "an event on an I/O thread failed");
+  }
 }
 
 void IoThread::stop() {
@@ -34,9 +52,15 @@ void IoThread::stop() {
 }
 
 void IoThread::adopt(Socket socket, Port::Admission admission) {
-  boost::asio::dispatch(context_, [this, socket = std::move(socket), admission]() mutable {
-    std::make_shared<Connection>(*this, std::move(socket), admission)->start();
-  });
+  // If memory runs out before the connection exists, nobody else would.
+  const auto release = [admission](Port* port) { port->release(admission); };
+  std::unique_ptr<Port, decltype(release)> place(&port_, release);
+  boost::asio::dispatch(
+      context_, [this, socket = std::move(socket), admission, place = std::move(place)]() mutable {
+        const auto connection = std::make_shared<Connection>(*this, std::move(socket), admission);
+        std::ignore = place.release();
+        connection->start();
+      });
 }
 
 void IoThread::set_limits(const PortLimits& limits) {

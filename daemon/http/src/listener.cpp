@@ -39,8 +39,9 @@ Listener::Listener(const Address& address, Role role, std::vector<IoThread*> thr
 }
 
 void Listener::listen_on(const tcp::endpoint& endpoint) {
-  Acceptor acceptor(threads_.front()->context());
-  acceptor.socket.open(endpoint.protocol());
+  Acceptor acceptor(threads_.front()->context(), endpoint.protocol());
+  if (const auto error = open_socket(acceptor.socket, acceptor.protocol))
+    throw boost::system::system_error(error);
   acceptor.socket.set_option(tcp::acceptor::reuse_address(true));
   acceptor.socket.set_option(tcp::no_delay(true));  // Accepted sockets inherit it.
   acceptor.socket.non_blocking(true);
@@ -51,7 +52,13 @@ void Listener::listen_on(const tcp::endpoint& endpoint) {
 }
 
 void Listener::start() {
-  for (Acceptor& acceptor : acceptors_) wait_for_clients(acceptor);
+  const auto keep_listening = [this] {
+    for (Acceptor& acceptor : acceptors_) {
+      if (!acceptor.is_waiting && acceptor.socket.is_open()) wait_for_clients(acceptor);
+    }
+  };
+  keep_listening();
+  threads_.front()->on_failed_event(keep_listening);
 }
 
 void Listener::close() {
@@ -66,8 +73,8 @@ void Listener::close() {
 
 std::string Listener::url() const {
   const boost::asio::ip::address host = endpoints_.front().address();
-  return fmt::format("http://{}:{}", host.is_v6() ? '[' + host.to_string() + ']' : host.to_string(),
-                     port_number());
+  return fmt::format("{}://{}:{}", port_.tls() ? "https" : "http",
+                     host.is_v6() ? '[' + host.to_string() + ']' : host.to_string(), port_number());
 }
 
 bool Listener::is_loopback() const {
@@ -76,8 +83,10 @@ bool Listener::is_loopback() const {
 
 void Listener::wait_for_clients(Acceptor& acceptor) {
   acceptor.socket.async_wait(tcp::acceptor::wait_read, [this, &acceptor](boost::system::error_code) {
+    acceptor.is_waiting = false;
     if (acceptor.socket.is_open()) on_clients(acceptor);
   });
+  acceptor.is_waiting = true;
 }
 
 void Listener::on_clients(Acceptor& acceptor) {
@@ -90,7 +99,11 @@ void Listener::on_clients(Acceptor& acceptor) {
 
   // The client is still there, so waiting for one would spin.
   acceptor.backoff.expires_after(accept_backoff);
-  acceptor.backoff.async_wait([this, &acceptor](boost::system::error_code) { wait_for_clients(acceptor); });
+  acceptor.backoff.async_wait([this, &acceptor](boost::system::error_code) {
+    acceptor.is_waiting = false;
+    wait_for_clients(acceptor);
+  });
+  acceptor.is_waiting = true;
 }
 
 boost::system::error_code Listener::accept_up_to(int count, Acceptor& acceptor) {
@@ -98,8 +111,9 @@ boost::system::error_code Listener::accept_up_to(int count, Acceptor& acceptor) 
   for (; count > 0; --count) {
     IoThread& thread = *threads_[next_thread_ % threads_.size()];
     Socket socket(thread.context());
-    boost::system::error_code error;
-    acceptor.socket.accept(socket, error);
+    const auto error =
+        give_descriptor(socket, acceptor.protocol,
+                        ::accept4(acceptor.socket.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
     if (error == boost::asio::error::would_block || error == boost::asio::error::connection_aborted) break;
     if (error) return error;
 

@@ -32,13 +32,9 @@ std::string_view Message::path() const {
 }
 
 std::optional<std::string> Message::query(std::string_view name) const {
-  std::string_view rest = target();
-  take_until('?', rest);
-  while (!rest.empty()) {
-    std::string_view parameter = take_until('&', rest);
-    if (decode_query(take_until('=', parameter)) == name) return decode_query(parameter);
-  }
-  return std::nullopt;
+  std::string_view query = target();
+  take_until('?', query);
+  return find_query_parameter(query, name);
 }
 
 std::optional<std::string_view> Message::header(std::string_view name) const {
@@ -48,6 +44,16 @@ std::optional<std::string_view> Message::header(std::string_view name) const {
     if (equal_ignoring_case(take_until(':', line), name)) return line;
   }
   return std::nullopt;
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> Message::headers() const {
+  std::vector<std::pair<std::string_view, std::string_view>> all;
+  for (std::string_view rest = std::string_view(head_).substr(target_end_); !rest.empty();) {
+    std::string_view line = take_until('\n', rest);
+    const std::string_view name = take_until(':', line);
+    all.emplace_back(name, line);
+  }
+  return all;
 }
 
 }  // namespace poolwatch::serving

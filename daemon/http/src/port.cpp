@@ -12,6 +12,16 @@ bool Port::is_full() const {
   return counts_.open >= max_connections_;
 }
 
+void Port::set_tls(TlsContext context) {
+  const std::lock_guard lock(mutex_);
+  tls_.swap(context);
+}
+
+TlsContext Port::tls() const {
+  const std::lock_guard lock(mutex_);
+  return tls_;
+}
+
 Port::Admission Port::admit() {
   const std::lock_guard lock(mutex_);
   if (counts_.open < max_connections_) {

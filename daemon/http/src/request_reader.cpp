@@ -40,9 +40,7 @@ RequestReader::Result RequestReader::read(std::string& input) {
   if (!is_done() && unfinished > max_head_bytes_) return refuse_long_head(rest);
 
   input.erase(0, input.size() - rest.size());
-  if (!is_done()) return Result::needs_more;
-  message_.keep_alive = keep_alive();
-  return Result::complete;
+  return is_done() ? Result::complete : Result::needs_more;
 }
 
 RequestReader::Result RequestReader::refuse(int status, std::string reason) {
@@ -68,6 +66,7 @@ void RequestReader::on_field_impl(beast_http::field field, Text name, Text value
 
   if (field == beast_http::field::host) {
     ++hosts_;
+    if (!is_host_and_port(value)) refuse(400, "the Host header is not a host with an optional port");
   } else if (field == beast_http::field::expect && !message_.is_http_1_0) {
     expects_continue_ = equal_ignoring_case(value, "100-continue");
     if (!expects_continue_) refuse(417, "the only expectation known is 100-continue");
@@ -82,6 +81,7 @@ void RequestReader::on_field_impl(beast_http::field field, Text name, Text value
 }
 
 void RequestReader::on_header_impl(Error&) {
+  message_.keep_alive = keep_alive();  // Now, since Beast would obey a Connection trailer too.
   if (hosts_ > 1 || (hosts_ == 0 && !message_.is_http_1_0)) refuse(400, "a request needs one Host header");
 }
 

@@ -35,7 +35,7 @@ std::string_view ResponseWriter::write(const Response& response, Framing framing
 
   const auto status = static_cast<unsigned>(response.status);
   const auto known = boost::beast::http::int_to_status(status);
-  bytes_.assign("HTTP/1.1 ").append(fmt::format_int(status).c_str()).append(" ");
+  bytes_.assign(start_of_every_response).append(fmt::format_int(status).c_str()).append(" ");
   if (known != boost::beast::http::status::unknown) bytes_.append(boost::beast::http::obsolete_reason(known));
   bytes_.append("\r\nDate: ").append(date());
 
@@ -68,8 +68,8 @@ void ResponseWriter::append_headers(const Response& response, bool has_body) {
 
 std::string_view ResponseWriter::date() {
   if (const std::time_t now = std::time(nullptr); now != date_time_) {
-    date_time_ = now;
     date_ = fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(now));
+    date_time_ = now;
   }
   return date_;
 }

@@ -1,6 +1,7 @@
 #include "http/router.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -19,14 +20,48 @@ std::string_view take_segment(std::string_view& path) {
   return segment;
 }
 
-/// "id" for "{id}"; empty for a literal segment.
+constexpr std::string_view catch_all_end = "...}";
+
+bool is_catch_all(std::string_view segment) {
+  return segment.starts_with('{') && segment.ends_with(catch_all_end);
+}
+
+/// "id" for "{id}" and "{id...}"; empty for a literal segment.
 std::string_view parameter_name(std::string_view segment) {
-  return segment.starts_with('{') && segment.ends_with('}') ? segment.substr(1, segment.size() - 2) : "";
+  if (!segment.starts_with('{') || !segment.ends_with('}')) return "";
+  segment.remove_suffix(is_catch_all(segment) ? catch_all_end.size() : 1);
+  return segment.substr(1);
+}
+
+/// Whether a catch-all's value, joined to a folder, would name something outside that folder.
+bool leaves_its_folder(std::string_view encoded_rest) {
+  const std::string rest = '/' + decode_path(encoded_rest) + '/';
+  return (rest.starts_with("//") && !encoded_rest.empty()) || rest.find("/../") != std::string::npos;
+}
+
+/// What is wrong with a segment of a pattern, or null. Other routers' forms would silently be literals here.
+const char* segment_fault(std::string_view segment, bool is_last) {
+  const std::string_view name = parameter_name(segment);
+  if ((name.empty() ? segment : name).find_first_of("{}") != std::string_view::npos) {
+    return "a parameter must be a whole segment with a name, as in /items/{id}";
+  }
+  if (segment.find('*') != std::string_view::npos) {
+    return "write {name} for one segment, {name...} for the rest of the path, or %2A for a star itself";
+  }
+  if (segment.starts_with(':') || segment.starts_with('<')) {
+    return "write a parameter as {name}, as in /users/{id}";
+  }
+  if (name.find_first_of(":=") != std::string_view::npos ||
+      segment.find_first_of("[\\") != std::string_view::npos) {
+    return "a pattern has no types and no regular expressions: write {name}, and check it in the handler";
+  }
+  return is_catch_all(segment) && !is_last ? "{name...} must be the last segment" : nullptr;
 }
 
 /// What is wrong with a route, or null.
 const char* route_fault(std::string_view method, std::string_view pattern) {
-  if (!is_token(method) || std::ranges::any_of(method, [](char c) { return c >= 'a' && c <= 'z'; })) {
+  if (!is_token(method) ||
+      std::ranges::any_of(method, [](char c) { return c == '*' || (c >= 'a' && c <= 'z'); })) {
     return "the method must be one word in capitals, such as GET";
   }
   if (!pattern.starts_with('/')) return "the path must begin with /";
@@ -36,10 +71,8 @@ const char* route_fault(std::string_view method, std::string_view pattern) {
   std::set<std::string_view> names;
   while (!pattern.empty()) {
     const std::string_view segment = take_segment(pattern);
+    if (const char* fault = segment_fault(segment, pattern.empty())) return fault;
     const std::string_view name = parameter_name(segment);
-    if ((name.empty() ? segment : name).find_first_of("{}") != std::string_view::npos) {
-      return "a parameter must be a whole segment with a name, as in /items/{id}";
-    }
     if (!name.empty() && !names.insert(name).second) return "two parameters have the same name";
   }
   return nullptr;
@@ -62,9 +95,10 @@ void Router::add(std::string_view method, std::string_view pattern) {
 std::size_t Router::child_for(std::size_t parent, std::string_view segment) {
   Node& node = nodes_[parent];
   const std::size_t fresh = nodes_.size();
+  std::optional<std::size_t>& wildcard = is_catch_all(segment) ? node.catch_all : node.parameter;
   const std::size_t child = parameter_name(segment).empty()
                                 ? node.literals.emplace(decode_path(segment), fresh).first->second
-                                : node.parameter.emplace(node.parameter.value_or(fresh));
+                                : wildcard.emplace(wildcard.value_or(fresh));
   if (child == fresh) nodes_.emplace_back();
   return child;
 }
@@ -74,11 +108,13 @@ bool Router::search(const Node& node, std::string_view path, const Accept& accep
   if (path.empty()) return accept(node.routes);
   if (!path.starts_with('/')) return false;
 
+  const std::string_view rest = path.substr(1);
   const std::string_view segment = take_segment(path);
   const bool is_encoded = segment.find('%') != std::string_view::npos;
   const auto literal = is_encoded ? node.literals.find(decode_path(segment)) : node.literals.find(segment);
   if (literal != node.literals.end() && search(nodes_[literal->second], path, accept)) return true;
-  return node.parameter && !segment.empty() && search(nodes_[*node.parameter], path, accept);
+  if (node.parameter && !segment.empty() && search(nodes_[*node.parameter], path, accept)) return true;
+  return node.catch_all && !leaves_its_folder(rest) && accept(nodes_[*node.catch_all].routes);
 }
 
 std::optional<std::size_t> Router::find(std::string_view method, std::string_view path) const {
@@ -109,8 +145,9 @@ Response Router::refusal(std::string_view path) const {
 Router::Parameters Router::parameters(std::string_view pattern, std::string_view path) {
   Parameters found;
   while (pattern.find('{') != std::string_view::npos) {
-    const std::string_view name = parameter_name(take_segment(pattern));
-    const std::string_view value = take_segment(path);
+    const std::string_view segment = take_segment(pattern);
+    const std::string_view name = parameter_name(segment);
+    const std::string_view value = is_catch_all(segment) ? path.substr(1) : take_segment(path);
     if (!name.empty()) found.emplace(name, decode_path(value));
   }
   return found;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "http/connection.hpp"
+#include "http/gzip.hpp"
 #include "http/listener.hpp"
 
 namespace poolwatch::serving {
@@ -29,7 +30,7 @@ class AwaitedReply final : public PendingAnswer {
 
  private:
   void on_deadline() override { send(error_response(504, "no answer was ready in time")); }
-  void on_client_gone() override { connection_ = nullptr; }
+  void on_client_gone() noexcept override { connection_ = nullptr; }
 
   Connection* connection_;
 };
@@ -59,8 +60,11 @@ class SidePort::Impl final : public RequestSink {
   void serve(Connection& connection, Message message) override {
     std::erase_if(awaited_, [](const auto& reply) { return reply->is_over(); });
     const auto reply = awaited_.emplace_back(std::make_shared<AwaitedReply>(connection));
-    connection.wait_for(*reply, Clock::now() + time_to_reply);
-    handler(std::move(message), [way_back = way_back_, reply](Response response) {
+    const Clock::time_point now = Clock::now();
+    connection.wait_for(*reply, now, now + time_to_reply);
+    const bool may_compress = accepts_gzip(message);
+    handler(std::move(message), [way_back = way_back_, reply, may_compress](Response response) {
+      gzip_if_accepted(may_compress, response);
       const std::lock_guard lock(way_back->mutex);
       if (!way_back->context) return;
       boost::asio::dispatch(*way_back->context,

@@ -1,5 +1,6 @@
 #include "log/log.hpp"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
@@ -30,6 +31,25 @@ spdlog::level::level_enum to_spdlog(LogLevel level) {
     case LogLevel::off: break;
   }
   return spdlog::level::off;
+}
+
+std::string json_string(std::string_view text) {
+  return boost::json::serialize(boost::json::string_view(exporters::valid_utf8(text)));
+}
+
+std::string as_member(const Log::Field& field) {
+  if (const auto* number = std::get_if<double>(&field.value))
+    return fmt::format(",\"{}\":{}", field.name, *number);
+  return fmt::format(",\"{}\":{}", field.name, json_string(std::get<std::string_view>(field.value)));
+}
+
+std::string as_pair(const Log::Field& field) {
+  if (const auto* number = std::get_if<double>(&field.value))
+    return fmt::format(" {}={}", field.name, *number);
+  const std::string text = exporters::printable(std::get<std::string_view>(field.value));
+  // Quoted where it could pass for more fields, or for none.
+  const bool is_one_word = !text.empty() && text.find_first_of(" \"=") == std::string::npos;
+  return fmt::format(" {}={}", field.name, is_one_word ? text : json_string(text));
 }
 
 /// Returns what could not be written.
@@ -114,6 +134,8 @@ Log::Log(LogLevel level, LogFormat format)
   logger_->set_pattern(format == LogFormat::json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l","message":%v})"
                                                  : "%Y-%m-%dT%T.%eZ %l %v",
                        spdlog::pattern_time_type::utc);
+  // spdlog's own handler would write to standard error, and so might wait.
+  logger_->set_error_handler([this](const std::string&) { ++sink_->dropped; });
   set_level(level);
   sink_->writer = std::thread([sink = sink_] { sink->write_until_closed(); });
 }
@@ -124,13 +146,15 @@ Log::~Log() {
   sink_->wait_until_written() ? sink_->writer.join() : sink_->writer.detach();
 }
 
-void Log::write(LogLevel level, std::string_view message) {
+void Log::write(LogLevel level, std::string_view message, std::initializer_list<Field> fields) noexcept {
   if (level == LogLevel::off || !logger_->should_log(to_spdlog(level))) return;
-  const std::string text =
-      format_ == LogFormat::json
-          ? boost::json::serialize(boost::json::string_view(exporters::valid_utf8(message)))
-          : exporters::printable(message);
-  logger_->log(to_spdlog(level), spdlog::string_view_t(text));
+  try {
+    std::string text = format_ == LogFormat::json ? json_string(message) : exporters::printable(message);
+    for (const Field& field : fields) text += format_ == LogFormat::json ? as_member(field) : as_pair(field);
+    logger_->log(to_spdlog(level), spdlog::string_view_t(text));
+  } catch (const std::bad_alloc&) {
+    ++sink_->dropped;
+  }
 }
 
 void Log::set_level(LogLevel level) { logger_->set_level(to_spdlog(level)); }

@@ -1,12 +1,18 @@
 // For LD_PRELOAD. With FAIL_THREADS_AFTER=N, only N threads ever start. With FAIL_PROC set, nothing under
-// /proc can be opened.
+// /proc can be opened. With FAIL_NEW_WHILE=FILE, one `new` in twenty on an I/O thread fails while FILE
+// exists.
 
 #include <dlfcn.h>
+#include <sys/prctl.h>
 #include <sys/types.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <new>
+#include <random>
 #include <string_view>
 
 namespace {
@@ -21,12 +27,26 @@ Function* next(Function* /*ours*/, const char* name) {
 // Each has a name of its own in C++, so that it need not match the system's declaration.
 int start_thread(void* thread, const void* attributes, void* body, void* argument) asm("pthread_create");
 int open_file(const char* path, int flags, mode_t mode) asm("open");
+void* allocate(std::size_t size) asm("_Znwm");
 
 int start_thread(void* thread, const void* attributes, void* body, void* argument) {
   static std::atomic<int> started = 0;
   const char* limit = std::getenv("FAIL_THREADS_AFTER");
   if (limit != nullptr && started++ >= std::atoi(limit)) return EAGAIN;
   return next(start_thread, "pthread_create")(thread, attributes, body, argument);
+}
+
+void* allocate(std::size_t size) {
+  static const auto real = next(allocate, "_Znwm");
+  static const char* const flag_file = std::getenv("FAIL_NEW_WHILE");
+  thread_local std::minstd_rand random;
+  if (flag_file != nullptr && random() % 20 == 0) {
+    std::array<char, 16> name{};
+    ::prctl(PR_GET_NAME, name.data());
+    if (name.data() == std::string_view("poolwatch-io") && ::access(flag_file, F_OK) == 0)
+      throw std::bad_alloc();
+  }
+  return real(size);
 }
 
 int open_file(const char* path, int flags, mode_t mode) {

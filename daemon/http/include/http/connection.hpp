@@ -9,44 +9,59 @@
 
 #include "http/io_thread.hpp"
 #include "http/request_reader.hpp"
+#include "http/transport.hpp"
 
 namespace poolwatch::serving {
 
 /// One client's socket: reads a request, waits for its answer, writes that, and begins again. Every state has
 /// a deadline. Only its I/O thread may touch it, and its pending operations keep it alive until close().
 ///
-/// It goes on reading while it waits, which is how it learns of a reset. The end of the input is no reset:
-/// a client may close its half and still expect the answer.
+/// It goes on reading while it waits, which is how it learns that the client has left. An exception in any of
+/// its steps closes this connection and harms no other.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(IoThread& thread, Socket socket, Port::Admission admission);
 
-  void start();
-  void close();
+  void start() noexcept;
+  void close() noexcept;
 
   // For the sink, which has been given a request.
-  void respond(const Response& response);
-  void wait_for(PendingAnswer& answer, Clock::time_point deadline);
+  void respond(const Response& response) noexcept;
+  void respond_with_error(int status, std::string_view reason) noexcept;
+  /// If it throws, the answer is not awaited.
+  void wait_for(PendingAnswer& answer, Clock::time_point since, Clock::time_point deadline);
 
   /// Shortens the client's time, now that the thread is draining.
-  void hurry();
+  void hurry() noexcept;
   /// Acts as if the present state's time had run out.
-  void expire();
+  void expire() noexcept;
   /// Least for the connection that is nearest to being dropped anyway, and most for one in mid-answer.
   std::pair<bool, Clock::time_point> worth() const { return {state_ == State::writing, deadline_}; }
 
  private:
-  enum class State { idle, reading, waiting, writing, lingering, closed };
+  enum class State { handshake, idle, reading, waiting, writing, lingering, closed };
 
+  template <class Step>
+  void attempt(const Step& step) noexcept {
+    try {
+      step();
+    } catch (...) {
+      close();
+      thread_.report_exception();
+    }
+  }
+
+  void begin_serving();
   void read();
-  void on_read(boost::system::error_code error, std::size_t size);
+  void on_read(boost::system::error_code error, std::string_view bytes);
+  void on_handshake_bytes(std::string_view bytes);
+  void ask_whether_client_is_there();
   void watch_for_reset();
   void parse();
   void on_partial_request();
   void refuse(int status, std::string_view reason);
 
-  /// Sends as much as the socket takes at once, and returns the rest.
-  std::string_view send(std::string_view bytes);
+  void write(const Response& response);
   void on_written();
 
   /// For the states in which it is the client's turn.
@@ -56,9 +71,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void on_timer();
 
   IoThread& thread_;
-  Socket socket_;
+  Transport transport_;
+  std::string client_address_;
   Port::Admission admission_;
   State state_ = State::idle;
+  bool has_heard_from_client_ = false;
   bool is_read_pending_ = false;
   bool is_watching_for_reset_ = false;
   bool has_input_ended_ = false;
@@ -66,14 +83,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Timer timer_;
   Clock::time_point deadline_;
   Clock::time_point alarm_ = Clock::time_point::max();  ///< When the timer fires; never after the deadline.
+  Clock::time_point since_;                             ///< When reading or waiting began.
 
   std::optional<RequestReader> reader_;
-  Clock::time_point reading_since_;
   Framing framing_;
   PendingAnswer* answer_ = nullptr;
+  std::size_t sent_ahead_ = 0;  ///< Bytes of the answer that went out before it was known.
 
-  std::string input_;   ///< Received, and not parsed yet.
-  std::string output_;  ///< What the socket did not take at once.
+  std::string input_;  ///< Received, and not parsed yet.
   std::array<char, 2048> chunk_;
 };
 

@@ -1,28 +1,22 @@
 #pragma once
 
-#include <boost/asio/basic_waitable_timer.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <functional>
 #include <optional>
 #include <thread>
 #include <unordered_set>
+#include <vector>
 
 #include "http/port.hpp"
 #include "http/request_sink.hpp"
 #include "http/response_writer.hpp"
+#include "http/socket.hpp"
 #include "log/log.hpp"
 #include "poolwatch/port_limits.hpp"
 
 namespace poolwatch::serving {
 
-// Asio's default, type-erased executor would be copied and queried in every operation.
-using IoExecutor = boost::asio::io_context::executor_type;
-using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, IoExecutor>;
-using Timer = boost::asio::basic_waitable_timer<Clock, boost::asio::wait_traits<Clock>, IoExecutor>;
-
 /// One thread that runs socket and timer events, and the connections that live on it. A connection never
-/// changes threads, so it needs no lock.
+/// changes threads, so it needs no lock. No exception ends the thread.
 class IoThread {
  public:
   IoThread(Port& port, Log& log) : port_(port), log_(log) {}
@@ -32,6 +26,8 @@ class IoThread {
 
   // For the owner.
 
+  /// Before the start. `repair` runs after each event that threw, to renew a wait which that may have lost.
+  void on_failed_event(std::function<void()> repair) { repairs_.push_back(std::move(repair)); }
   void start(const char* name, RequestSink& sink);
   /// Returns when the thread has ended. Events that are pending never run.
   void stop();
@@ -39,7 +35,7 @@ class IoThread {
   // For any thread.
 
   boost::asio::io_context& context() { return context_; }
-  /// Takes on a socket that was opened on context().
+  /// Takes on a socket that was opened on context(), and releases its admission whatever happens.
   void adopt(Socket socket, Port::Admission admission);
   void set_limits(const PortLimits& limits);
   /// Ends each connection after its next answer. From now on, a client that is slow has only `patience`.
@@ -55,6 +51,9 @@ class IoThread {
  private:
   friend Connection;
 
+  void run();
+  /// Logs the exception that is being handled, unless another was logged a moment ago.
+  void report_exception() noexcept;
   void post_to_each(std::function<void(Connection&)> action);
 
   Port& port_;
@@ -62,6 +61,8 @@ class IoThread {
   RequestSink* sink_ = nullptr;
   PortLimits limits_;
   std::optional<Clock::duration> drain_patience_;
+  std::vector<std::function<void()>> repairs_;
+  Clock::time_point quiet_until_;
   ResponseWriter writer_;
   std::unordered_set<Connection*> connections_;
   boost::asio::io_context context_{1};

@@ -35,10 +35,13 @@ class Listener {
 
  private:
   struct Acceptor {
-    explicit Acceptor(boost::asio::io_context& context) : socket(context), backoff(context) {}
+    Acceptor(boost::asio::io_context& context, boost::asio::ip::tcp protocol)
+        : socket(context), protocol(protocol), backoff(context) {}
 
     boost::asio::basic_socket_acceptor<boost::asio::ip::tcp, IoExecutor> socket;
+    boost::asio::ip::tcp protocol;
     Timer backoff;
+    bool is_waiting = false;  ///< For a client, or for the backoff to end.
   };
 
   void listen_on(const boost::asio::ip::tcp::endpoint& endpoint);

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace poolwatch::serving {
 
@@ -22,8 +24,11 @@ class Message {
   /// The decoded value of the first parameter of that name.
   std::optional<std::string> query(std::string_view name) const;
   std::optional<std::string_view> header(std::string_view name) const;
+  /// Names and values, in the order in which they came.
+  std::vector<std::pair<std::string_view, std::string_view>> headers() const;
 
   std::string body;
+  std::string client_address;  ///< Empty if the client left before it could be read.
   bool is_http_1_0 = false;
   bool keep_alive = false;
 

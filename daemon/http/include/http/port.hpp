@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <mutex>
 
+#include "http/tls.hpp"
+
 namespace poolwatch::serving {
 
 using Clock = std::chrono::steady_clock;
 
-/// The tally of one port's connections, which its listener and all its I/O threads share.
+/// What one port's listener and all its I/O threads share: the tally of its connections, and its
+/// certificates.
 class Port {
  public:
   struct Counts {
@@ -32,6 +35,10 @@ class Port {
   void set_max_connections(int max);
   bool is_full() const;
 
+  /// For new connections. Null: plain HTTP.
+  void set_tls(TlsContext context);
+  TlsContext tls() const;
+
   /// Counts a new connection. Unless it is to be dropped, release() must follow.
   Admission admit();
   void release(Admission admission);
@@ -50,6 +57,7 @@ class Port {
   mutable std::mutex mutex_;
   std::condition_variable deserted_;
   Counts counts_;
+  TlsContext tls_;
   int max_connections_ = 0;
   bool is_closed_ = false;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/beast/http/basic_parser.hpp>
+#include <boost/version.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -50,6 +51,9 @@ class RequestReader final : private boost::beast::http::basic_parser<true> {
   void on_body_init_impl(const boost::optional<std::uint64_t>&, Error&) override {}
   void on_chunk_header_impl(std::uint64_t, Text, Error&) override {}
   void on_finish_impl(Error&) override {}
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(boost::beast::http::field, Text, Text, Error&) override {}
+#endif
 
   Message message_;
   Refusal refusal_;

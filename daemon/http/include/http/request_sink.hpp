@@ -16,18 +16,18 @@ class RequestSink {
   /// Must call the connection's respond() or wait_for().
   virtual void serve(Connection& connection, Message message) = 0;
   /// A request that will not be served: the connection answered it with `status`, or its client left halfway.
-  virtual void on_unreadable(const Message& /*so_far*/, int /*status*/, Clock::duration /*spent*/) {}
+  virtual void on_unreadable(const Message& /*so_far*/, int /*status*/, Clock::duration /*spent*/) noexcept {}
 
  protected:
   ~RequestSink() = default;
 };
 
-/// An answer that a connection waits for. At most one of these is called, on the connection's thread.
+/// An answer that a connection waits for. Called on the connection's thread, and not after respond().
 class PendingAnswer {
  public:
   /// Must call the connection's respond().
   virtual void on_deadline() = 0;
-  virtual void on_client_gone() = 0;
+  virtual void on_client_gone() noexcept = 0;
 
  protected:
   ~PendingAnswer() = default;

@@ -8,6 +8,8 @@
 
 namespace poolwatch::serving {
 
+inline constexpr std::string_view start_of_every_response = "HTTP/1.1 ";
+
 /// What a response must know of its request and its connection.
 struct Framing {
   bool head_only = false;

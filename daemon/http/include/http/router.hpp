@@ -13,7 +13,8 @@
 namespace poolwatch::serving {
 
 /// Finds the route for a method and a path. Routes are numbered from 0, in the order in which they were
-/// added. Where several patterns fit, the one whose first differing segment is literal wins.
+/// added. Where several patterns fit, their first differing segment decides: a literal wins over
+/// `{name}`, and that over `{name...}`.
 class Router {
  public:
   using Parameters = std::map<std::string, std::string, std::less<>>;
@@ -37,6 +38,7 @@ class Router {
   struct Node {
     Table literals;  ///< Children, as indexes into `nodes_`.
     std::optional<std::size_t> parameter;
+    std::optional<std::size_t> catch_all;
     Table routes;  ///< Those that end here, by method.
   };
 

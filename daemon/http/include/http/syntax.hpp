@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,9 +14,12 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// Whether it can be a method or a header's name.
 bool is_token(std::string_view text);
 
-/// Both undo percent-encoding, and in a query "+" is a space. Text with a stray "%" was plainly never
-/// encoded, and stays as it is.
+/// Whether it can be the value of a Host header.
+bool is_host_and_port(std::string_view text);
+
+/// Undoes percent-encoding. Text with a stray "%" was plainly never encoded, and stays as it is.
 std::string decode_path(std::string_view text);
-std::string decode_query(std::string_view text);
+/// The decoded value of the first parameter of that name. "+" is a space, and a stray "%" is itself.
+std::optional<std::string> find_query_parameter(std::string_view query, std::string_view name);
 
 }  // namespace poolwatch::serving

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <string_view>
+#include <variant>
 
 #include "poolwatch/log_options.hpp"
 
@@ -16,13 +18,19 @@ namespace poolwatch::serving {
 /// bounded buffer to a thread of their own. (spdlog's asynchronous logger hangs at exit on a full pipe.)
 class Log {
  public:
+  /// A member of the line in JSON, and `name=value` in text.
+  struct Field {
+    std::string_view name;
+    std::variant<std::string_view, double> value;
+  };
+
   Log(LogLevel level, LogFormat format);
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
   ~Log();
 
-  /// Whatever the message holds, it stays one line of text.
-  void write(LogLevel level, std::string_view message);
+  /// Whatever the message and the values hold, it stays one line of text.
+  void write(LogLevel level, std::string_view message, std::initializer_list<Field> fields = {}) noexcept;
   void set_level(LogLevel level);
   /// Waits for the lines so far to be written, but only briefly.
   void flush();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <stop_token>
 #include <string>
 
@@ -15,15 +16,16 @@ namespace poolwatch::serving {
 /// Its I/O thread makes it and submits it. The pool then holds it until the handler has ended, or until it is
 /// discarded unrun; either way it returns to the I/O thread, which alone deletes it. So that thread may use
 /// it at any time, to answer in the handler's stead when the deadline passes. Whichever comes first of the
-/// handler's answer, the deadline and the client's reset settles it, and is the one outcome counted.
+/// handler's answer, the deadline and the client's leaving settles it, and is the one outcome counted.
 class Exchange final : public detail::Job, private PendingAnswer {
  public:
   // For the I/O thread.
 
+  /// Releases the ticket's admission in the end, unless it throws.
   static void begin(PoolBridge& bridge, Connection& connection, Route& route, Message message,
-                    Clock::duration timeout);
+                    const AdmissionLimit::Ticket& ticket, Clock::duration timeout);
   /// After it has come back from the pool.
-  void conclude();
+  void conclude() noexcept;
   ~Exchange() override = default;
 
   Exchange* next = nullptr;  ///< In the bridge's stack.
@@ -37,43 +39,63 @@ class Exchange final : public detail::Job, private PendingAnswer {
   std::atomic<std::int64_t>& pending_timers() const { return bridge_.pending_timers_; }
 
  private:
+  /// An answer of the server's own, which takes no memory to decide on.
+  struct Refusal {
+    Outcome outcome;
+    std::string_view reason;
+  };
+  static constexpr Refusal shutting_down{Outcome::shed, "the server is shutting down"};
+  static constexpr Refusal out_of_memory{Outcome::shed, "the server is out of memory"};
+  static constexpr Refusal stale{Outcome::shed, overload_reason};
+  static constexpr Refusal expired{Outcome::expired, "the deadline passed while the request was queued"};
+
+  struct LeavePool {
+    void operator()(Exchange* exchange) const noexcept;
+  };
+  /// The pool's hold on a request that has started. However the handler ends, this sends the request back.
+  using Running = std::unique_ptr<Exchange, LeavePool>;
+
   Exchange(PoolBridge& bridge, Connection& connection, Route& route, Message message,
-           Clock::duration timeout);
+           const AdmissionLimit::Ticket& ticket, Clock::duration timeout);
 
   detail::LaneState& lane_state() const { return detail::Access::state(route_.lane); }
 
   // On the pool.
   void run() override;
   void discard() noexcept override;
-  void on_handler_end(std::exception_ptr error, Response response);
+  void call_handler(Running& self);
+  static boost::asio::awaitable<void> await_handler(Running self, boost::asio::awaitable<Response> handler);
+  void on_handler_end(const std::exception_ptr& error) noexcept;
+  void take_result(const std::exception_ptr& error);
   void on_handler_failure(const std::type_info* type, std::string_view what);
-  void leave_pool();
 
   // On the I/O thread.
   void on_deadline() override;
-  void on_client_gone() override;
+  void on_client_gone() noexcept override;
   /// Tells the handler to stop, or keeps it from starting. True if it had started.
   bool abandon();
   /// Counts the request, and returns the connection that waited for it.
   Connection& settle(Outcome outcome, int status, std::string_view error_type = {});
-  void answer(Outcome outcome, const Response& response, std::string_view error_type = {});
+  void refuse(const Refusal& refusal);
 
   PoolBridge& bridge_;
   Route& route_;
   Connection* connection_;  ///< Null once settled. Only for the I/O thread.
   Message message_;
-  Clock::time_point arrival_ = Clock::now();
-  Clock::time_point deadline_;
+  AdmissionLimit::Ticket ticket_;
+  Deadline deadline_;
   std::stop_source stop_;
   /// Set by the worker that starts the handler or by the I/O thread that gives up, whichever is first.
   std::atomic<bool> is_start_decided_ = false;
+  bool was_revoked_ = false;
 
   // The pool's to write, and the I/O thread's to read once it is back.
   Request request_{*this};
   Router::Parameters parameters_;
-  Outcome outcome_ = Outcome::shed;
+  std::size_t middleware_entered_ = 0;
+  const Refusal* refusal_ = &shutting_down;  ///< Null if `response_` is the answer.
   Response response_;
-  std::string error_type_;
+  std::string error_type_;  ///< Empty unless the handler failed.
 };
 
 }  // namespace poolwatch::serving

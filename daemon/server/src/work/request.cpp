@@ -58,6 +58,7 @@ void count_down(const Exchange& exchange, std::chrono::nanoseconds duration, Han
 std::string_view Request::method() const { return exchange_.message().method(); }
 std::string Request::path() const { return serving::decode_path(exchange_.message().path()); }
 std::string_view Request::body() const { return exchange_.message().body; }
+std::string_view Request::client_address() const { return exchange_.message().client_address; }
 std::stop_token Request::stop_token() const { return exchange_.stop_token(); }
 boost::asio::any_io_executor Request::executor() const { return exchange_.executor(); }
 
@@ -75,6 +76,10 @@ std::optional<std::string> Request::query(std::string_view name) const {
 
 std::optional<std::string_view> Request::header(std::string_view name) const {
   return exchange_.message().header(name);
+}
+
+std::vector<std::pair<std::string_view, std::string_view>> Request::headers() const {
+  return exchange_.message().headers();
 }
 
 boost::asio::awaitable<void> Request::sleep(std::chrono::nanoseconds duration) const {

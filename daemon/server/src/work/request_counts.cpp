@@ -31,7 +31,7 @@ void RequestCounts::turn_away(const Route* route, const Message& message, const 
   record(route, message, ending);
 }
 
-void RequestCounts::record(const Route* route, const Message& message, const Ending& ending) {
+void RequestCounts::record(const Route* route, const Message& message, const Ending& ending) try {
   auto& list = tallies_[place_of(route)].ended;
   const std::string_view method = method_label(route, message.method());
   const std::string_view protocol = message.is_http_1_0 ? "1.0" : "1.1";
@@ -50,6 +50,18 @@ void RequestCounts::record(const Route* route, const Message& message, const End
   ++series->durations.counts[exporters::RequestDurations::bucket(ending.duration)];
   series->durations.sum += ending.duration;
   latencies_.add(ending.duration);
+} catch (const std::bad_alloc&) {
+  // With no memory for a new series, the request goes uncounted, and is still answered.
+}
+
+void RequestCounts::watch(const Route& route, Deadline& deadline) {
+  const std::lock_guard lock(mutex_);
+  tallies_[place_of(&route)].outliving.push_back(deadline);
+}
+
+void RequestCounts::forget(Deadline& deadline) {
+  const std::lock_guard lock(mutex_);
+  deadline.unlink();
 }
 
 void RequestCounts::add_to(exporters::HttpStats& stats) const {
@@ -58,6 +70,14 @@ void RequestCounts::add_to(exporters::HttpStats& stats) const {
   for (const Tally& tally : tallies_) {
     stats.active_requests += tally.active;
     stats.requests.insert(stats.requests.end(), tally.ended.begin(), tally.ended.end());
+  }
+  const Clock::time_point now = Clock::now();
+  for (const Route& route : routes_) {
+    const auto& outliving = tallies_[place_of(&route)].outliving;
+    const auto earliest = std::ranges::min_element(outliving, {}, &Deadline::time);
+    if (earliest == outliving.end() || earliest->time >= now) continue;
+    std::chrono::nanoseconds& overdue = stats.overdue[route.lane.name()];
+    overdue = std::max(overdue, now - earliest->time);
   }
 }
 

@@ -22,6 +22,7 @@ Lane Routes::add(ThreadPool& pool, std::string_view method, std::string_view pat
   lane.set_max_concurrency(options.max_concurrency);
   router_ = std::move(extended);
   routes_.emplace_back(routes_.size(), method, pattern, std::move(handler), lane, std::move(options));
+  routes_.back().sheds_overload = pool.stats().policy == Policy::adaptive;
   return lane;
 }
 

@@ -10,9 +10,11 @@
 #include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "http/router.hpp"
 #include "poolwatch/server.hpp"
+#include "server/admission_limit.hpp"
 
 namespace poolwatch::serving {
 
@@ -38,6 +40,9 @@ struct Route {
   std::atomic<std::chrono::milliseconds> timeout;  ///< 0: the server's.
   /// Requests that have no client any more, and that the pool has not let go of yet.
   std::atomic<int> abandoned = 0;
+  /// The policies that imitate .NET starve as .NET does, so their admission limit hears of no loss.
+  bool sheds_overload = false;
+  AdmissionLimit admission;
 };
 
 /// The work port's routes. They are added before any other thread looks.
@@ -45,6 +50,7 @@ class Routes {
  public:
   Lane add(ThreadPool& pool, std::string_view method, std::string_view pattern, AnyHandler handler,
            RouteOptions options, std::source_location where);
+  void use(Middleware middleware) { middleware_.push_back(std::move(middleware)); }
   void set_limits(Lane lane, int max_concurrency, std::chrono::milliseconds timeout);
 
   /// Null if there is none; refusal() then has the answer.
@@ -52,12 +58,14 @@ class Routes {
   Response refusal(std::string_view path) const { return router_.refusal(path); }
 
   const std::deque<Route>& all() const { return routes_; }
+  const std::vector<Middleware>& middleware() const { return middleware_; }
   /// By lane name, the origins that were given in place of a line of C++.
   std::map<std::string, std::string> origins() const;
 
  private:
   Router router_;
   std::deque<Route> routes_;
+  std::vector<Middleware> middleware_;
 };
 
 }  // namespace poolwatch::serving

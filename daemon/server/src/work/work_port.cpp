@@ -15,6 +15,9 @@ WorkPort::WorkPort(const Address& address, int io_threads, Routes& routes, Descr
 
 void WorkPort::start() {
   listener_->start();
+  IoThread& first = bridges_.front().thread();
+  memory_return_.emplace(first.context(), port_).start();
+  first.on_failed_event([this] { memory_return_->start(); });
   for (PoolBridge& bridge : bridges_) bridge.start();
 }
 
@@ -39,6 +42,10 @@ void WorkPort::stop() {
 void WorkPort::set_limits(const ServerLimits& limits) {
   port_.set_max_connections(limits.work.max_connections);
   for (PoolBridge& bridge : bridges_) bridge.set_limits(limits);
+}
+
+void WorkPort::set_access_log(bool is_on) {
+  for (PoolBridge& bridge : bridges_) bridge.set_access_log(is_on);
 }
 
 exporters::HttpStats WorkPort::stats() const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "http/listener.hpp"
+#include "work/memory_return.hpp"
 #include "work/pool_bridge.hpp"
 
 namespace poolwatch::serving {
@@ -32,6 +33,8 @@ class WorkPort {
 
   const Listener& listener() const { return *listener_; }
   void set_limits(const ServerLimits& limits);
+  void set_tls(TlsContext context) { port_.set_tls(std::move(context)); }
+  void set_access_log(bool is_on);
   exporters::HttpStats stats() const;
   /// The requests that wait for their answer, by lane name.
   std::map<std::string, std::int64_t> unanswered() const;
@@ -41,6 +44,7 @@ class WorkPort {
   Port port_;
   std::list<PoolBridge> bridges_;
   std::optional<Listener> listener_;
+  std::optional<MemoryReturn> memory_return_;
 };
 
 }  // namespace poolwatch::serving
