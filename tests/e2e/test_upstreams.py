@@ -1,6 +1,10 @@
 """Steps that call a real HTTP server."""
+import contextlib
+import os
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +65,18 @@ def test_an_absent_upstream_gives_502(start_daemon):
         assert response.status == 502 and "refused" in response.text and "hunter2" not in response.text
 
 
+def test_calls_share_a_connection_that_no_child_process_would_inherit(start_daemon):
+    upstream = start_daemon()
+    daemon = start_daemon("--io-threads=1", config=calling(f"{upstream.url}/work/noop", 'timeout = "1m"'))
+    assert [daemon.get(f"/{style}").status for style in STYLES * 3] == [200] * 9
+    assert upstream.metrics().value("poolwatch_http_connection_events_total", event="accepted") == 1
+
+    for descriptor in Path(f"/proc/{daemon.pid}/fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # The pool reads /proc meanwhile.
+            flags = int(descriptor.read_text().split("flags:")[1].split()[0], 8)
+            assert int(descriptor.name) <= 2 or flags & os.O_CLOEXEC
+
+
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
 REPLIES = [
@@ -93,4 +109,28 @@ def test_each_kind_of_reply_gets_its_answer_and_the_request_changes_nothing_upst
             upstream.join()
             assert response.status == status and words in response.text, (reply, response)
     assert requests[0] == [b"GET /?a=1 HTTP/1.1\r\n", f"Host: {authority}\r\n".encode(),
-                           b"User-Agent: poolwatch\r\n", b"Connection: close\r\n"]
+                           b"User-Agent: poolwatch\r\n"]
+
+
+@pytest.mark.parametrize("end", ["closes while idle", "says 408 while idle", "closes on the next request"])
+def test_a_kept_connection_that_has_ended_costs_no_call(start_daemon, end):
+    reply = OK + b"Content-Length: 0\r\n\r\n"
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as clients:
+        listener.settimeout(PATIENCE)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        daemon = start_daemon("--io-threads=1", config=calling(url, 'timeout = "1m"'))
+        first = clients.submit(daemon.get, "/await")
+        with listener.accept()[0] as kept:
+            kept.recv(4096)
+            kept.sendall(reply)
+            assert first.result().status == 200
+            if end == "closes while idle":
+                kept.close()
+            elif end == "says 408 while idle":
+                kept.sendall(b"HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n\r\n")
+            second = clients.submit(daemon.get, "/await")
+            if end == "closes on the next request":
+                assert kept.recv(4096).startswith(b"GET")
+                kept.close()
+            answer_once(listener, reply, [])
+        assert second.result().status == 200

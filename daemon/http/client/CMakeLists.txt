@@ -1,1 +1,1 @@
-poolwatch_add_part(http_client PRIVATE Boost::url Threads::Threads)
+poolwatch_add_part(http_client PRIVATE poolwatch_http poolwatch_text Boost::url)

@@ -1,144 +1,166 @@
 #include "http/client.hpp"
 
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/asio/post.hpp>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <utility>
 
-#include <boost/asio/connect.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/strand.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <boost/url/parse.hpp>
+#include "destination.hpp"
+#include "http/reply_reader.hpp"
+#include "http/transport.hpp"
+#include "kept_connections.hpp"
 
 namespace poolwatch::program {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
 using asio::ip::tcp;
 using boost::system::error_code;
+using serving::TlsSession;
 
-/// One request and its reply, on a strand. Callbacks, not a coroutine: a name lookup cannot be cancelled, so
-/// the timer must be able to end the call while that step is still pending.
-class Exchange : public std::enable_shared_from_this<Exchange> {
+/// One request and its reply. Callbacks, not a coroutine: a name lookup cannot be cancelled, so the timer
+/// must be able to end the call while that step is still pending.
+class PendingCall : public std::enable_shared_from_this<PendingCall> {
  public:
-  Exchange(asio::io_context& io, HttpCall call, HttpCallback done)
-      : call_(std::move(call)), done_(std::move(done)), socket_(asio::make_strand(io)) {}
+  PendingCall(asio::io_context& io, HttpCall call, HttpCallback done)
+      : io_(io), call_(std::move(call)), done_(std::move(done)) {}
 
-  void start() {
-    asio::post(socket_.get_executor(), [self = shared_from_this()] {
-      try {
-        self->begin();
-      } catch (const boost::system::system_error& error) {
-        self->fail(error.what());  // Asio could not start the thread that looks names up.
-      }
-    });
-  }
+  void start() { asio::post(io_, then(&PendingCall::begin)); }
 
  private:
-  static constexpr std::uint32_t max_header_size = 64 << 10;
-
-  /// A completion handler that takes the next step, unless this one failed or the call is over.
-  template <class Step>
-  auto then(Step step) {
-    return [self = shared_from_this(), step](error_code error, const auto&... results) {
+  /// A completion handler that takes the next step, unless the call is over. Whatever that throws ends it.
+  template <class... Results>
+  std::function<void(Results...)> then(void (PendingCall::*step)(Results...)) {
+    return [self = shared_from_this(), step](Results... results) {
       if (!self->done_) return;
-      error ? self->fail(self->describe(error)) : step(results...);
+      try {
+        (*self.*step)(results...);
+      } catch (const std::exception& error) {
+        if (!self->done_) throw;  // It is the caller's own.
+        self->finish(std::make_exception_ptr(HttpCallError(error.what())), {});
+      }
     };
   }
 
   void begin() {
-    const auto url = boost::urls::parse_uri(call_.url);
-    if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty() ||
-        (url->has_port() && url->port_number() == 0)) {
-      return fail("the URL must look like http://host:port/path");
-    }
-    request_ = "GET " + std::string(url->encoded_path().empty() ? "/" : "") +
-               std::string(url->encoded_target()) +
-               " HTTP/1.1\r\nHost: " + std::string(url->encoded_host_and_port()) +
-               "\r\nUser-Agent: poolwatch\r\nConnection: close\r\n\r\n";
-
+    request_ = prepare_request(call_);
     timer_.expires_after(call_.timeout);
-    timer_.async_wait(then([this] {
-      const HttpCallTimeout timeout("no complete answer within " + std::to_string(call_.timeout.count()) +
-                                    " ms");
-      finish(std::make_exception_ptr(timeout), {});
-    }));
-    connect(url->host_address(), url->has_port() ? url->port_number() : 80);
+    timer_.async_wait(then(&PendingCall::on_timeout));
+    transport_ = asio::use_service<KeptConnections>(context()).take(request_.destination);
+    may_be_stale_ = transport_ != nullptr;
+    transport_ ? send() : look_up();
   }
 
-  void connect(const std::string& host, std::uint16_t port) {
+  void on_timeout(error_code) {
+    const HttpCallTimeout timeout(fmt::format("no complete answer within {} ms", call_.timeout.count()));
+    finish(std::make_exception_ptr(timeout), {});
+  }
+
+  void look_up() {
+    const Destination& destination = request_.destination;
     // Asio looks names up one at a time, and an address should not queue behind a slow name.
     error_code is_a_name;
-    const auto address = asio::ip::make_address(host, is_a_name);
-    if (!is_a_name) return socket_.async_connect({address, port}, then([this] { send(); }));
+    const auto address = asio::ip::make_address(destination.host, is_a_name);
+    if (is_a_name) {
+      return resolver_.async_resolve(destination.host, std::to_string(destination.port),
+                                     then(&PendingCall::on_looked_up));
+    }
+    untried_.emplace_back(address, destination.port);
+    connect_to_next({});
+  }
 
-    resolver_.async_resolve(host, std::to_string(port), then([this](const auto& endpoints) {
-                              asio::async_connect(socket_, endpoints, then([this](const auto&) { send(); }));
-                            }));
+  void on_looked_up(error_code error, const tcp::resolver::results_type& entries) {
+    untried_.assign(entries.begin(), entries.end());
+    connect_to_next(error);
+  }
+
+  void connect_to_next(error_code last_error) {
+    if (untried_.empty()) throw HttpCallError(last_error.message());
+    const tcp::endpoint endpoint = untried_.front();
+    untried_.pop_front();
+    transport_ = std::make_unique<serving::Transport>(serving::Socket(io_));
+    if (const error_code error = serving::open_socket(socket(), endpoint.protocol()))
+      return connect_to_next(error);
+    socket().non_blocking(true);
+    socket().set_option(tcp::no_delay(true));
+    socket().async_connect(endpoint, then(&PendingCall::on_connected));
+  }
+
+  void on_connected(error_code error) {
+    if (error) return connect_to_next(error);
+    const Destination& destination = request_.destination;
+    if (!destination.tls) return send();
+    transport_->set_tls(std::make_unique<TlsSession>(destination.tls, destination.host));
+    on_received({}, 0);  // The client speaks first.
   }
 
   void send() {
-    asio::async_write(socket_, asio::buffer(request_), then([this](std::size_t) { expect_reply(); }));
+    transport_->send(request_.bytes);
+    transport_->has_unsent() ? transport_->async_flush(then(&PendingCall::on_sent)) : receive();
   }
 
-  void expect_reply() {
-    parser_.emplace();
-    parser_->header_limit(max_header_size);
-    parser_->body_limit(call_.max_body_size);
-    receive();
-  }
+  void on_sent(error_code error) { error ? on_broken(error) : receive(); }
 
-  // Piece by piece, because http::async_read forgets the body limit when head and body arrive together.
-  void receive() {
-    if (!parser_->is_done()) {
-      return http::async_read_some(socket_, buffer_, *parser_, then([this](std::size_t) { receive(); }));
+  void receive() { socket().async_read_some(asio::buffer(chunk_), then(&PendingCall::on_received)); }
+
+  void on_received(error_code error, std::size_t size) {
+    if (error) return on_broken(error);
+    const bool was_in_handshake = transport_->is_in_handshake();
+    const TlsSession::Status status = transport_->decode({chunk_.data(), size}, input_);
+    if (status == TlsSession::Status::failed) throw HttpCallError("TLS: " + transport_->tls()->failure());
+    if (was_in_handshake) return transport_->is_in_handshake() ? receive() : send();
+
+    if (!input_.empty()) may_be_stale_ = false;
+    const bool has_ended = status == TlsSession::Status::ended;
+    if (std::optional<HttpReply> reply = reader_.read(input_)) {
+      if (reader_.keeps_connection() && input_.empty() && !has_ended) {
+        asio::use_service<KeptConnections>(context()).keep(request_.destination, std::move(transport_));
+      }
+      return finish(nullptr, std::move(*reply));
     }
-    auto& reply = parser_->get();
-    if (http::to_status_class(reply.result_int()) == http::status_class::informational) return expect_reply();
-    finish(nullptr, {.status = static_cast<int>(reply.result_int()), .body = std::move(reply.body())});
+    has_ended ? on_broken(asio::error::eof) : receive();
   }
 
-  std::string describe(error_code error) const {
-    if (error == http::error::body_limit) {
-      return "the answer is larger than " + std::to_string(call_.max_body_size) + " bytes";
-    }
-    if (error == http::error::end_of_stream || error == http::error::partial_message) {
-      return "the connection closed before the answer was complete";
-    }
-    const bool is_parse_error = error.category() == make_error_code(http::error::bad_version).category();
-    return is_parse_error ? "the answer is not valid HTTP (" + error.message() + ")" : error.message();
+  void on_broken(error_code error) {
+    // The other side may close a kept connection just as we use it. A GET is safe to send again.
+    if (std::exchange(may_be_stale_, false)) return look_up();
+    if (error != asio::error::eof) throw HttpCallError(error.message());
+    finish(nullptr, reader_.finish());
   }
-
-  void fail(const std::string& cause) { finish(std::make_exception_ptr(HttpCallError(cause)), {}); }
 
   void finish(std::exception_ptr error, HttpReply reply) {
     error_code ignored;
-    socket_.close(ignored);
+    if (transport_) socket().close(ignored);
     resolver_.cancel();
     timer_.cancel();
     std::exchange(done_, nullptr)(std::move(error), std::move(reply));
   }
 
+  asio::execution_context& context() { return io_; }
+  serving::Socket& socket() { return transport_->socket(); }
+
+  asio::io_context& io_;
   HttpCall call_;
-  HttpCallback done_;  // Empty once the call is over.
-  tcp::socket socket_;
-  tcp::resolver resolver_{socket_.get_executor()};
-  asio::steady_timer timer_{socket_.get_executor()};
-  std::string request_;
-  boost::beast::flat_buffer buffer_{std::size_t{2} * max_header_size};
-  std::optional<http::response_parser<http::string_body>> parser_;
+  HttpCallback done_;  ///< Empty once the call is over.
+  PreparedRequest request_;
+  serving::Timer timer_{io_};
+  tcp::resolver resolver_{io_};
+  std::deque<tcp::endpoint> untried_;
+  std::unique_ptr<serving::Transport> transport_;
+  bool may_be_stale_ = false;  ///< The connection is a kept one, and has not answered yet.
+  ReplyReader reader_{call_.max_body_size};
+  std::string input_;
+  std::array<char, 8192> chunk_;
 };
 
 }  // namespace
 
 void start_http_get(asio::io_context& io, HttpCall call, HttpCallback done) {
-  std::make_shared<Exchange>(io, std::move(call), std::move(done))->start();
+  std::make_shared<PendingCall>(io, std::move(call), std::move(done))->start();
 }
 
 HttpReply http_get(HttpCall call) {
