@@ -1,11 +1,14 @@
 """Fixtures that start processes and loads, and end them after the test, last first."""
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
 
 from harness import Daemon, Parked, Prometheus, SteadyLoad
+from harness.browser import Page, chromium
+from harness.firefox import firefox
 
 
 @pytest.fixture
@@ -48,3 +51,26 @@ def start_load(cleanup: contextlib.ExitStack) -> Callable[..., SteadyLoad]:
     def start(daemon: Daemon, target: str, rate: float, **options: Any) -> SteadyLoad:
         return cleanup.enter_context(SteadyLoad(daemon.port, target, rate, **options))
     return start
+
+
+@pytest.fixture(scope="session")
+def chromium_page(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Page]:
+    with chromium(tmp_path_factory.mktemp("chromium")) as browser:
+        yield Page(browser)
+
+
+@pytest.fixture(scope="session")
+def firefox_page(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Page]:
+    with firefox(tmp_path_factory.mktemp("firefox")) as browser:
+        yield Page(browser)
+
+
+@pytest.fixture
+def page(request: pytest.FixtureRequest, cleanup: contextlib.ExitStack) -> Iterator[Page]:
+    """In Chromium, unless the test or TEST_BROWSER says "firefox". It is left before the daemons end."""
+    name = getattr(request, "param", os.environ.get("TEST_BROWSER", "chromium"))
+    page: Page = request.getfixturevalue(f"{name}_page")
+    page.resize(1440)
+    page.errors()
+    yield page
+    page.browser.get("about:blank")
