@@ -10,3 +10,7 @@ add_executable(poolwatch_bench main.cpp asio_measures.cpp poolwatch_measures.cpp
 set_target_properties(poolwatch_bench PROPERTIES UNITY_BUILD OFF)  # Contenders use the same names.
 target_compile_options(poolwatch_bench PRIVATE -O2)
 target_link_libraries(poolwatch_bench PRIVATE poolwatch::pool Boost::headers TBB::tbb)
+
+add_executable(poolwatch_watching_bench watching.cpp)
+target_compile_options(poolwatch_watching_bench PRIVATE -O2 -g)  # Reading debug information is part of the cost.
+target_link_libraries(poolwatch_watching_bench PRIVATE poolwatch_sources Boost::headers TBB::tbb)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "native/resources.hpp"
+#include "native/stack_sampler.hpp"
 #include "poolwatch/detail/probe_watch.hpp"
 #include "sources/own_process.hpp"
 
@@ -49,9 +50,12 @@ class ProbeSource final : public Source {
     return seen;
   }
 
+  std::optional<Stacks> capture_stacks() override { return stacks_.capture(); }
+
  private:
   detail::ProbeWatch watch_;
   const detail::PoolId pool_ = watch_.workers()->pool();
+  StackSampler stacks_{watch_.workers()};
 };
 
 }  // namespace

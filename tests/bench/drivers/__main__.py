@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import chart, daemon_costs, incidents, micro, player, report, throughput
+from . import chart, daemon_costs, incidents, micro, player, report, throughput, watching
 from .servers import Target
 
 
@@ -37,6 +37,7 @@ def measure(arguments: list[str]) -> None:
         "scrape": lambda: daemon_costs.scrape(options.rounds),
         "idle": lambda: daemon_costs.idle(options.rounds),
         "tree": lambda: daemon_costs.tree(options.rounds),
+        "watching": lambda: watching.measure(options.rounds),
         "incidents": lambda: incidents.measure(options.incidents),
     }
     cli = parser("run.sh", __doc__)

@@ -58,6 +58,7 @@ std::string short_function_name(std::string_view name) {
   replace_all(plain, "(anonymous namespace)::", "");
   replace_all(plain, "{anonymous}::", "");
   replace_all(plain, " const::", "::");
+  replace_all(plain, "> mutable", ">");
 
   std::string kept;
   for (std::string_view rest = plain; !rest.empty();) {
