@@ -2,6 +2,7 @@
 
 #include "formats/naming.hpp"
 #include "terminal/watch.hpp"
+#include "text/duration.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::exporters {
@@ -22,6 +23,21 @@ TEST(Text, BytesThatAreNotUtf8BecomeEscapes) {
 
 TEST(Text, NothingPrintableMovesTheCursor) {
   EXPECT_EQ(printable("é\n\r\x1b\x7f\u009b\u2028\x9b"), R"(é\n\u000d\u001b\u007f\u009b\u2028\x9b)");
+}
+
+TEST(Durations, AreReadAsPeopleAndDotnetWriteThem) {
+  using namespace std::chrono_literals;
+  const std::map<std::string, std::chrono::microseconds> durations{
+      {"1m30s", 90s},    {" 1 H 30 m ", 90min},  {"1.5s", 1500ms},    {"7d", 168h},        {"250us", 250us},
+      {"00:00:30", 30s}, {"00:00:00.25", 250ms}, {"1.02:00:00", 26h}, {"01:02:00:00", 26h}};
+  for (const auto& [text, duration] : durations) {
+    EXPECT_EQ(parse_duration(text), duration) << text;
+    EXPECT_EQ(parse_duration(written(duration)), duration) << text;
+  }
+  for (const char* text :
+       {"", "20", "1:30", "30s1m", "1s1s", "-1s", "1e3s", "nans", "1..5s", "1m30", "0:0:1x", "99999d"}) {
+    EXPECT_EQ(parse_duration(text), std::nullopt) << text;
+  }
 }
 
 TEST(NameSets, IgnoreCaseAndBlanks) {

@@ -7,11 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <csignal>
 #include <ctime>
 #include <stdexcept>
 
+#include "text/duration.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::terminal {
@@ -38,34 +38,18 @@ int take_over_signals() {
 
 std::chrono::seconds parse_watch_duration(std::string_view text) {
   using namespace std::chrono_literals;
-  constexpr std::string_view suffixes = "smhd";
-  constexpr std::array<std::chrono::seconds, suffixes.size()> units{1s, 1min, 1h, 24h};
-  const auto refusal = [&] {
-    return std::invalid_argument(fmt::format(
-        "--duration: \"{}\" is not like 00:00:05:30 (dd:hh:mm:ss), 05:30 or 90s, from 1 s to 10 years",
-        exporters::printable(text)));
-  };
-
-  std::string digits = exporters::normalized(text);
-  std::size_t smallest_unit = 0;
-  if (!digits.empty() && suffixes.find(digits.back()) != std::string::npos &&
-      digits.find(':') == std::string::npos) {
-    smallest_unit = suffixes.find(digits.back());
-    digits.pop_back();
+  // As in dotnet-counters, fields count from the right: "90" is seconds, and "05:30" minutes and seconds.
+  std::string whole = exporters::trimmed(text);
+  if (!whole.empty() && whole.find_first_not_of("0123456789:") == std::string::npos) {
+    while (std::ranges::count(whole, ':') < 2) whole.insert(0, "0:");
   }
-  const std::vector<std::string_view> fields = exporters::split(digits, ':');
-  if (fields.size() > units.size()) throw refusal();
-
-  std::chrono::seconds total{};
-  std::size_t unit = smallest_unit + fields.size();
-  for (const std::string_view field : fields) {
-    std::uint32_t count = 0;
-    const auto [end, error] = std::from_chars(field.begin(), field.end(), count);
-    if (error != std::errc() || end != field.end()) throw refusal();
-    total += count * units[--unit];
+  const auto duration = exporters::parse_duration(whole);
+  if (duration && *duration >= 1s && *duration <= std::chrono::years(10)) {
+    return std::chrono::ceil<std::chrono::seconds>(*duration);
   }
-  if (total == 0s || total > std::chrono::years(10)) throw refusal();
-  return total;
+  throw std::invalid_argument(fmt::format(
+      "--duration: \"{}\" is not like 00:00:05:30 (dd:hh:mm:ss), 05:30 or 90s, from 1 s to 10 years",
+      exporters::printable(text)));
 }
 
 std::string timestamp(std::int64_t unix_ms) {

@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <boost/locale/utf.hpp>
 #include <cctype>
-#include <cstddef>
 
 namespace poolwatch::exporters {
 namespace {
@@ -20,24 +18,14 @@ struct Character {
 
 /// Removes the first character of `text`, or the first byte if that begins none.
 Character take_character(std::string_view& text) {
-  constexpr std::array<char32_t, 5> smallest_of_size{0, 0, 0x80, 0x800, 0x10000};
-  const std::string_view whole = text;
-  const Character stray{stray_byte, whole.substr(0, 1)};
-  const auto lead = static_cast<unsigned char>(whole.front());
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  text.remove_prefix(1);
-  if (size == 0) return {lead, whole.substr(0, 1)};
-  if (size == 1 || size > 4 || size > whole.size()) return stray;
-
-  char32_t code = lead & (0x7FU >> size);
-  for (const unsigned char byte : whole.substr(1, size - 1)) {
-    if ((byte & 0xC0U) != 0x80) return stray;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < smallest_of_size[size] || code > 0x10FFFF || is_surrogate) return stray;
-  text.remove_prefix(size - 1);
-  return {code, whole.substr(0, size)};
+  namespace utf = boost::locale::utf;
+  const auto* end = text.begin();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.end());
+  const bool is_stray = code == utf::illegal || code == utf::incomplete;
+  const Character taken =
+      is_stray ? Character{stray_byte, text.substr(0, 1)} : Character{code, {text.begin(), end}};
+  text.remove_prefix(taken.bytes.size());
+  return taken;
 }
 
 bool is_control(char32_t code) {
