@@ -9,8 +9,12 @@ each() {
   git ls-files -z -- "$pattern" | xargs -0 --no-run-if-empty "$@"
 }
 
-each '*.[ch]pp' clang-format-16 --dry-run --Werror
-each '*.sh' shellcheck .ci/run
+# Debian 13 has no LLVM 16.
+llvm=16
+command -v clang-format-16 >/dev/null || llvm=17
+
+each '*.[ch]pp' "clang-format-$llvm" --dry-run --Werror
+each '*.sh' shellcheck .ci/run deploy/package/debian/p*
 each '*.py' /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy deploy tests
 NODE_PATH=/usr/share/nodejs eslint --format unix daemon/admin/dashboard/web
@@ -18,4 +22,4 @@ tsc --project daemon/admin/dashboard
 
 # Unity files let clang-tidy parse the heavy headers once for each target.
 cmake --preset debug --log-level=WARNING -B build-lint -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
-run-clang-tidy-16 -p build-lint -quiet -j "$(nproc)"
+"run-clang-tidy-$llvm" -p build-lint -quiet -j "$(nproc)"
