@@ -1,35 +1,21 @@
 #include "kinds.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <array>
 #include <boost/url/parse.hpp>
 #include <charconv>
-#include <cmath>
 
 #include "formats/naming.hpp"
 #include "http/address.hpp"
+#include "poolwatch/thread_pool.hpp"
+#include "text/duration.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::config {
 namespace {
 
 using namespace std::chrono_literals;
-
-struct Unit {
-  std::string_view suffix;
-  std::chrono::microseconds length;
-};
-
-constexpr std::array<Unit, 5> units{{{"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}, {"us", 1us}}};
-
-/// Microseconds, from "1.5s" or "20 ms". A double, so that the range is checked before anything can overflow.
-std::optional<double> parse_duration(std::string_view text) {
-  double count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count, std::chars_format::fixed);
-  const auto* unit = std::ranges::find(units, exporters::normalized({end, text.end()}), &Unit::suffix);
-  if (error != std::errc() || unit == units.end()) return std::nullopt;
-  return count * static_cast<double>(unit->length.count());
-}
 
 /// Runs one of the libraries' own checks, and says where the value that it refuses comes from.
 template <class Check>
@@ -66,23 +52,38 @@ std::string TimeSpan::expected() const {
 }
 
 std::chrono::microseconds TimeSpan::read(const Input& input) const {
-  const auto count = parse_duration(input.word());
-  const bool fits =
-      count && *count >= static_cast<double>(min.count()) && *count <= static_cast<double>(max.count());
-  if (!fits) input.refuse(expected());
-  return std::chrono::microseconds(std::llround(*count));
+  const auto value = exporters::parse_duration(input.word());
+  if (!value || *value < min || *value > max) input.refuse(expected());
+  return *value;
 }
 
-std::string TimeSpan::write(std::chrono::microseconds value) {
-  if (value == 0us) return quote("0s");
-  const Unit& unit = *std::ranges::find_if(units, [&](const Unit& u) { return value % u.length == 0us; });
-  return quote(fmt::format("{}{}", value / unit.length, unit.suffix));
-}
+std::string TimeSpan::write(std::chrono::microseconds value) { return quote(exporters::written(value)); }
 
 std::chrono::milliseconds Timeout::read(const Input& input) const {
   const std::chrono::microseconds value = TimeSpan::read(input);
   if (value % 1ms != 0us) input.refuse("a whole number of milliseconds");
   return std::chrono::duration_cast<std::chrono::milliseconds>(value);
+}
+
+std::size_t StackSize::read(const Input& input) {
+  constexpr std::size_t kib = 1024;
+  constexpr std::size_t mib = kib * kib;
+  const std::map<std::string, std::size_t> units{{"", 1},    {"k", kib},  {"kb", kib}, {"kib", kib},
+                                                 {"m", mib}, {"mb", mib}, {"mib", mib}};
+  const auto number = input.integer();
+  const std::string text = number ? std::to_string(*number) : input.word();
+  if (text == "auto") return 0;
+  std::uint32_t count = 0;
+  const char* const end = text.data() + text.size();
+  const auto unit = units.find(exporters::trimmed({std::from_chars(text.data(), end, count).ptr, end}));
+  const std::size_t bytes = unit == units.end() ? 0 : count * unit->second;
+  if (bytes < ThreadPool::smallest_stack || bytes > kib * mib) input.refuse(expected());
+  return bytes;
+}
+
+std::string StackSize::write(std::size_t value) {
+  if (value == 0) return quote("auto");
+  return value % 1024 == 0 ? quote(fmt::format("{}KiB", value / 1024)) : std::to_string(value);
 }
 
 bool Switch::read(const Input& input) {

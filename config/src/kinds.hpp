@@ -55,6 +55,15 @@ struct Timeout : TimeSpan {
   std::chrono::milliseconds read(const Input& input) const;
 };
 
+/// Bytes, from "256KiB", "1 MB" or a bare number; or "auto", which is stored as 0.
+struct StackSize {
+  static constexpr std::string_view placeholder = "SIZE";
+
+  static std::string expected() { return R"(a size from "128KiB" to "1024MiB", or "auto")"; }
+  static std::size_t read(const Input& input);
+  static std::string write(std::size_t value);
+};
+
 struct Switch {
   static constexpr std::string_view placeholder = "BOOL";
 

@@ -5,7 +5,7 @@
 #include "config/config.hpp"
 #include "dotnet_environment.hpp"
 #include "file.hpp"
-#include "poolwatch/thread_pool.hpp"
+#include "poolwatch/detail/watching.hpp"
 #include "service_tables.hpp"
 #include "settings.hpp"
 #include "spelling.hpp"
@@ -103,12 +103,6 @@ Config load(const Sources& sources) {
   return config;
 }
 
-Options resolved(Options options) {
-  const Stats stats = ThreadPool(options).stats();  // A pool starts no worker until it has work.
-  options.min_threads = stats.min_threads;
-  options.max_threads = stats.max_threads;
-  options.processor_count = stats.processor_count;
-  return options;
-}
+Options resolved(Options options) { return detail::resolved(std::move(options)); }
 
 }  // namespace poolwatch::config

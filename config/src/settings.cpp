@@ -49,6 +49,8 @@ void add_pool(const TableOfSettings& table) {
             "How long a worker may be idle before it retires");
   table.add("max_dedicated_threads", Number{1, most_threads}, FIELD(server.pool.max_dedicated_threads),
             at_start, "Most threads for long-running work");
+  table.add("stack_size", StackSize(), FIELD(server.pool.stack_size), at_start,
+            "Each worker's stack; auto is the system's, often 8MiB");
 }
 
 void add_port_limits(const TableOfSettings& table, PortLimits ServerLimits::*port,
@@ -101,6 +103,8 @@ void add_metrics(const TableOfSettings& table) {
 void add_verdict(const TableOfSettings& table) {
   table.add("wait_threshold", Timeout(), FIELD(server.wait_threshold), at_start,
             "Work waits when the oldest queued item is older than this");
+  table.add("stuck_after", Timeout(), FIELD(server.stuck_after), at_start,
+            "An item is stuck when it has been blocked in one place for this long");
 }
 
 void add_log(const TableOfSettings& table) {

@@ -1,3 +1,2 @@
 poolwatch_add_part(server INSTALLED server
-  PUBLIC poolwatch::pool poolwatch_admin prometheus-cpp::core
-  PRIVATE poolwatch_formats poolwatch_recording)
+  PUBLIC poolwatch::pool poolwatch_admin prometheus-cpp::core)

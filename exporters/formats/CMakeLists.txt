@@ -1,4 +1,4 @@
 poolwatch_add_part(formats INSTALLED internal_formats
-  PUBLIC poolwatch_recording prometheus-cpp::core
+  PUBLIC poolwatch_diagnosis prometheus-cpp::core
   PRIVATE Boost::json)
 target_compile_definitions(poolwatch_formats PRIVATE POOLWATCH_VERSION="${PROJECT_VERSION}")

@@ -5,38 +5,27 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "block_metrics.hpp"
 #include "formats/catalog.hpp"
+#include "recording/watchlist.hpp"
+#include "sources/own_process.hpp"
+#include "sources/pool_source.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch {
-namespace {
-
-[[noreturn]] void refuse_namesake(std::string_view kind, std::string_view name) {
-  throw std::invalid_argument(fmt::format(
-      "poolwatch: the collector has a {} named \"{}\" already; give each its own name in its options", kind,
-      exporters::printable(name)));
-}
-
-}  // namespace
 
 struct Collector::State {
-  struct WatchedPool {
-    explicit WatchedPool(const ThreadPool& watched) : pool(&watched), recorder(watched) {}
-
-    const ThreadPool* pool;
-    exporters::Recorder recorder;
-  };
-
   exporters::NameSets names = 0;
   exporters::ConstantLabels labels;
+  exporters::Watchlist sources;
 
   std::mutex mutex;
-  std::map<std::string, WatchedPool> pools;
+  std::map<const ThreadPool*, std::string> pool_names;
   std::map<std::string, const detail::UntypedBlock*> blocks;
 };
 
 Collector::Collector(const CollectorOptions& options) : state_(std::make_unique<State>()) {
-  for (const std::string& name : options.names) state_->names |= exporters::parse_name_sets(name);
+  state_->names = exporters::parse_name_sets(options.names);
   exporters::check_constant_labels(options.labels);
   state_->labels = options.labels;
 }
@@ -48,20 +37,25 @@ Collector::Collector(const ThreadPool& pool, const CollectorOptions& options) : 
 Collector::~Collector() = default;
 
 void Collector::add(const ThreadPool& pool) {
-  const std::string name = pool.stats().name;
+  const auto source = exporters::make_pool_source(pool);
+  state_->sources.add(source);
   const std::lock_guard lock(state_->mutex);
-  if (!state_->pools.try_emplace(name, pool).second) refuse_namesake("pool", name);
+  state_->pool_names[&pool] = source->info().name;
 }
 
 void Collector::add(const detail::UntypedBlock& block) {
   const std::string name = block.stats().name;
   const std::lock_guard lock(state_->mutex);
-  if (!state_->blocks.try_emplace(name, &block).second) refuse_namesake("block", name);
+  if (!state_->blocks.try_emplace(name, &block).second) {
+    throw std::invalid_argument(fmt::format(
+        "poolwatch: the collector has a block named \"{}\" already; give each its own name in its options",
+        exporters::printable(name)));
+  }
 }
 
 void Collector::remove(const ThreadPool& pool) {
   const std::lock_guard lock(state_->mutex);
-  std::erase_if(state_->pools, [&](const auto& entry) { return entry.second.pool == &pool; });
+  if (const auto entry = state_->pool_names.extract(&pool)) state_->sources.remove(entry.mapped());
 }
 
 void Collector::remove(const detail::UntypedBlock& block) {
@@ -71,13 +65,10 @@ void Collector::remove(const detail::UntypedBlock& block) {
 
 std::vector<prometheus::MetricFamily> Collector::Collect() const {
   exporters::Families families(state_->names, state_->labels);
+  add_build_info(families);
   add_process_metrics(families, exporters::read_process_stats());
+  add_source_metrics(families, state_->sources.snapshots(), exporters::PoolLabel::on_all);
   const std::lock_guard lock(state_->mutex);
-  for (const auto& [name, watched] : state_->pools) {
-    const exporters::Snapshot snapshot = watched.recorder.snapshot();
-    add_pool_metrics(families, snapshot);
-    add_dotnet_metrics(families, snapshot, {{"pool", name}});
-  }
   for (const auto& [name, block] : state_->blocks) add_block_metrics(families, block->stats());
   return std::move(families).take();
 }

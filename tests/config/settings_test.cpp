@@ -57,7 +57,7 @@ TEST(Settings, DurationsAreReadAsPeopleWriteThem) {
     EXPECT_EQ(load({.flags = {{"--idle-timeout", text}}}).server.pool.idle_timeout, value) << text;
   }
   for (const char* text :
-       {"20", "s", "-1s", "0s", "1.5ms", "1,5s", "nans", "infs", "1e3s", "25h", "1m30s", ""}) {
+       {"20", "s", "-1s", "0s", "1.5ms", "1,5s", "nans", "infs", "1e3s", "25h", "1:30", ""}) {
     EXPECT_THAT(refusal("", {}, {{"--idle-timeout", text}}), HasSubstr("--idle-timeout must be")) << text;
   }
 }

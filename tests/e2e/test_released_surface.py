@@ -9,7 +9,8 @@ RELEASED = REPOSITORY / "tests/program/released"
 
 
 def listed(name):
-    return (RELEASED / name).read_text().splitlines()
+    """The lines of release 1.0, and those that each later one added in its folder."""
+    return sorted(line for path in RELEASED.rglob(name) for line in path.read_text().splitlines())
 
 
 def test_commands_and_flags():
@@ -20,11 +21,21 @@ def test_commands_and_flags():
     assert all(flag.replace("serve ", "check-config ") in flags for flag in flags)
 
 
+def settings_in(text):
+    return {(table, key): value for table, keys in tomllib.loads(text).items()
+            for key, value in (keys.items() if isinstance(keys, dict) else [("", keys)])}
+
+
 def test_config_keys():
-    expected = tomllib.loads((RELEASED / "every_key.toml").read_text())
-    del expected["admin"]["token"]
-    printed = run_poolwatch("check-config", "--config", RELEASED / "every_key.toml").stdout
-    assert tomllib.loads(printed) == expected
+    pinned, printed = {}, {}
+    for path in RELEASED.rglob("every_key.toml"):
+        expected = settings_in(path.read_text())
+        expected.pop(("admin", "token"), None)
+        read = settings_in(run_poolwatch("check-config", "--config", path).stdout)
+        assert {key: read.get(key) for key in expected} == expected
+        pinned |= expected
+        printed |= read
+    assert set(printed) == set(pinned)
 
 
 def test_routes(start_daemon):

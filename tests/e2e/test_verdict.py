@@ -69,9 +69,9 @@ def test_raising_the_maximum_ends_the_wait_at_it(start_daemon, park):
     park(daemon, "/work/sleep?ms=25000", 40)
     status = wait_for_verdict(daemon, "at_max_threads")
     assert status["culprit"]["lane"] == "GET /work/sleep"
-    assert status["threads_needed"] == 40
+    assert status["threads_needed"] == 42  # One for each request, and the reserve.
 
-    daemon.admin("/api/limits", method="PUT", body='{"max_threads": 64}',
+    daemon.admin("/api/limits", method="PUT", body='{"max_threads": 42}',
                  headers={"Content-Type": "application/json"})
     assert wait_for_verdict(daemon, "compensating")["threads"]["blocked"] == 40
     assert "workers_blocked" in [one["reason"] for one in daemon.status()["adjustments"]]

@@ -4,6 +4,7 @@
 
 #include "exporters/scrape.hpp"
 #include "formats/catalog.hpp"
+#include "sources/own_process.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::exporters {
@@ -26,19 +27,21 @@ std::vector<prometheus::MetricFamily> example_families(NameSets sets, const Cons
   const HttpStats http{
       .requests = {one_request(served, 5ms), one_request(served, 70ms), one_request(failed, 1min),
                    one_request({.method = "_OTHER", .status = 400, .outcome = Outcome::malformed}, 0s)}};
-  const Snapshot snapshot{.pool = {.name = "p",
-                                   .threads = 7,
-                                   .queued = 400,
-                                   .completed = 9000,
-                                   .adjustments = {{Reason::starvation, 5}},
-                                   .lanes = {{.name = "=\"a\"\n\\\xff", .queued = 3, .submitted = 3}}},
+  const Snapshot snapshot{.source = {.name = "p"},
+                          .pool = Observation{.policy = "adaptive",
+                                              .threads = 7,
+                                              .workers = WorkerStates(),
+                                              .queued = 400,
+                                              .completed = 9000,
+                                              .adjustments = {{"starvation", 5}},
+                                              .lanes = {{.name = "=\"a\"\n\\\xff", .queued = 3}},
+                                              .resources = {{.name = "db", .capacity = 4, .waiters = 9}},
+                                              .http = std::make_shared<HttpStats>(http)},
                           .findings = {.completed_per_second = 12}};
   Families families(sets, labels);
-  add_dotnet_metrics(families, snapshot, {});
-  add_pool_metrics(families, snapshot);
-  add_http_metrics(families, http);
+  add_source_metrics(families, std::span(&snapshot, 1), PoolLabel::only_on_our_names);
+  add_build_info(families);
   add_process_metrics(families, read_process_stats());
-  add_block_metrics(families, {.name = "b"});
   return std::move(families).take();
 }
 
@@ -103,8 +106,28 @@ TEST(Metrics, ALanesNameStaysInsideItsLabel) {
             3);
 }
 
+TEST(Metrics, AResourceIsUnderItsName) {
+  EXPECT_EQ(value_of(example_scrape(0), R"(poolwatch_resource_waiters{pool="p",resource="db"})"), 9);
+}
+
+TEST(Metrics, WhatASourceDoesNotKnowHasNoSeries) {
+  const std::vector<Snapshot> snapshots{
+      {.source = {"shop", SourceKind::dotnet},
+       .pool = Observation{.threads = 3, .process = ProcessStats{.resident_bytes = 5000}}},
+      {.source = {"gone", SourceKind::dotnet}, .findings = {.diagnosis = {.verdict = Verdict::unknown}}}};
+  Families families(net9, {});
+  add_source_metrics(families, snapshots, PoolLabel::on_all);
+  const std::string text = prometheus::TextSerializer().Serialize(std::move(families).take());
+  EXPECT_EQ(value_of(text, R"(dotnet_thread_pool_thread_count{pool="shop"})"), 3);
+  EXPECT_EQ(value_of(text, R"(process_resident_memory_bytes{pool="shop"})"), 5000);
+  EXPECT_THAT(text, ::testing::Not(::testing::ContainsRegex("oldest_queued|poolwatch_max_threads|poolwatch_workers")));
+  EXPECT_EQ(value_of(text, R"(poolwatch_source_up{pool="gone"})"), 0);
+  EXPECT_EQ(value_of(text, R"(poolwatch_verdict{pool="gone",verdict="unknown"})"), 1);
+  EXPECT_EQ(occurrences(text, R"(queue_length{pool="gone"})"), 0);
+}
+
 TEST(Metrics, ConstantLabelsAreOnEverySeriesAndCannotCollide) {
-  std::set<std::string> names{"le"};
+  std::set<std::string> names{"le", "block"};
   for (const auto& family : example_families(every_set, {{"region", "eu"}})) {
     for (const auto& series : family.metric) {
       ASSERT_THAT(series.label, ::testing::Contains(::testing::FieldsAre("region", "eu"))) << family.name;

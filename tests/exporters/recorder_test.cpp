@@ -7,6 +7,8 @@
 
 #include "exporters/scrape.hpp"
 #include "formats/bodies.hpp"
+#include "recording/recorder.hpp"
+#include "sources/pool_source.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::exporters {
@@ -15,19 +17,19 @@ namespace {
 using testing::eventually;
 using testing::Gate;
 
-bool reaches(const Recorder& recorder, Verdict verdict) {
+bool reaches(Recorder& recorder, Verdict verdict) {
   return eventually([&] { return recorder.snapshot().findings.diagnosis.verdict == verdict; });
 }
 
-boost::json::value status_of(const Recorder& recorder) {
-  return boost::json::parse(status_body(recorder, false));
+boost::json::value status_of(Recorder& recorder) {
+  return boost::json::parse(status_body(recorder.snapshot()));
 }
 
 TEST(Recorder, ADeadlockAtTheMaximumIsNamedAndEndsWhenTheMaximumIsRaised) {
   std::atomic<int> ended = 0;
   Promise<> promise;
   ThreadPool pool({.min_threads = 2, .max_threads = 16, .processor_count = 2});
-  const Recorder recorder(pool);
+  Recorder recorder(make_pool_source(pool));
   for (int i = 0; i < 40; ++i) {
     pool.post([&, task = promise.task()] {
       task.get();
@@ -51,7 +53,7 @@ TEST(Recorder, AStallLeavesOneEpisodeThatSparesTheIdleReader) {
   Gate stall;
   Gate input;
   ThreadPool pool({.policy = Policy::dotnet, .processor_count = 2});
-  const Recorder recorder(pool, {.lane_origins = {{"reports\xff", "shop.toml:12"}}});
+  Recorder recorder(make_pool_source(pool, {.lane_origins = {{"reports\xff", "shop.toml:12"}}}));
   pool.lane("reader").run([&] { pool.run_long([&] { input.wait(); }); }).get();
   const Time before = std::chrono::system_clock::now();
   for (int i = 0; i < 400; ++i) pool.lane("reports\xff").post([&] { stall.wait(); });
@@ -60,7 +62,7 @@ TEST(Recorder, AStallLeavesOneEpisodeThatSparesTheIdleReader) {
   EXPECT_TRUE(eventually([&] { return !recorder.timeline().episodes.back().ongoing; }));
   input.open();
 
-  const auto episodes = boost::json::parse(episodes_body(recorder)).at("episodes").as_array();
+  const auto episodes = boost::json::parse(episodes_body(recorder.timeline())).at("episodes").as_array();
   ASSERT_EQ(episodes.size(), 1);
   EXPECT_EQ(episodes[0].at("verdict"), "starved");
   EXPECT_EQ(episodes[0].at_pointer("/culprit/lane"), "reports\\xff");
@@ -78,13 +80,13 @@ TEST(Recorder, EveryScrapeOfADeepQueueIsExact) {
 #endif
   Gate gate;
   ThreadPool pool({.min_threads = workers, .max_threads = workers});
-  const Recorder recorder(pool);
+  const Collector collector(pool);
   for (int i = 0; i < workers + 50'000; ++i) pool.post([&] { gate.wait(); });
   EXPECT_TRUE(eventually([&] { return gate.arrivals() == workers && pool.stats().blocked == workers; }));
   for (int i = 0; i < 10; ++i) {
-    const std::string text = metrics_body(recorder, default_name_sets, {});
-    EXPECT_EQ(value_of(text, "dotnet_thread_pool_queue_length"), 50'000);
-    EXPECT_EQ(value_of(text, "dotnet_thread_pool_thread_count"), workers);
+    const std::string text = scrape(collector);
+    EXPECT_EQ(value_of(text, R"(dotnet_thread_pool_queue_length{pool="default"})"), 50'000);
+    EXPECT_EQ(value_of(text, R"(dotnet_thread_pool_thread_count{pool="default"})"), workers);
   }
   gate.open();
 }
@@ -94,7 +96,7 @@ TEST(Recorder, ReadingTheStatusInterruptsNoHandler) {
   std::atomic<int> caught = 0;
   std::atomic<int> interrupted = 0;
   ThreadPool pool;
-  const Recorder recorder(pool);
+  Recorder recorder(make_pool_source(pool));
   for (int i = 0; i < 4; ++i) {
     pool.post([&] {
       while (!done) {
@@ -115,9 +117,11 @@ TEST(Recorder, ReadingTheStatusInterruptsNoHandler) {
 
 TEST(Recorder, HistoryCanBeFetchedPieceByPiece) {
   const ThreadPool pool;
-  const Recorder recorder(pool);
+  Recorder recorder(make_pool_source(pool));
   const auto times = [&](std::int64_t since) {
-    return boost::json::parse(history_body(recorder, since)).at_pointer("/samples/time_ms").as_array();
+    return boost::json::parse(history_body(recorder.timeline(), since))
+        .at_pointer("/samples/time_ms")
+        .as_array();
   };
   ASSERT_TRUE(eventually([&] { return times(0).size() >= 2; }));
   const boost::json::array all = times(0);

@@ -18,66 +18,71 @@ class Scene {
  public:
   static constexpr Time start{1'800'000'000s};
 
-  explicit Scene(Policy policy = Policy::dotnet, Duration wait_threshold = 100ms)
-      : pool{.policy = policy,
-             .processor_count = 2,
-             .min_threads = 2,
-             .max_threads = 1000,
-             .goal = 2,
-             .adjustments = {{Reason::starvation, 0},
-                             {Reason::workers_blocked, 0},
-                             {Reason::workers_resumed, 0}},
-             .lanes = {{.name = "default"},
-                       {.name = "GET /report", .origin = "report.cpp:88", .waits_in = "hrtimer_nanosleep"},
-                       {.name = "GET /ping", .origin = "ping.cpp:7"}}},
-        tracker(Sample{.time = start, .pool = pool}, wait_threshold) {}
+  explicit Scene(Growth growth = Growth::slowly, Duration wait_threshold = 100ms)
+      : Scene({.growth = growth,
+               .processors = 2,
+               .min_threads = 2,
+               .max_threads = 1000,
+               .goal = 2,
+               .workers = WorkerStates(),
+               .thread_start_failures = 0,
+               .thread_state_failures = 0,
+               .lanes = {{.name = "default"},
+                         {.name = "GET /report", .origin = "report.cpp:88", .waits_in = "hrtimer_nanosleep"},
+                         {.name = "GET /ping", .origin = "ping.cpp:7"}}},
+              {.thresholds = {.wait = wait_threshold}}) {}
 
-  LaneStats& report() { return pool.lanes[1]; }
-  LaneStats& ping() { return pool.lanes[2]; }
+  /// With no lanes, a test sets the pool's own figures.
+  Scene(Observation first, const Rules& rules)
+      : pool(std::move(first)), tracker(rules, start), period_(rules.source.period) {
+    step(0s);
+  }
+
+  /// As a .NET process is seen: once a second, with no queue age, worker states, lanes or limits.
+  static Scene of_counters(std::int64_t queued = 0) {
+    return Scene({.growth = Growth::slowly, .processors = 2, .threads = 2, .queued = queued},
+                 {.source = {.kind = SourceKind::dotnet, .period = 1s}});
+  }
+
+  LaneObservation& report() { return pool.lanes[1]; }
+  LaneObservation& ping() { return pool.lanes[2]; }
 
   /// The queue's oldest item ages from now on.
-  static void enqueue(LaneStats& lane, std::int64_t count) {
+  static void enqueue(LaneObservation& lane, std::int64_t count) {
     if (lane.queued == 0 || count == 0) lane.oldest_queued_age = {};
     lane.queued = count;
   }
 
   void stall(int workers = 2) {
-    report().blocked = workers;
+    report().workers.blocked = workers;
     enqueue(report(), 40);
   }
 
   void release() {
-    for (LaneStats& lane : pool.lanes) {
-      lane.running = lane.blocked = 0;
+    for (LaneObservation& lane : pool.lanes) {
+      lane.workers = {};
       enqueue(lane, 0);
     }
   }
 
   /// Lets time pass, then takes one sample.
-  void step(Duration time = sample_period) {
+  void step(std::optional<Duration> length = std::nullopt) {
+    const Duration time = length.value_or(period_);
     now += time;
     cpu_time_ += std::chrono::duration_cast<Duration>(time * busy_processors);
-    pool.running = pool.blocked = 0;
-    pool.queued = 0;
-    pool.oldest_queued_age = {};
-    for (LaneStats& lane : pool.lanes) {
-      if (lane.queued > 0) lane.oldest_queued_age += time;
-      lane.blocked_time += lane.blocked * time;
-      pool.running += lane.running;
-      pool.blocked += lane.blocked;
-      pool.queued += lane.queued;
-      pool.oldest_queued_age = std::max(pool.oldest_queued_age, lane.oldest_queued_age);
-    }
-    pool.threads = pool.running + pool.blocked + pool.idle;
-    const auto added = tracker.add({.time = now, .pool = pool, .cpu_time = cpu_time_, .requests = requests});
+    pool.process = {.cpu = {.user = cpu_time_}};
+    pool.http = std::make_shared<HttpStats>(HttpStats{.latencies = latencies});
+    if (!pool.lanes.empty()) add_up_lanes(time);
+    const auto capture = stacks && tracker.wants_stacks() ? std::make_shared<Stacks>(*stacks) : nullptr;
+    const auto added = tracker.add({.time = now, .pool = pool, .stacks = capture});
     notices.insert(notices.end(), added.begin(), added.end());
-    if (verdict() != verdicts.back()) verdicts.push_back(verdict());
+    if (verdicts.empty() || verdict() != verdicts.back()) verdicts.push_back(verdict());
   }
 
   /// `before_each` gets the number of the sample.
   void run(
       Duration time, const std::function<void(int)>& before_each = [](int) {}) {
-    for (int i = 0; i < time / sample_period; ++i) {
+    for (int i = 0; i < time / period_; ++i) {
       before_each(i);
       step();
     }
@@ -85,19 +90,40 @@ class Scene {
 
   Diagnosis diagnosis() const { return tracker.findings().diagnosis; }
   Verdict verdict() const { return tracker.verdict(); }
-  std::string culprit() const { return diagnosis().culprit.value_or(Culprit()).lane; }
+  Culprit blamed() const { return diagnosis().culprit.value_or(Culprit()); }
+  std::string culprit() const { return blamed().lane; }
   std::deque<Episode> episodes() const { return tracker.timeline().episodes; }
 
-  Stats pool;
+  Observation pool;
+  int idle = 0;
+  std::optional<Stacks> stacks;  ///< What a capture would find.
   double busy_processors = 0.08;
-  RequestDurations requests;
+  Latencies latencies;
   Time now = start;
 
   Tracker tracker;
   std::vector<Notice> notices;
-  std::vector<Verdict> verdicts{Verdict::healthy};  ///< Each that was shown, in turn.
+  std::vector<Verdict> verdicts;  ///< Each that was shown, in turn.
 
  private:
+  void add_up_lanes(Duration time) {
+    WorkerStates workers;
+    Duration oldest{};
+    pool.queued = 0;
+    for (LaneObservation& lane : pool.lanes) {
+      if (lane.queued > 0) lane.oldest_queued_age += time;
+      lane.blocked_time += lane.workers.blocked * time;
+      workers.running += lane.workers.running;
+      workers.blocked += lane.workers.blocked;
+      pool.queued += lane.queued;
+      oldest = std::max(oldest, lane.oldest_queued_age);
+    }
+    pool.workers = workers;
+    pool.oldest_queued_age = oldest;
+    pool.threads = workers.active() + idle;
+  }
+
+  Duration period_;
   Duration cpu_time_{};
 };
 

@@ -46,13 +46,13 @@ TEST(Episodes, OnlyASecondOfCalmPartsTwo) {
 
 TEST(Episodes, OneIsCountedOnceUnderItsCommonestSymptom) {
   Scene scene;
-  scene.report().running = 2;
+  scene.report().workers.running = 2;
   Scene::enqueue(scene.report(), 1);
   scene.run(300ms);
-  scene.report().running = 0;
+  scene.report().workers.running = 0;
   stall_then_recover(scene, 3s, 2s);
   EXPECT_EQ(scene.episodes().at(0).diagnosis.verdict, Verdict::starved);
-  EXPECT_THAT(scene.tracker.findings().episodes.count.values, ::testing::ElementsAre(0, 0, 1, 0, 0, 0));
+  EXPECT_THAT(scene.tracker.findings().episodes.count.values, ::testing::ElementsAre(0, 0, 1, 0, 0, 0, 0, 0));
 }
 
 TEST(Episodes, ALongOneIsThinnedEvenly) {
@@ -84,6 +84,37 @@ TEST(Episodes, TimeThatTheProcessWasStoppedIsInNone) {
   EXPECT_THAT(scene.verdicts, ::testing::ElementsAre(Verdict::healthy, Verdict::starved));
 }
 
+TEST(Episodes, TheSummaryGivesItsWholeLengthAndKeepsTheStacks) {
+  Scene scene;
+  scene.stacks = {.groups = {{.count = 2, .lane = "GET /report", .waits_for = WaitsFor{WaitKind::sleep}}}};
+  scene.stall();
+  scene.run(15s, [&](int i) { scene.report().oldest_queued_age = i == 39 ? 3s : 1s; });
+  const Episode episode = scene.episodes().at(0);
+  EXPECT_THAT(episode.diagnosis.summary,
+              ::testing::MatchesRegex("Starved for 16 s. At its worst: .* item 3.1 s.*"));
+  ASSERT_TRUE(episode.stacks);
+  EXPECT_EQ(episode.stacks->groups.size(), 1);
+}
+
+TEST(Episodes, AStepOfTheClockMovesTheirTimesAndNotTheirLength) {
+  for (const std::chrono::seconds step : {-3600s, 3600s}) {
+    Scene scene;
+    scene.stall();
+    scene.run(3s);
+    scene.tracker.shift(step);
+    scene.now += step;
+    scene.run(2s);
+    ASSERT_EQ(scene.episodes().size(), 1);
+    EXPECT_EQ(scene.episodes()[0].start, Scene::start + step);
+    EXPECT_EQ(scene.episodes()[0].end, scene.now);
+    EXPECT_THAT(scene.diagnosis().summary, ::testing::StartsWith("Starved for 5.0 s"));
+    EXPECT_EQ(scene.tracker.findings().pauses, 0);
+    const std::deque<Point> history = scene.tracker.timeline().history;
+    ASSERT_EQ(history.size(), 5);
+    EXPECT_EQ(history.back().time - history.front().time, 4s);
+  }
+}
+
 TEST(History, KeepsOnePointASecondForFifteenMinutes) {
   Scene scene;
   for (int i = 0; i < 2000; ++i) scene.step(500ms);
@@ -101,34 +132,33 @@ TEST(History, ASecondShowsItsBusiestMomentAndItsRates) {
   });
   const std::deque<Point> history = scene.tracker.timeline().history;
   ASSERT_EQ(history.size(), 3);
-  EXPECT_EQ(history[1].blocked, 9);
+  EXPECT_EQ(history[1].workers.value_or(WorkerStates()).blocked, 9);
   EXPECT_EQ(history[1].queued, 40);
-  EXPECT_EQ(history[2].blocked, 0);
-  EXPECT_FLOAT_EQ(history[2].completed_per_second, 70);
-  EXPECT_FLOAT_EQ(history[2].cpu_percent, 25);
+  EXPECT_EQ(history[2].workers.value_or(WorkerStates{1, 1}).blocked, 0);
+  EXPECT_FLOAT_EQ(history[2].completed_per_second.value_or(0), 70);
+  EXPECT_FLOAT_EQ(history[2].cpu_percent.value_or(0), 25);
 }
 
 TEST(History, LatencyIsOfThatSecondsRequestsAlone) {
   Scene scene;
-  scene.requests.counts[RequestDurations::bucket(500us)] = 1000;
+  for (int i = 0; i < 1000; ++i) scene.latencies.add(500us);
   scene.run(1s);
-  scene.requests.counts[RequestDurations::bucket(40ms)] = 90;
-  scene.requests.counts[RequestDurations::bucket(1h)] = 10;
+  for (int i = 0; i < 100; ++i) scene.latencies.add(i < 90 ? 131ms : 140ms);
   scene.run(2s);
   const std::deque<Point> history = scene.tracker.timeline().history;
-  EXPECT_FLOAT_EQ(history[0].latency_p50.value_or(0), 0.0005F);
-  EXPECT_FLOAT_EQ(history[1].latency_p50.value_or(0), 0.042F);
-  EXPECT_FLOAT_EQ(history[1].latency_p99.value_or(0), 32.768F);
+  EXPECT_NEAR(history[0].latency_p50.value_or(0), 0.0005, 0.00001);
+  EXPECT_NEAR(history[1].latency_p50.value_or(0), 0.131, 0.003);
+  EXPECT_NEAR(history[1].latency_p99.value_or(0), 0.140, 0.003);
   EXPECT_FALSE(history[2].latency_p50);
 }
 
 TEST(Adjustments, WaitForTheirReason) {
   Scene scene;
   scene.pool.goal = 5;
-  ++scene.pool.adjustments[Reason::workers_resumed];
+  ++scene.pool.adjustments["workers_resumed"];
   scene.step();
   EXPECT_THAT(scene.tracker.findings().adjustments, ::testing::IsEmpty());
-  ++scene.pool.adjustments[Reason::workers_blocked];
+  ++scene.pool.adjustments["workers_blocked"];
   scene.step();
   EXPECT_THAT(scene.tracker.findings().adjustments,
               ::testing::ElementsAre(::testing::FieldsAre(scene.now, std::nullopt, 2, 5, "workers_blocked")));
@@ -137,9 +167,9 @@ TEST(Adjustments, WaitForTheirReason) {
 TEST(Adjustments, JoinWithinASecondAndGiveAReasonThatFitsTheDirection) {
   Scene scene;
   scene.run(1500ms, [&](int) {
-    ++scene.pool.goal;
-    scene.pool.adjustments[Reason::workers_blocked] += 1;
-    scene.pool.adjustments[Reason::workers_resumed] += 2;
+    scene.pool.goal = scene.pool.goal.value_or(0) + 1;
+    scene.pool.adjustments["workers_blocked"] += 1;
+    scene.pool.adjustments["workers_resumed"] += 2;
   });
   scene.report().limit = 8;
   scene.step();

@@ -14,7 +14,7 @@ using enum Verdict;
 
 TEST(Verdict, AQueueThatMovesIsHealthy) {
   Scene scene;
-  scene.report().running = 2;
+  scene.report().workers.running = 2;
   scene.run(5s, [&](int) {
     scene.report().queued = 5000;
     scene.report().oldest_queued_age = -10ms;
@@ -26,8 +26,8 @@ TEST(Verdict, AQueueThatMovesIsHealthy) {
 
 TEST(Verdict, StarvationBlamesTheLaneThatHoldsTheWorkersNotTheOneThatQueues) {
   Scene scene;
-  scene.report().blocked = 17;
-  scene.ping().blocked = 1;
+  scene.report().workers.blocked = 17;
+  scene.ping().workers.blocked = 1;
   Scene::enqueue(scene.ping(), 900);
   scene.run(41s, [&](int) {
     scene.ping().oldest_queued_age = std::min<Duration>(scene.now - Scene::start, 6100ms);
@@ -54,7 +54,7 @@ TEST(Verdict, ComesAndGoesWithinTwoSecondsWithOneLogLineEach) {
 }
 
 TEST(Verdict, TheWaitThresholdCanBeRaised) {
-  Scene scene(Policy::dotnet, 5s);
+  Scene scene(Growth::slowly, 5s);
   scene.stall();
   scene.run(5s);
   EXPECT_EQ(scene.verdict(), healthy);
@@ -62,47 +62,17 @@ TEST(Verdict, TheWaitThresholdCanBeRaised) {
   EXPECT_EQ(scene.verdict(), starved);
 }
 
-TEST(Verdict, AdviceFollowsLittlesLawWhileCompletionsTrickle) {
-  Scene scene;
-  scene.stall(3);
-  scene.run(3s, [&](int) {  // 100 arrive a second, and three workers take 100 ms for each.
-    scene.report().submitted += 10;
-    scene.report().started += 3;
-  });
-  EXPECT_EQ(scene.verdict(), starved);
-  EXPECT_EQ(scene.diagnosis().threads_needed, 10);
-  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("100 items a second each hold one for 100 ms"));
-  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("only hides the blocking"));
-}
-
-TEST(Verdict, ClientsThatWaitForEachAnswerNeedAThreadEach) {
-  Scene scene;
-  scene.stall(3);
-  scene.run(3s, [&](int) { scene.report().submitted = scene.report().started += 3; });
-  EXPECT_EQ(scene.diagnosis().threads_needed, 43);
-}
-
-TEST(Verdict, AShrinkingBacklogNeedsOnlyWhatArrives) {
-  Scene scene;
-  scene.stall(8);
-  scene.run(3s, [&](int) {
-    scene.report().submitted += 5;
-    scene.report().started += 8;
-  });
-  EXPECT_EQ(scene.diagnosis().threads_needed, 5);
-}
-
 TEST(Verdict, WakingSleepersAreNotCpuSaturation) {
   Scene scene;
   scene.stall(30);
-  scene.report().running = 3;
+  scene.report().workers.running = 3;
   scene.run(3s);
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, starved));
 }
 
 TEST(Verdict, RunnableWorkersAreCpuSaturationEvenAtTheMaximum) {
   Scene scene;
-  scene.pool.max_threads = scene.report().running = 5;
+  scene.pool.max_threads = scene.report().workers.running = 5;
   scene.busy_processors = 2;
   Scene::enqueue(scene.ping(), 500);
   scene.run(3s);
@@ -118,9 +88,9 @@ TEST(Verdict, RunnableWorkersAreCpuSaturationEvenAtTheMaximum) {
 }
 
 TEST(Verdict, CompensatedSleepersAreNotBlamedForAnotherLanesComputing) {
-  Scene scene(Policy::adaptive);
-  scene.report().blocked = 20;
-  scene.ping().running = 2;
+  Scene scene(Growth::at_once);
+  scene.report().workers.blocked = 20;
+  scene.ping().workers.running = 2;
   Scene::enqueue(scene.ping(), 50);
   scene.run(3s);
   EXPECT_EQ(scene.verdict(), cpu_saturated);
@@ -128,20 +98,20 @@ TEST(Verdict, CompensatedSleepersAreNotBlamedForAnotherLanesComputing) {
 }
 
 TEST(Verdict, ANamedLaneIsAtTheMaximumWhenOnlyTheReserveIsLeft) {
-  Scene scene(Policy::adaptive);
+  Scene scene(Growth::at_once);
   scene.pool.max_threads = 16;
   scene.pool.reserved = 2;
   scene.stall(14);
   scene.run(2s);
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, at_max_threads));
-  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("maximum of 16 (2 kept in reserve)"));
-  EXPECT_EQ(scene.diagnosis().threads_needed, 54);
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("Raise the maximum to 56 threads"));
+  EXPECT_EQ(scene.diagnosis().threads_needed, 56);
 }
 
 TEST(Verdict, ALaneStaysLimitedWhileItsLimitIsProbed) {
-  Scene scene(Policy::adaptive);
+  Scene scene(Growth::at_once);
   scene.stall(8);
-  scene.ping().blocked = 30;
+  scene.ping().workers.blocked = 30;
   scene.run(20s, [&](int i) {
     scene.report().limit = i % 20 < 12 ? 16 : 8;
     scene.report().held_by_limit = i % 20 >= 12;
@@ -149,7 +119,7 @@ TEST(Verdict, ALaneStaysLimitedWhileItsLimitIsProbed) {
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, lane_limited));
   EXPECT_EQ(scene.culprit(), "GET /report");
   EXPECT_THAT(scene.diagnosis().summary, HasSubstr("discovered limit of 8"));
-  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("More threads will not help"));
+  EXPECT_THAT(scene.diagnosis().advice, Not(HasSubstr("will not help"))) << "nothing shows a lock";
 }
 
 TEST(Verdict, ASetLimitOnAsynchronousWorkIsNotCpuSaturation) {
@@ -157,7 +127,7 @@ TEST(Verdict, ASetLimitOnAsynchronousWorkIsNotCpuSaturation) {
   scene.report().limit = scene.report().max_concurrency = 4;
   scene.report().held_by_limit = true;
   Scene::enqueue(scene.report(), 10);
-  scene.run(3s, [&](int i) { scene.report().running = i % 2; });
+  scene.run(3s, [&](int i) { scene.report().workers.running = i % 2; });
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, lane_limited));
   EXPECT_THAT(scene.diagnosis().summary, HasSubstr("set limit of 4"));
 }
@@ -172,8 +142,8 @@ TEST(Verdict, ALimitThatTheWorkersNeverReachDoesNotHideStarvation) {
 }
 
 TEST(Verdict, SteadyBlockingOnExtraThreadsIsCompensating) {
-  Scene scene(Policy::adaptive);
-  scene.report().blocked = 20;
+  Scene scene(Growth::at_once);
+  scene.report().workers.blocked = 20;
   scene.run(3s, [&](int) { scene.report().submitted = scene.report().started += 20; });
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, compensating));
   EXPECT_EQ(scene.culprit(), "GET /report");
@@ -182,9 +152,9 @@ TEST(Verdict, SteadyBlockingOnExtraThreadsIsCompensating) {
 }
 
 TEST(Verdict, AStrayBlockedWorkerIsNotCompensating) {
-  Scene scene(Policy::adaptive);
-  scene.pool.idle = 10;
-  scene.run(20s, [&](int i) { scene.report().blocked = i % 3 == 0 ? 1 : 0; });
+  Scene scene(Growth::at_once);
+  scene.idle = 10;
+  scene.run(20s, [&](int i) { scene.report().workers.blocked = i % 3 == 0 ? 1 : 0; });
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy));
 }
 
@@ -196,9 +166,9 @@ TEST(Verdict, NoiseMovesNeitherTheVerdictNorTheBlame) {
   scene.run(300s, [&](int) {
     const auto dice = random() % 10;  // One sample in ten looks healthy, and one CPU-bound.
     scene.report().oldest_queued_age = dice == 0 ? -50ms : 1s;
-    scene.report().running = dice == 1 ? 9 : 0;
-    scene.report().blocked = dice == 1 ? 0 : 8 + static_cast<int>(random() % 3);
-    scene.ping().blocked = dice == 1 ? 0 : 8 + static_cast<int>(random() % 3);
+    scene.report().workers.running = dice == 1 ? 9 : 0;
+    scene.report().workers.blocked = dice == 1 ? 0 : 8 + static_cast<int>(random() % 3);
+    scene.ping().workers.blocked = dice == 1 ? 0 : 8 + static_cast<int>(random() % 3);
     ASSERT_EQ(scene.culprit(), "GET /report");
   });
   EXPECT_THAT(scene.verdicts, ElementsAre(healthy, starved));
@@ -207,7 +177,7 @@ TEST(Verdict, NoiseMovesNeitherTheVerdictNorTheBlame) {
 TEST(Verdict, AStoppedProcessIsCountedAndNotBlamedOnThePool) {
   Scene scene;
   scene.run(1s);
-  scene.report().running = 2;
+  scene.report().workers.running = 2;
   Scene::enqueue(scene.report(), 3);
   scene.step(10s);
   scene.step();
@@ -222,14 +192,20 @@ TEST(Verdict, AStoppedProcessIsCountedAndNotBlamedOnThePool) {
 
 TEST(Verdict, WithoutThreadStatesIdleProcessorsRevealTheBlocking) {
   Scene scene;
-  scene.pool.thread_state_failures = 1;
-  scene.report().running = 4;
+  const auto fail_to_read = [&](int) {
+    scene.pool.thread_state_failures = scene.pool.thread_state_failures.value_or(0) + 1;
+  };
+  scene.report().workers.running = 4;
   Scene::enqueue(scene.report(), 40);
-  scene.run(3s);
+  scene.run(3s, fail_to_read);
   EXPECT_EQ(scene.verdict(), starved);
   scene.busy_processors = 2;
-  scene.run(3s);
+  scene.run(3s, fail_to_read);
   EXPECT_EQ(scene.verdict(), cpu_saturated);
+
+  scene.busy_processors = 0.1;
+  scene.run(10s);
+  EXPECT_EQ(scene.verdict(), cpu_saturated) << "the states are read again, and are to be believed";
 }
 
 TEST(Verdict, RefusedThreadsAreNamedInsteadOfAHigherMinimum) {
@@ -238,14 +214,55 @@ TEST(Verdict, RefusedThreadsAreNamedInsteadOfAHigherMinimum) {
   scene.stall(8);
   scene.run(2s);
   EXPECT_THAT(scene.diagnosis().advice, HasSubstr("refused to start threads"));
-  EXPECT_THAT(scene.diagnosis().advice, Not(HasSubstr("higher minimum")));
+  EXPECT_THAT(scene.diagnosis().advice, Not(HasSubstr("minimum")));
+  scene.run(10s);
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("Set the minimum")) << "no thread has been refused since";
+}
+
+TEST(Verdict, ALimitIsNotBlamedWhileThreadsAreRefused) {
+  Scene scene(Growth::at_once);
+  scene.stall(8);
+  scene.report().limit = 16;
+  scene.run(5s, [&](int i) { scene.pool.thread_start_failures = 1 + i / 10; });
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, starved));
+}
+
+TEST(Verdict, AFixedPoolNeverCompensates) {
+  Scene scene(Growth::never);
+  scene.pool.min_threads = scene.pool.max_threads = 8;
+  scene.report().workers.blocked = 6;
+  scene.run(3s);
+  scene.stall(8);
+  scene.run(3s);
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, at_max_threads));
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("Give the pool 48 threads"));
+}
+
+TEST(Verdict, AQueueThatNoWorkerIsSeenToHoldUpIsUnknown) {
+  Scene scene(Growth::never);
+  Scene::enqueue(scene.report(), 5);
+  scene.run(3s);
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, unknown));
+  EXPECT_FALSE(scene.diagnosis().culprit);
+}
+
+TEST(Verdict, TheSummaryOfAStatusHasThatStatussFigures) {
+  Scene scene;
+  scene.stall(6);
+  scene.run(2s);
+  Observation fresh = scene.pool;
+  fresh.threads = 7;
+  fresh.workers = fresh.lanes[1].workers = {.blocked = 7};
+  fresh.oldest_queued_age = 2700ms;
+  EXPECT_THAT(scene.tracker.findings({.time = scene.now + 50ms, .pool = fresh}).diagnosis.summary,
+              ::testing::ContainsRegex("7 of 7 workers .* item 2.7 s"));
 }
 
 TEST(Verdict, ALaneMadeJustNowCanBeBlamedAndItsNameStaysOnOneLine) {
   Scene scene;
   scene.stall(1);
   scene.run(2s);
-  scene.pool.lanes.push_back({.name = "a\nb\x1b[2J", .blocked = 500});
+  scene.pool.lanes.push_back({.name = "a\nb\x1b[2J", .workers = {.blocked = 500}});
   scene.step();
   EXPECT_EQ(scene.culprit(), "a\nb\x1b[2J");
   EXPECT_THAT(scene.diagnosis().summary, HasSubstr(R"(500 in a\nb\u001b[2J.)"));

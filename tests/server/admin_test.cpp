@@ -3,9 +3,9 @@
 namespace poolwatch::testing {
 namespace {
 
-class Admin : public ServerTest {
+class AdminRoutes : public ServerTest {
  protected:
-  Admin() {
+  AdminRoutes() {
     options.pool.min_threads = 2;
     options.pool.max_threads = 4;
   }
@@ -23,7 +23,7 @@ class Admin : public ServerTest {
   }
 };
 
-TEST_F(Admin, ServesItsRoutesAndNoOthers) {
+TEST_F(AdminRoutes, ServesItsRoutesAndNoOthers) {
   make().start();
   EXPECT_THAT(ask_admin("GET /").head, HasSubstr("Content-Security-Policy: default-src 'none'"));
   EXPECT_THAT(ask_admin("GET /metrics").head, HasSubstr("text/plain; version=0.0.4; charset=utf-8"));
@@ -38,7 +38,7 @@ TEST_F(Admin, ServesItsRoutesAndNoOthers) {
   EXPECT_EQ(metric("poolwatch_http_requests_total"), 0);
 }
 
-TEST_F(Admin, ChangesLimitsTogether) {
+TEST_F(AdminRoutes, ChangesLimitsTogether) {
   make().start();
   EXPECT_EQ(put(R"({"min_threads": 8, "max_threads": 16.0, "lanes": {"GET /ok": 3}})").body,
             R"({"min_threads":8,"max_threads":16,"lanes":{"GET /ok":3}})");
@@ -47,7 +47,7 @@ TEST_F(Admin, ChangesLimitsTogether) {
   EXPECT_EQ(server->pool().stats().max_threads, 16);
 }
 
-TEST_F(Admin, ChangesNothingIfAnyPartIsWrong) {
+TEST_F(AdminRoutes, ChangesNothingIfAnyPartIsWrong) {
   make().start();
   for (const char* body :
        {R"({"lanes": {"GET /ok": 3}, "min_threads": 5})",
@@ -62,7 +62,7 @@ TEST_F(Admin, ChangesNothingIfAnyPartIsWrong) {
   expect_no_change();
 }
 
-TEST_F(Admin, RefusesWhatAnotherSiteCanSend) {
+TEST_F(AdminRoutes, RefusesWhatAnotherSiteCanSend) {
   make().start();
   EXPECT_EQ(ask_admin("PUT /api/limits", "Content-Type: text/plain\r\n", R"({"max_threads": 9})").status,
             415);
@@ -81,7 +81,7 @@ TEST_F(Admin, RefusesWhatAnotherSiteCanSend) {
   EXPECT_EQ(status_with("Host: [::1]:9464\r\nOrigin: http://[::1]:9464\r\n"), 200);
 }
 
-TEST_F(Admin, WantsTheTokenIfThereIsOne) {
+TEST_F(AdminRoutes, WantsTheTokenIfThereIsOne) {
   options.admin_token = "sesame";
   make().start();
   EXPECT_THAT(put("{}").head, HasSubstr("WWW-Authenticate: Bearer"));
@@ -93,7 +93,7 @@ TEST_F(Admin, WantsTheTokenIfThereIsOne) {
   EXPECT_EQ(status_with("Host: pool.example\r\nAuthorization: bearer sesame\r\n"), 200);
 }
 
-TEST_F(Admin, IsReadOnlyOffLoopbackWithoutAToken) {
+TEST_F(AdminRoutes, IsReadOnlyOffLoopbackWithoutAToken) {
   options.admin_listen = "0.0.0.0:0";
   make().start();
   EXPECT_EQ(status_with(""), 403);

@@ -2,18 +2,24 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <mutex>
 #include <utility>
+#include <vector>
 
+#include "admin/option_checks.hpp"
+#include "api.hpp"
 #include "dashboard/assets.hpp"
 #include "formats/bodies.hpp"
-#include "http/connection.hpp"
+#include "http/address.hpp"
+#include "http/response_writer.hpp"
+#include "http/router.hpp"
+#include "http/side_port.hpp"
 #include "http/syntax.hpp"
+#include "limits_route.hpp"
+#include "metrics_route.hpp"
 
 namespace poolwatch::serving {
 namespace {
-
-Response json_body(std::string body) { return {.body = std::move(body), .content_type = "application/json"}; }
 
 Response dashboard_file(const Message& request) {
   const auto asset = dashboard::find_asset(decode_path(request.path()));
@@ -21,78 +27,165 @@ Response dashboard_file(const Message& request) {
   return {.body = std::string(asset->body), .content_type = std::string(asset->content_type)};
 }
 
-Response history_since(const Message& request, const exporters::Recorder& recorder) {
-  const std::string since = request.query("since").value_or("0");
-  const char* const end = since.data() + since.size();
-  std::int64_t since_ms = 0;
-  const auto parsed = std::from_chars(since.data(), end, since_ms);
-  if (parsed.ec != std::errc() || parsed.ptr != end) {
-    return error_response(400, "since must be a Unix time in milliseconds");
-  }
-  return json_body(exporters::history_body(recorder, since_ms));
+Response with_safety_headers(Response response) {
+  response.headers.emplace_back("Cache-Control", "no-store");
+  response.headers.emplace_back("Content-Security-Policy", dashboard::content_security_policy);
+  response.headers.emplace_back("X-Content-Type-Options", "nosniff");
+  return response;
+}
+
+exporters::RecorderOptions recorder_options(const AdminOptions& options, Log& log) {
+  check_duration("wait_threshold", options.wait_threshold, 1);
+  check_duration("stuck_after", options.stuck_after, 1);
+  return {.thresholds = {.wait = options.wait_threshold, .stuck = options.stuck_after},
+          .on_notice = [&log](const exporters::SourceInfo& source, const exporters::Notice& notice) {
+            const std::string whose = source.name == "default" ? "" : source.name + ": ";
+            log.write(notice.is_warning ? LogLevel::warn : LogLevel::info, whose + notice.message);
+          }};
 }
 
 }  // namespace
 
-AdminPort::AdminPort(const Address& address, std::string token, AdminSubject subject, Port& port,
-                     DescriptorReserve& reserve, Log& log)
-    : subject_(subject),
-      log_(log),
-      thread_(port, log),
-      listener_(address, Listener::Role::admin, {&thread_}, port, reserve, log),
-      access_{std::move(token), address.host, listener_.is_loopback()} {
-  add_routes();
-}
-
-void AdminPort::add_routes() {
-  add("GET", "/", dashboard_file);
-  add("GET", "/assets/{name}", dashboard_file);
-  add("GET", "/healthz", [](const Message&) { return Response{.body = "ok"}; });
-  add("GET", "/readyz", [this](const Message&) {
-    return subject_.is_stopping ? error_response(503, "draining") : Response{.body = "ok"};
-  });
-  add("GET", "/metrics", [this](const Message&) {
-    return Response{.body = exporters::metrics_body(subject_.recorder, subject_.names, subject_.labels),
-                    .content_type = std::string(exporters::metrics_content_type)};
-  });
-  add("GET", "/api/status", [this](const Message&) {
-    return json_body(exporters::status_body(subject_.recorder, access_.needs_token()));
-  });
-  add("GET", "/api/history",
-      [this](const Message& request) { return history_since(request, subject_.recorder); });
-  add("GET", "/api/episodes",
-      [this](const Message&) { return json_body(exporters::episodes_body(subject_.recorder)); });
-  add("PUT", "/api/limits",
-      [this](const Message& request) { return put_limits(request, access_, subject_.pool, log_); });
-}
-
-void AdminPort::add(std::string_view method, std::string_view pattern, Handler handler) {
-  router_.add(method, pattern);
-  handlers_.push_back(std::move(handler));
-}
-
-void AdminPort::start() {
-  listener_.start();
-  thread_.start("poolwatch-admin", *this);
-}
-
-void AdminPort::serve(Connection& connection, Message message) {
-  Response response = answer(message);
-  response.headers.emplace_back("Cache-Control", "no-store");
-  response.headers.emplace_back("Content-Security-Policy", dashboard::content_security_policy);
-  response.headers.emplace_back("X-Content-Type-Options", "nosniff");
-  connection.respond(response);
-}
-
-Response AdminPort::answer(const Message& message) {
-  const auto route = router_.find(message.method(), message.path());
-  if (!route) return router_.refusal(message.path());
-  try {
-    return handlers_[*route](message);
-  } catch (const std::exception& error) {
-    log_.write(LogLevel::error, fmt::format("the admin route {} failed: {}", message.path(), error.what()));
-    return error_response(500, "the handler failed");
+class AdminPort::Impl {
+ public:
+  Impl(const AdminOptions& options, Log& log, AdminHost host)
+      : sources(recorder_options(options, log)),
+        metrics(options, host.exports_own_process, log),
+        address_(options.listen),
+        token_(options.token),
+        host_(std::move(host)),
+        log_(log),
+        limits_(effective_admin_limits(options.limits)) {
+    add_routes();
   }
+
+  void open() {
+    auto opened = std::make_unique<SidePort>(address_.text, reserve, log_);
+    access_ = {token_, opened->host(), opened->is_loopback()};
+    const std::lock_guard lock(mutex_);
+    opened->set_limits(limits_);
+    opened->start("poolwatch-admin", [this](const Message& request, SidePort::Reply reply) {
+      serve(request, [reply = std::move(reply)](Response response) {
+        reply(with_safety_headers(std::move(response)));
+      });
+    });
+    port_ = std::move(opened);
+  }
+
+  void close() {
+    std::unique_ptr<SidePort>
+        closing;  // It ends outside the lock, which a scrape on its thread may wait for.
+    const std::lock_guard lock(mutex_);
+    closing = std::move(port_);
+  }
+
+  void set_limits(const PortLimits& limits) {
+    const std::lock_guard lock(mutex_);
+    limits_ = effective_admin_limits(limits);
+    if (port_) port_->set_limits(limits_);
+  }
+
+  template <class Result>
+  Result ask_port(Result (SidePort::*question)() const) const {
+    const std::lock_guard lock(mutex_);
+    return port_ ? (*port_.*question)() : Result();
+  }
+
+  DescriptorReserve reserve;
+  exporters::Watchlist sources;
+  MetricsRoute metrics;
+
+ private:
+  using Handler = std::function<void(const Message&, const SidePort::Reply&)>;
+
+  void add_routes() {
+    add("GET", "/", dashboard_file);
+    add("GET", "/assets/{name}", dashboard_file);
+    add("GET", "/healthz", [](const Message&) { return Response{.body = "ok"}; });
+    add("GET", "/readyz", [this](const Message&) {
+      return host_.is_draining() ? error_response(503, "draining") : Response{.body = "ok"};
+    });
+    add("GET", "/metrics", [this](const Message&) { return metrics.answer(sources); });
+    add("GET", "/api/sources",
+        [this](const Message&) { return json_response(sources_body(sources.snapshots())); });
+    add("GET", "/api/status", [this](const Message& request) {
+      const exporters::PortStatus port{.token_required = access_.needs_token(),
+                                       .is_draining = host_.is_draining()};
+      return json_response(status_body(chosen_source(request, sources)->snapshot(), port));
+    });
+    add("GET", "/api/history", [this](const Message& request) {
+      const std::int64_t since_ms = time_parameter(request, "since").value_or(0);
+      return json_response(history_body(chosen_source(request, sources)->timeline(), since_ms));
+    });
+    add("GET", "/api/episodes", [this](const Message& request) {
+      return json_response(episodes_body(chosen_source(request, sources)->timeline()));
+    });
+    add_slow("GET", "/api/stacks", [this](const Message& request, const SidePort::Reply& reply) {
+      chosen_source(request, sources)->capture_stacks([reply](const auto& stacks, const std::string& reason) {
+        reply(stacks ? json_response(stacks_body(*stacks)) : json_error(503, reason));
+      });
+    });
+    add("PUT", "/api/limits",
+        [this](const Message& request) { return put_limits(request, access_, sources, log_); });
+  }
+
+  void add(std::string_view method, std::string_view pattern,
+           std::function<Response(const Message&)> answer) {
+    add_slow(method, pattern, [answer = std::move(answer)](const Message& request, const auto& reply) {
+      reply(answer(request));
+    });
+  }
+
+  /// For a route that replies later, from another thread.
+  void add_slow(std::string_view method, std::string_view pattern, Handler handler) {
+    router_.add(method, pattern);
+    handlers_.push_back(std::move(handler));
+  }
+
+  void serve(const Message& request, const SidePort::Reply& reply) {
+    const auto route = router_.find(request.method(), request.path());
+    if (!route) return reply(router_.refusal(request.path()));
+    try {
+      handlers_[*route](request, reply);
+    } catch (const HttpError& refusal) {
+      reply(json_error(refusal.status(), refusal.what()));
+    } catch (const std::exception& error) {
+      log_.write(LogLevel::error, fmt::format("the admin route {} failed: {}", request.path(), error.what()));
+      reply(error_response(500, "the handler failed"));
+    }
+  }
+
+  const Address address_;
+  const std::string token_;
+  const AdminHost host_;
+  Log& log_;
+  Router router_;
+  std::vector<Handler> handlers_;
+  AdminAccess access_;
+
+  mutable std::mutex mutex_;
+  PortLimits limits_;
+  std::unique_ptr<SidePort> port_;
+};
+
+AdminPort::AdminPort(const AdminOptions& options, Log& log, AdminHost host)
+    : impl_(std::make_unique<Impl>(options, log, std::move(host))) {}
+
+AdminPort::~AdminPort() {
+  impl_->close();
+  impl_->sources.clear();  // A server's source asks this port for its counts.
 }
+
+void AdminPort::open() { impl_->open(); }
+void AdminPort::close() { impl_->close(); }
+exporters::Watchlist& AdminPort::sources() { return impl_->sources; }
+void AdminPort::add(std::shared_ptr<prometheus::Collectable> metrics) {
+  impl_->metrics.add(std::move(metrics));
+}
+void AdminPort::set_limits(const PortLimits& limits) { impl_->set_limits(limits); }
+DescriptorReserve& AdminPort::reserve() { return impl_->reserve; }
+std::uint16_t AdminPort::port_number() const { return impl_->ask_port(&SidePort::port_number); }
+std::string AdminPort::url() const { return impl_->ask_port(&SidePort::url); }
+std::uint64_t AdminPort::accept_failures() const { return impl_->ask_port(&SidePort::accept_failures); }
 
 }  // namespace poolwatch::serving

@@ -1,4 +1,4 @@
-#include "admin/limits_route.hpp"
+#include "limits_route.hpp"
 
 #include <fmt/format.h>
 
@@ -6,10 +6,11 @@
 #include <boost/json/serialize.hpp>
 #include <limits>
 #include <utility>
-#include <vector>
 
+#include "api.hpp"
 #include "http/address.hpp"
 #include "http/syntax.hpp"
+#include "poolwatch/thread_pool.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::serving {
@@ -68,7 +69,7 @@ json::object parse_body(const Message& request) {
   std::string_view text = request.body;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
 
-  json::error_code error;
+  boost::system::error_code error;
   json::value body = json::parse(text, error);
   if (error) throw HttpError(400, "the body is not JSON: " + error.message());
   if (!body.is_object()) throw HttpError(400, R"(the body must be an object, such as {"max_threads": 64})");
@@ -76,7 +77,7 @@ json::object parse_body(const Message& request) {
 }
 
 int whole_number(const json::value& value, std::string_view name, int least, int most) {
-  json::error_code error;
+  boost::system::error_code error;
   const int number = value.to_number<int>(error);
   if (error || number < least || number > most) {
     throw HttpError(400, fmt::format("{} must be a whole number from {} to {}", name, least, most));
@@ -84,72 +85,56 @@ int whole_number(const json::value& value, std::string_view name, int least, int
   return number;
 }
 
-using LaneLimits = std::vector<std::pair<Lane, int>>;
-
-LaneLimits parse_lanes(const json::value& lanes, const ThreadPool& pool) {
+std::map<std::string, int> parse_lanes(const json::value& lanes) {
   if (!lanes.is_object()) throw HttpError(400, R"(lanes must be an object, such as {"GET /report": 32})");
-  LaneLimits limits;
+  std::map<std::string, int> limits;
   for (const auto& field : lanes.get_object()) {
-    const std::string_view name = field.key();
-    const auto lane = pool.find_lane(name);
-    if (!lane) throw HttpError(400, fmt::format("there is no lane \"{}\"", name));
-    limits.emplace_back(*lane, whole_number(field.value(), fmt::format("the limit of \"{}\"", name), 0,
-                                            std::numeric_limits<int>::max()));
+    const std::string name(field.key());
+    limits[name] = whole_number(field.value(), fmt::format("the limit of \"{}\"", name), 0,
+                                std::numeric_limits<int>::max());
   }
   return limits;
 }
 
-void apply_limits(const json::object& body, ThreadPool& pool) {
-  const Stats before = pool.stats();
-  int min = before.min_threads;
-  int max = before.max_threads;
-  LaneLimits lanes;
+exporters::PoolLimits parse_limits(const json::object& body) {
+  exporters::PoolLimits limits;
   for (const auto& field : body) {
     const std::string_view name = field.key();
     if (name == "min_threads" || name == "max_threads") {
-      (name == "min_threads" ? min : max) = whole_number(field.value(), name, 1, ThreadPool::thread_ceiling);
+      (name == "min_threads" ? limits.min_threads : limits.max_threads) =
+          whole_number(field.value(), name, 1, ThreadPool::thread_ceiling);
     } else if (name == "lanes") {
-      lanes = parse_lanes(field.value(), pool);
+      limits.lanes = parse_lanes(field.value());
     } else {
       throw HttpError(
           400, fmt::format("unknown field \"{}\"; there are min_threads, max_threads and lanes", name));
     }
   }
-
-  // The last step that can fail is the first that changes anything.
-  const bool differ = min != before.min_threads || max != before.max_threads;
-  if (differ && !pool.set_thread_limits(min, max)) {
-    throw HttpError(400, fmt::format("min_threads ({}) would be above max_threads ({})", min, max));
-  }
-  for (const auto& [lane, limit] : lanes) lane.set_max_concurrency(limit);
+  return limits;
 }
 
-json::object limits_in_force(const Stats& stats) {
-  json::object lanes;
-  for (const LaneStats& lane : stats.lanes) {
-    if (lane.max_concurrency != 0) lanes[exporters::valid_utf8(lane.name)] = lane.max_concurrency;
-  }
-  return {
-      {"min_threads", stats.min_threads}, {"max_threads", stats.max_threads}, {"lanes", std::move(lanes)}};
-}
-
-Response json_response(int status, const json::object& body) {
-  Response response{.status = status, .body = json::serialize(body), .content_type = "application/json"};
-  if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  return response;
+json::object limits_json(const exporters::PoolLimits& limits) {
+  json::object object{{"min_threads", nullptr}, {"max_threads", nullptr}};
+  if (limits.min_threads) object["min_threads"] = *limits.min_threads;
+  if (limits.max_threads) object["max_threads"] = *limits.max_threads;
+  json::object& lanes = object["lanes"].emplace_object();
+  for (const auto& [name, limit] : limits.lanes) lanes[exporters::valid_utf8(name)] = limit;
+  return object;
 }
 
 }  // namespace
 
-Response put_limits(const Message& request, const AdminAccess& access, ThreadPool& pool, Log& log) {
+Response put_limits(const Message& request, const AdminAccess& access, exporters::Watchlist& sources,
+                    Log& log) {
+  authorize(request, access);
+  const auto recorder = chosen_source(request, sources);
+  const json::object body = parse_body(request);
   try {
-    authorize(request, access);
-    const json::object body = parse_body(request);
-    apply_limits(body, pool);
+    const exporters::PoolLimits set = recorder->source().change_limits(parse_limits(body));
     log.write(LogLevel::info, "limits changed through the admin port: " + json::serialize(body));
-    return json_response(200, limits_in_force(pool.stats()));
-  } catch (const HttpError& refusal) {
-    return json_response(refusal.status(), {{"error", refusal.what()}});
+    return json_response(json::serialize(limits_json(set)));
+  } catch (const std::invalid_argument& refusal) {
+    throw HttpError(400, refusal.what());
   }
 }
 

@@ -1,23 +1,48 @@
-#include "lifecycle.hpp"
+#include "server/lifecycle.hpp"
 
+#include <pthread.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 #include <utility>
 
 namespace poolwatch::serving {
 
-void Lifecycle::handle_signals(boost::asio::io_context& context) {
-  signals_.emplace(context, SIGTERM, SIGINT, SIGHUP);
-  wait_for_signal();
-}
+class Lifecycle::Signals {
+ public:
+  explicit Signals(Lifecycle& lifecycle) {
+    wait_for_signal(lifecycle);
+    thread_ = std::jthread([this] {
+      pthread_setname_np(pthread_self(), "pw-signals");
+      context_.run();
+    });
+  }
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals() { context_.stop(); }
 
-void Lifecycle::wait_for_signal() {
-  signals_->async_wait([this](boost::system::error_code cancelled, int number) {
-    if (cancelled) return;
-    on_signal(number);
-    wait_for_signal();
-  });
-}
+ private:
+  void wait_for_signal(Lifecycle& lifecycle) {
+    signals_.async_wait([this, &lifecycle](boost::system::error_code cancelled, int number) {
+      if (cancelled) return;
+      wait_for_signal(lifecycle);
+      lifecycle.on_signal(number);
+    });
+  }
+
+  boost::asio::io_context context_{1};
+  boost::asio::signal_set signals_{context_, SIGTERM, SIGINT, SIGHUP};
+  std::jthread thread_;
+};
+
+Lifecycle::Lifecycle(Log& log) : log_(log) {}
+Lifecycle::~Lifecycle() = default;
+
+void Lifecycle::handle_signals() { signals_ = std::make_unique<Signals>(*this); }
+void Lifecycle::release_signals() { signals_.reset(); }
 
 void Lifecycle::on_signal(int number) {
   if (number == SIGHUP) return wish(Wish::reload);

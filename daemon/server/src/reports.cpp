@@ -1,24 +1,21 @@
 #include "reports.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
-namespace poolwatch::serving {
+#include "text/duration.hpp"
 
-std::string describe(std::chrono::milliseconds duration) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
-  return seconds == duration ? fmt::format("{}", seconds) : fmt::format("{}", duration);
-}
+namespace poolwatch::serving {
 
 std::string describe_limits(const Stats& pool, int io_threads, const ServerLimits& limits) {
   return fmt::format(
       "policy={} min_threads={} max_threads={} io_threads={} max_connections={} max_queued={} "
       "request_timeout={} shutdown_grace={} processor_count={} ({})",
       to_string(pool.policy), pool.min_threads, pool.max_threads, io_threads, limits.work.max_connections,
-      limits.max_queued, describe(limits.request_timeout), describe(limits.shutdown_grace),
-      pool.processor_count, pool.processor_count_source);
+      limits.max_queued, exporters::written(limits.request_timeout),
+      exporters::written(limits.shutdown_grace), pool.processor_count, pool.processor_count_source);
 }
 
 std::string describe_stuck(const Stats& pool, const std::map<std::string, std::string>& origins,

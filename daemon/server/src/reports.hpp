@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -10,9 +9,6 @@
 
 /// The server's longer log lines.
 namespace poolwatch::serving {
-
-/// "30s" or "250ms", as settings are written.
-std::string describe(std::chrono::milliseconds duration);
 
 /// The effective settings, as "name=value" pairs.
 std::string describe_limits(const Stats& pool, int io_threads, const ServerLimits& limits);

@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "admin/admin_port.hpp"
-#include "lifecycle.hpp"
 #include "reports.hpp"
+#include "server/lifecycle.hpp"
 #include "server/limits.hpp"
+#include "sources/pool_source.hpp"
+#include "text/duration.hpp"
 #include "work/work_port.hpp"
 
 namespace poolwatch {
@@ -23,14 +25,8 @@ class Server::Impl {
   explicit Impl(ServerOptions given)
       : options(std::move(given)),
         address_(options.listen),
-        admin_address_(options.admin_listen),
-        names_(exporters::parse_name_sets(
-            options.names.empty() ? "none" : fmt::format("{}", fmt::join(options.names, ",")))),
-        limits_(serving::effective_limits(options.limits, descriptor_limit_)) {
-    exporters::check_constant_labels(options.labels);
-    serving::check_duration("wait_threshold", options.wait_threshold, 1);
-    io_threads_ = serving::effective_io_threads(options.io_threads, pool->stats().processor_count);
-  }
+        limits_(serving::effective_limits(options.limits, descriptor_limit_)),
+        io_threads_(serving::effective_io_threads(options.io_threads, pool->stats().processor_count)) {}
 
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
@@ -45,7 +41,6 @@ class Server::Impl {
 
   bool has_started() const { return work_.has_value(); }
   const serving::Listener& listener() const { return work_.value().listener(); }
-  const serving::Listener& admin_listener() const { return admin_.value().listener(); }
 
   Lane add_route(std::string_view method, std::string_view pattern, serving::AnyHandler handler,
                  RouteOptions route_options, std::source_location where) {
@@ -56,26 +51,19 @@ class Server::Impl {
   void start() {
     const std::lock_guard lock(mutex_);
     if (has_started()) throw std::logic_error("poolwatch: the server has been started already");
-    try {
-      open_ports();
-    } catch (...) {
-      close_admin();
-      work_.reset();
-      throw;
-    }
-    log.write(LogLevel::info,
-              fmt::format("serving {}, admin {}; {}", listener().url(), admin_listener().url(),
-                          serving::describe_limits(pool->stats(), io_threads_, limits_)));
-    if (const auto warning = exporters::name_sets_warning(names_)) log.write(LogLevel::warn, *warning);
+    open_ports();
+    log.write(LogLevel::info, fmt::format("serving {}, admin {}; {}", listener().url(), admin_port.url(),
+                                          serving::describe_limits(pool->stats(), io_threads_, limits_)));
   }
 
   void set_limits(const ServerLimits& limits) {
     const std::lock_guard lock(mutex_);
     limits_ = serving::effective_limits(limits, descriptor_limit_);
-    if (admin_) apply_limits();
+    if (work_) apply_limits();
   }
 
   void reload() {
+    pool->refresh_processor_count();
     if (!options.on_reload) return log.write(LogLevel::info, "SIGHUP: there is nothing to reload");
     try {
       options.on_reload();
@@ -93,7 +81,7 @@ class Server::Impl {
     const Clock::time_point deadline = Clock::now() + std::max(grace, least_grace);
     // 1. /readyz turns false.
     lifecycle.wish(serving::Lifecycle::Wish::stop);
-    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", serving::describe(grace)));
+    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", exporters::written(grace)));
     // 2. The work port closes, and each connection ends after its answer.
     // 3. The pool ends the rest of its work, and foreground threads end.
     is_drained_ = (!work_ || work_->drain(deadline)) && pool->shutdown(deadline);
@@ -105,15 +93,17 @@ class Server::Impl {
   }
 
   void close_admin() {
-    if (admin_) admin_->thread().stop();
+    admin_port.close();
+    admin_port.sources().clear();
     lifecycle.release_signals();
-    admin_.reset();
-    recorder_.reset();
   }
 
   const ServerOptions options;
   serving::Log log{options.log_level, options.log_format};
   serving::Lifecycle lifecycle{log};
+  serving::AdminPort admin_port{
+      serving::admin_options(options), log, {[this] { return lifecycle.is_stopping(); }}};
+  Admin admin{admin_port};
   serving::Routes routes;
   std::optional<ThreadPool> pool{std::in_place, pool_options()};
 
@@ -130,37 +120,38 @@ class Server::Impl {
     return logged;
   }
 
-  exporters::RecorderOptions recorder_options() {
-    return {.read_http =
-                [this] {
-                  exporters::HttpStats stats = work_->stats();
-                  stats.accept_failures += admin_port_.counts().accept_failures;
-                  stats.dropped_log_lines = log.dropped_lines();
-                  return stats;
-                },
-            .on_notice =
-                [this](const exporters::Notice& notice) {
-                  log.write(notice.is_warning ? LogLevel::warn : LogLevel::info, notice.message);
-                },
-            .lane_origins = routes.origins(),
-            .wait_threshold = options.wait_threshold};
+  exporters::HttpStats read_http() const {
+    exporters::HttpStats stats = work_.value().stats();
+    stats.accept_failures += admin_port.accept_failures();
+    stats.dropped_log_lines = log.dropped_lines();
+    return stats;
   }
 
+  /// If it throws, all is as before, so that the start can be tried again.
   void open_ports() {
-    work_.emplace(address_, io_threads_, routes, reserve_, log);
-    recorder_.emplace(*pool, recorder_options());
-    const serving::AdminSubject subject{*pool, *recorder_, names_, options.labels, lifecycle.is_stopping()};
-    admin_.emplace(admin_address_, options.admin_token, subject, admin_port_, reserve_, log);
-    apply_limits();
-    if (options.handle_signals) lifecycle.handle_signals(admin_->thread().context());
-    admin_->start();
-    work_->start();
+    work_.emplace(address_, io_threads_, routes, admin_port.reserve(), log);
+    bool is_watched = false;
+    try {
+      apply_limits();
+      admin_port.sources().add(
+          exporters::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()}),
+          exporters::Watchlist::Position::first);
+      is_watched = true;
+      if (options.handle_signals) lifecycle.handle_signals();
+      admin_port.open();
+      work_->start();
+    } catch (...) {
+      admin_port.close();
+      lifecycle.release_signals();
+      if (is_watched) admin_port.sources().remove(options.pool.name);
+      work_.reset();
+      throw;
+    }
   }
 
   void apply_limits() {
     work_->set_limits(limits_);
-    admin_port_.set_max_connections(limits_.admin.max_connections);
-    admin_->thread().set_limits(limits_.admin);
+    admin_port.set_limits(limits_.admin);
     if (limits_.work.max_connections > descriptor_limit_) {
       log.write(LogLevel::warn,
                 fmt::format("max_connections is {}, but the process may open only {} descriptors",
@@ -176,26 +167,19 @@ class Server::Impl {
   void give_up(std::chrono::milliseconds grace) {
     const auto unanswered = work_ ? work_->unanswered() : std::map<std::string, std::int64_t>();
     log.write(LogLevel::error,
-              fmt::format("the shutdown grace of {} ran out; stuck: {}", serving::describe(grace),
+              fmt::format("the shutdown grace of {} ran out; stuck: {}", exporters::written(grace),
                           serving::describe_stuck(pool->stats(), routes.origins(), unanswered)));
     if (work_) work_->give_up();
   }
 
   const serving::Address address_;
-  const serving::Address admin_address_;
-  const exporters::NameSets names_;
   const int descriptor_limit_ = serving::raise_descriptor_limit();
-  int io_threads_ = 0;
 
   std::mutex mutex_;  ///< For `limits_`, and the ports while they open.
   ServerLimits limits_;
+  const int io_threads_;
   std::optional<bool> is_drained_;
-
-  serving::DescriptorReserve reserve_;
   std::optional<serving::WorkPort> work_;
-  std::optional<exporters::Recorder> recorder_;
-  serving::Port admin_port_;
-  std::optional<serving::AdminPort> admin_;
 };
 
 Server::Server(ServerOptions options) : impl_(std::make_unique<Impl>(std::move(options))) {}
@@ -227,8 +211,9 @@ int Server::run() {
 void Server::stop() { impl_->lifecycle.wish(serving::Lifecycle::Wish::stop); }
 
 std::uint16_t Server::port() const { return impl_->listener().port_number(); }
-std::uint16_t Server::admin_port() const { return impl_->admin_listener().port_number(); }
+std::uint16_t Server::admin_port() const { return impl_->admin_port.port_number(); }
 ThreadPool& Server::pool() { return *impl_->pool; }
+Admin& Server::admin() { return impl_->admin; }
 
 void Server::set_limits(const ServerLimits& limits) { impl_->set_limits(limits); }
 

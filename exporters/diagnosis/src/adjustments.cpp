@@ -6,45 +6,53 @@
 namespace poolwatch::exporters {
 namespace {
 
-bool can_explain(Reason reason, bool goal_rose) {
-  if (reason == Reason::starvation || reason == Reason::workers_blocked) return goal_rose;
-  if (reason == Reason::thread_timed_out || reason == Reason::workers_resumed) return !goal_rose;
+bool can_explain(const std::string& reason, bool goal_rose) {
+  if (reason == "starvation" || reason == "workers_blocked") return goal_rose;
+  if (reason == "thread_timed_out" || reason == "workers_resumed") return !goal_rose;
   return true;
 }
 
 /// Several changes may fall between two samples.
-std::optional<Reason> commonest_reason(const ReasonCounts& before, const ReasonCounts& after,
-                                       bool goal_rose) {
+std::optional<std::string> commonest_reason(const ReasonCounts& before, const ReasonCounts& after,
+                                            bool goal_rose) {
   const auto changes = [&](const auto& entry) {
     const auto& [reason, total] = entry;
-    return can_explain(reason, goal_rose) ? total - before.at(reason) : 0;
+    return can_explain(reason, goal_rose) ? total - (before.contains(reason) ? before.at(reason) : 0) : 0;
   };
-  const auto commonest = std::ranges::max_element(after, {}, changes);
-  return changes(*commonest) > 0 ? std::optional(commonest->first) : std::nullopt;
+  const auto most = std::ranges::max_element(after, {}, changes);
+  return most != after.end() && changes(*most) > 0 ? std::optional(most->first) : std::nullopt;
 }
 
 }  // namespace
 
+void AdjustmentLog::begin(const Observation& pool) {
+  goal_ = pool.goal;
+  reasons_ = pool.adjustments;
+}
+
 void AdjustmentLog::add(const Sample& before, const Sample& after) {
   follow_goal(after);
-  for (std::size_t i = 0; i < before.pool.lanes.size(); ++i) {
-    const LaneStats& was = before.pool.lanes[i];
-    const LaneStats& lane = after.pool.lanes[i];
+  for (std::size_t i = 0; i < std::min(before.pool.lanes.size(), after.pool.lanes.size()); ++i) {
+    const LaneObservation& was = before.pool.lanes[i];
+    const LaneObservation& lane = after.pool.lanes[i];
     if (lane.limit == was.limit) continue;
     const bool was_set = lane.max_concurrency != was.max_concurrency;
     append({after.time, lane.name, was.limit, lane.limit, was_set ? "limit_set" : "limit_discovered"});
   }
 }
 
+void AdjustmentLog::shift(std::chrono::seconds step) {
+  for (Adjustment& adjustment : adjustments_) adjustment.time += step;
+}
+
 void AdjustmentLog::follow_goal(const Sample& sample) {
-  const Stats& pool = sample.pool;
-  if (pool.goal != goal_) {
+  const Observation& pool = sample.pool;
+  if (pool.goal && goal_ && pool.goal != goal_) {
     const auto reason = commonest_reason(reasons_, pool.adjustments, pool.goal > goal_);
     if (!reason) return;  // The goal moves at once, and the pool counts the reason on its next tick.
-    append({sample.time, std::nullopt, goal_, pool.goal, to_string(*reason)});
+    append({sample.time, std::nullopt, *goal_, *pool.goal, *reason});
   }
-  goal_ = pool.goal;
-  reasons_ = pool.adjustments;
+  begin(pool);
 }
 
 void AdjustmentLog::append(Adjustment adjustment) {

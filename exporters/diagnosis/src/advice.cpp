@@ -2,145 +2,195 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
+#include <cctype>
+#include <utility>
 
-#include "explanation.hpp"
+#include "cures.hpp"
+#include "demand.hpp"
+#include "diagnosis/phrases.hpp"
+#include "summary.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
-bool waits_in(const LaneStats& lane, std::string_view word) {
-  return lane.waits_in.find(word) != std::string::npos;
+/// Below this, runnable workers are not getting the processors that the pool counts on.
+constexpr double throttled_cpu_percent = 50;
+/// A pool with a reserve keeps at most this many from a named lane, whatever its maximum.
+constexpr int largest_reserve = 2;
+
+std::optional<WaitKind> kind_of_wait(const Evidence& evidence) {
+  return evidence.culprit && evidence.culprit->waits_for ? evidence.culprit->waits_for->kind : std::nullopt;
 }
 
-/// Little's law: the threads in use are the arrivals a second times how long each holds a thread.
-std::optional<Advice> littles_law(const Evidence& evidence) {
-  const LaneStats& before = evidence.lane_at_first();
-  const LaneStats& after = evidence.lane();
-  if (after.started == before.started || after.submitted == before.submitted) return std::nullopt;
-
-  const double arrivals = static_cast<double>(after.submitted - before.submitted) /
-                          in_seconds(evidence.last.time - evidence.first.time);
-  const Duration held = (after.blocked_time - before.blocked_time + after.cpu_time - before.cpu_time) /
-                        static_cast<std::int64_t>(after.started - before.started);
-  const std::int64_t threads = std::llround(arrivals * in_seconds(held));
-  if (threads == 0) return std::nullopt;
-  return Advice{
-      fmt::format("By Little's law this lane needs about {}: {:.0f} items a second each hold one for {}.",
-                  counted(threads, "thread"), arrivals, spoken(held)),
-      threads};
+std::string as_command(std::string_view action) {
+  return static_cast<char>(std::toupper(action.front())) + std::string(action.substr(1)) + ".";
 }
 
-/// Clients that wait for each answer send only as fast as they are served, so their rate proves nothing.
-bool arrivals_follow_service(const Evidence& evidence) {
-  const auto arrived = static_cast<double>(evidence.lane().submitted - evidence.lane_at_first().submitted);
-  const auto started = static_cast<double>(evidence.lane().started - evidence.lane_at_first().started);
-  return std::abs(arrived - started) <= 0.1 * arrived;
-}
-
-/// The threads that would end the wait.
-Advice demand(const Evidence& evidence) {
-  const LaneStats& lane = evidence.lane();
-  const std::int64_t for_whole_queue = evidence.last.pool.running + evidence.last.pool.blocked + lane.queued;
-  std::optional<Advice> law = littles_law(evidence);
-  if (!law) {
-    return {fmt::format("Starting all that is queued in this lane would take {}.",
-                        counted(for_whole_queue, "thread")),
-            for_whole_queue};
+/// Over the evidence, of the resource that has this name in each sample.
+double mean_of(const Evidence& evidence, const std::string& name, int ResourceObservation::*figure) {
+  double sum = 0;
+  for (const Sample* sample : evidence.samples) {
+    const auto found = std::ranges::find(sample->pool.resources, name, &ResourceObservation::name);
+    if (found != sample->pool.resources.end()) sum += *found.*figure;
   }
-  if (arrivals_follow_service(evidence)) {
-    law->text += fmt::format(" If its clients wait for each answer before they send more, it needs up to {}.",
-                             for_whole_queue);
-    law->threads_needed = for_whole_queue;
-  } else if (waits_in(lane, "futex")) {
-    law->text += " Fewer may do, since this kind of wait grows with the backlog.";
-  }
-  return *law;
+  return sum / static_cast<double>(evidence.samples.size());
 }
 
-std::string_view cure(const LaneStats& lane) {
-  if (waits_in(lane, "nanosleep")) return "The cure is to await a timer instead of sleeping.";
-  if (waits_in(lane, "futex")) {
-    return "The workers wait for a task or a lock: await the task; if it is one lock, more threads will not "
-           "help.";
-  }
-  return "The cure is to make the blocking call asynchronous.";
+/// The named resource that runs out before the threads do, if the work under way grows by this factor.
+const ResourceObservation* resource_that_runs_out(const Evidence& evidence, double growth) {
+  constexpr double as_good_as_full = 0.95;
+  const Observation& pool = evidence.last().pool;
+  const auto runs_out = [&](const ResourceObservation& resource) {
+    if (!resource.capacity) return false;
+    const double used = mean_of(evidence, resource.name, &ResourceObservation::in_use);
+    const double waiters = mean_of(evidence, resource.name, &ResourceObservation::waiters);
+    const bool holds_up_workers =
+        2 * waiters >= pool.workers.value_or(WorkerStates()).blocked - used && waiters >= 1;
+    // What is only kept, by work that has ended, does not grow with the threads.
+    const bool is_in_demand = used < *resource.capacity && used * growth > *resource.capacity;
+    return (used >= as_good_as_full * *resource.capacity && holds_up_workers) || is_in_demand;
+  };
+  const auto found = std::ranges::find_if(pool.resources, runs_out);
+  return found == pool.resources.end() ? nullptr : &*found;
 }
 
-Advice when_starved(const Evidence& evidence) {
-  const Stats& pool = evidence.last.pool;
-  std::string_view relief =
-      "A higher minimum, or the adaptive policy, ends the wait but only hides the blocking.";
-  if (pool.thread_start_failures > 0) {
-    relief = "The system has refused to start threads: check its limits on processes and memory.";
-  } else if (pool.policy == Policy::adaptive) {
-    relief = "The pool is adding threads, which only hides the blocking.";
-  }
-  Advice advice = demand(evidence);
-  advice.text += fmt::format(" {} {}", relief, cure(evidence.lane()));
-  return advice;
-}
-
-Advice when_at_max_threads(const Evidence& evidence) {
-  const Stats& pool = evidence.last.pool;
-  const bool has_reserve = pool.running + pool.blocked < pool.max_threads;
-  Advice advice = demand(evidence);
-  advice.text +=
-      fmt::format(" Raise the maximum of {}{}, or limit the lane so that it leaves workers for others. {}",
-                  pool.max_threads, has_reserve ? fmt::format(" ({} kept in reserve)", pool.reserved) : "",
-                  cure(evidence.lane()));
-  return advice;
-}
-
-Advice when_lane_limited(const LaneStats& lane) {
-  if (is_limit_set(lane)) {
-    return {
-        "More threads will not help while the limit stands. Raise it if what the lane calls can take more; "
-        "otherwise send it less. Other lanes are not held up."};
-  }
+Advice for_resource(const ResourceObservation& resource) {
+  const std::string holder = resource.holders.empty() ? "its users" : phrase(resource.holders.front().place);
   return {
-      "More threads will not help: they did not raise this lane's throughput, so it waits for something that "
-      "does not scale, such as a lock or a connection pool. Shorten that wait, or send it less. Other lanes "
-      "are "
-      "not held up."};
+      fmt::format("Make {} give \"{}\" back sooner. More threads will not help: they would wait for it too.",
+                  holder, printable(resource.name))};
+}
+
+Advice for_convoy(const Culprit& culprit, const WaitsFor& wait, SourceKind source) {
+  constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
+  if (source == SourceKind::dotnet)
+    return {fmt::format("{} {}", as_command(cure(wait.kind, source)), no_threads)};
+  if (!wait.holder) {
+    return {fmt::format("Shorten the wait in {}, where workers queue for one thing. {}",
+                        phrase(Place{culprit.lane, culprit.site}), no_threads)};
+  }
+  const std::string what = wait.name.empty() ? "the lock" : fmt::format("\"{}\"", printable(wait.name));
+  const std::string when = wait.kind == WaitKind::lock && !wait.peer.empty()
+                               ? "before it calls " + printable(wait.peer)
+                               : "sooner";
+  return {fmt::format("Make {} release {} {}. {}", phrase(*wait.holder), what, when, no_threads)};
 }
 
 Advice when_cpu_saturated(const Sample& sample) {
-  const Stats& pool = sample.pool;
-  if (pool.running > 0 && pool.running < pool.processor_count && pool.min_threads < pool.processor_count) {
-    return {
-        fmt::format("The work is CPU-bound, and the thread limits let it use {0} of {1} processors. Set the "
-                    "minimum to {1}; beyond that, more threads will not help.",
-                    pool.running, pool.processor_count)};
+  const Observation& pool = sample.pool;
+  const int running = pool.workers.value_or(WorkerStates()).running;
+  if (pool.min_threads && running > 0 && std::max(running, *pool.min_threads) < pool.processors) {
+    return {fmt::format(
+                "{} {}. The work is CPU-bound, and the thread limits let it use only {} of the processors.",
+                pool.growth == Growth::never ? "Raise the pool's threads to" : "Set the minimum to",
+                pool.processors.value_or(0), running),
+            pool.processors};
   }
-  if (sample.cpu_percent < 50) {
+  if (sample.cpu_percent && *sample.cpu_percent < throttled_cpu_percent) {
     return {
         "More threads will not help: the workers are runnable but get little CPU. Look for a CPU quota that "
         "throttles this process, or for others that crowd it out."};
   }
   return {
-      "More threads will not help: the processors are full. Make this lane's work cheaper, send it less, or "
-      "get more CPU."};
+      "More threads will not help: the processors are full. Make this work cheaper, or give it more CPU."};
 }
 
-Advice when_compensating(const Evidence& evidence) {
-  Advice advice = littles_law(evidence).value_or(Advice());
-  advice.text += fmt::format("{}Extra threads hide the blocking, and the cause is still there. {}",
-                             advice.text.empty() ? "" : " ", cure(evidence.lane()));
-  return advice;
+/// The setting that gives the pool so many threads.
+std::string_view way_to_grow(const Observation& pool, std::int64_t threads) {
+  if (pool.growth == Growth::never) return "Give the pool";
+  const bool is_above_maximum = pool.max_threads && threads > *pool.max_threads;
+  if (pool.growth == Growth::at_once)
+    return is_above_maximum ? "Raise the maximum to" : "Let the pool grow to";
+  return is_above_maximum ? "Set the minimum and the maximum to" : "Set the minimum to";
+}
+
+Advice for_threads(const Evidence& evidence, Verdict verdict, const Demand& demand,
+                   std::string_view lasting_cure) {
+  const Observation& pool = evidence.last().pool;
+  if (verdict == Verdict::compensating) {
+    return {fmt::format("{} Until then the blocking takes about {}. That is an estimate: {}.",
+                        as_command(lasting_cure), counted(demand.threads, "thread"), demand.basis),
+            demand.threads};
+  }
+  const bool meets_reserve = verdict == Verdict::at_max_threads && pool.growth == Growth::at_once &&
+                             evidence.culprit && evidence.culprit->lane != pool.lanes.front().name;
+  std::int64_t threads = demand.threads + (meets_reserve ? std::max(pool.reserved, largest_reserve) : 0);
+  // Work waits with as many as there are, so advice for no more could not be a cure.
+  if (verdict == Verdict::at_max_threads)
+    threads = std::max<std::int64_t>(threads, pool.max_threads.value_or(0) + 1);
+  return {
+      fmt::format("{} {}. That is an estimate: {}. It only hides the blocking; the lasting cure is to {}.",
+                  way_to_grow(pool, threads), counted(threads, "thread"), demand.basis, lasting_cure),
+      threads};
+}
+
+Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source) {
+  const Sample& last = evidence.last();
+  const Culprit culprit = evidence.culprit.value_or(Culprit());
+  // Workers that all wait for one task are freed by a thread that runs it.
+  if (evidence.is_convoy && culprit.waits_for && culprit.waits_for->kind != WaitKind::task) {
+    return for_convoy(culprit, *culprit.waits_for, source);
+  }
+  const std::optional<Demand> demand = estimate_demand(evidence);
+  const double growth = demand ? demand->growth.value_or(1) : 1;
+  if (const auto* resource = resource_that_runs_out(evidence, growth)) return for_resource(*resource);
+
+  const LaneObservation* lane = find_lane(last.pool, culprit.lane);
+  if (verdict == Verdict::lane_limited && lane && lane->limit == lane->max_concurrency) {
+    return {"Raise the lane's limit, if what it calls can take more. Other lanes are not held up."};
+  }
+  if (last.threads_were_refused && work_waits(verdict)) {
+    return {"Raise the system's limits on processes and memory: it has refused to start threads.",
+            demand ? std::optional(demand->threads) : std::nullopt};
+  }
+  const std::string_view lasting_cure = cure(kind_of_wait(evidence), source);
+  if (verdict == Verdict::lane_limited) {
+    return {
+        fmt::format("{} The pool holds this lane while its items seem to slow each other down, and keeps "
+                    "trying a higher limit. Other lanes are not held up.",
+                    as_command(lasting_cure))};
+  }
+  if (!demand) return {as_command(lasting_cure)};
+  if (last.cpu_percent && *last.cpu_percent * growth > 100 && *last.cpu_percent >= throttled_cpu_percent) {
+    return {
+        "Make this work cheaper, or give it more CPU. By an estimate from its rate, the processors would be "
+        "full before threads ended the wait."};
+  }
+  return for_threads(evidence, verdict, *demand, lasting_cure);
 }
 
 }  // namespace
 
-Advice advise(const Evidence& evidence, Verdict verdict) {
-  switch (verdict) {
-    case Verdict::starved: return when_starved(evidence);
-    case Verdict::at_max_threads: return when_at_max_threads(evidence);
-    case Verdict::lane_limited: return when_lane_limited(evidence.lane());
-    case Verdict::cpu_saturated: return when_cpu_saturated(evidence.last);
-    default: return when_compensating(evidence);
+Advice advise(const Evidence& evidence, Verdict verdict, SourceKind source) {
+  const Sample& last = evidence.last();
+  if (verdict == Verdict::healthy) return {"If the service is slow, it is not the pool."};
+  if (last.stacks && !last.stacks->deadlocks.empty()) {
+    return {"Take these locks in the same order everywhere. No number of threads frees these workers."};
   }
+  switch (verdict) {
+    case Verdict::unknown: return {"Look at where the workers are, with poolwatch stacks."};
+    case Verdict::cpu_saturated: return when_cpu_saturated(last);
+    case Verdict::stuck:
+      if (const auto* resource = resource_that_runs_out(evidence, 1)) return for_resource(*resource);
+      return {"Give that work a time limit: it keeps its worker until it ends."};
+    default: return when_blocked(evidence, verdict, source);
+  }
+}
+
+Diagnosis explain(const Samples& recent, const Rules& rules, Verdict verdict, Time since,
+                  const std::optional<Culprit>& blamed) {
+  const Evidence evidence = gather_evidence(recent, rules, verdict, blamed);
+  auto [text, threads_needed] = advise(evidence, verdict, rules.source.kind);
+  Diagnosis diagnosis{.verdict = verdict,
+                      .since = since,
+                      .culprit = evidence.culprit,
+                      .advice = std::move(text),
+                      .threads_needed = threads_needed};
+  if (recent.back().stacks) diagnosis.deadlocks = recent.back().stacks->deadlocks;
+  diagnosis.summary = summarize(diagnosis, evidence.last(), recent.back().time);
+  return diagnosis;
 }
 
 }  // namespace poolwatch::exporters

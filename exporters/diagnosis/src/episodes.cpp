@@ -4,14 +4,16 @@
 #include <iterator>
 #include <utility>
 
-#include "explanation.hpp"
+#include "advice.hpp"
+#include "summary.hpp"
+#include "vote.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
 void raise_peaks(Peaks& peaks, const Sample& sample) {
   peaks.threads = std::max(peaks.threads, sample.pool.threads);
-  peaks.blocked = std::max(peaks.blocked, sample.pool.blocked);
+  if (sample.pool.workers) peaks.blocked = std::max(peaks.blocked.value_or(0), sample.pool.workers->blocked);
   peaks.queued = std::max(peaks.queued, sample.pool.queued);
   peaks.oldest_queued_age = std::max(peaks.oldest_queued_age, sample.pool.oldest_queued_age);
   peaks.cpu_percent = std::max(peaks.cpu_percent, sample.cpu_percent);
@@ -19,16 +21,16 @@ void raise_peaks(Peaks& peaks, const Sample& sample) {
 
 }  // namespace
 
-void EpisodeLog::add(Samples recent, Point point) {
+void EpisodeLog::add(const Samples& recent, const Rules& rules, Point point) {
   const Sample& sample = recent.back();
-  const auto is_open = [&] { return !episodes_.empty() && episodes_.back().ongoing; };
   point.verdict = sample.symptom;
 
   // Before this sample counts, so that no episode spans a time when the process was stopped.
-  if (is_open() && sample.time - episodes_.back().end > calm) close(episodes_.back());
+  const Duration long_enough = std::max<Duration>(calm, 5 * rules.source.period / 2);
+  if (is_open() && sample.time - episodes_.back().end > long_enough) close(episodes_.back());
   if (is_unhealthy(sample.symptom)) {
     if (!is_open()) open(sample);
-    extend(episodes_.back(), recent);
+    extend(episodes_.back(), recent, rules);
   }
   if (is_open()) keep_point(episodes_.back(), point);
 
@@ -36,8 +38,23 @@ void EpisodeLog::add(Samples recent, Point point) {
   if (last_points_.size() > points_before) last_points_.pop_front();
 }
 
+void EpisodeLog::interrupt() {
+  if (is_open()) close(episodes_.back());
+  last_points_.clear();
+}
+
+void EpisodeLog::shift(std::chrono::seconds step) {
+  for (Point& point : last_points_) point.time += step;
+  for (Episode& episode : episodes_) {
+    episode.start += step;
+    episode.end += step;
+    episode.diagnosis.since = episode.start;
+    for (Point& point : episode.points) point.time += step;
+  }
+}
+
 void EpisodeLog::open(const Sample& sample) {
-  Episode episode{.id = 1, .start = sample.time - sample.pool.oldest_queued_age};
+  Episode episode{.id = 1, .start = sample.time - (work_waits(sample.symptom) ? sample.wait : Duration())};
   if (!episodes_.empty()) {
     episode.id += episodes_.back().id;
     episode.start = std::max(episode.start, episodes_.back().end);
@@ -49,19 +66,27 @@ void EpisodeLog::open(const Sample& sample) {
   if (episodes_.size() > capacity) episodes_.pop_front();
 }
 
-void EpisodeLog::extend(Episode& episode, Samples recent) {
+void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& rules) {
   const Sample& sample = recent.back();
   const Verdict symptom = sample.symptom;
   totals_.time[symptom] += sample.time - std::exchange(episode.end, sample.time);
   raise_peaks(episode.peaks, sample);
 
-  ++progress_.votes[symptom];
-  if (sample.pool.oldest_queued_age >= progress_.longest_wait[symptom]) {
-    progress_.longest_wait[symptom] = sample.pool.oldest_queued_age;
-    Diagnosis& worst = progress_.worst_moment[symptom];
-    worst = explain(recent, symptom, episode.start, worst.culprit);
+  progress_.votes[symptom] += sample.weight;
+  Moment& worst = progress_.worst[symptom];
+  const auto rank = [](const auto& moment) { return std::pair(moment.stacks != nullptr, moment.wait); };
+  if (rank(sample) >= rank(worst) || symptom == Verdict::stuck) {
+    worst.wait = sample.wait;
+    worst.stacks = sample.stacks;
+    worst.diagnosis = explain(recent, rules, symptom, episode.start, worst.diagnosis.culprit);
+    worst.description = describe(worst.diagnosis, sample);
   }
-  episode.diagnosis = progress_.worst_moment[commonest_trouble(progress_.votes)];
+  const Moment& shown = progress_.worst[commonest(progress_.votes, is_unhealthy)];
+  episode.stacks = shown.stacks;
+  episode.diagnosis = shown.diagnosis;
+  episode.diagnosis.since = episode.start;
+  episode.diagnosis.summary =
+      headline(shown.diagnosis.verdict, episode.end - episode.start) + ". At its worst: " + shown.description;
   // A counter cannot change its mind, so let the first few samples settle.
   if (episode.end - episode.start >= calm) count_once(episode);
 }

@@ -5,98 +5,241 @@
 #include <algorithm>
 #include <utility>
 
-#include "explanation.hpp"
+#include "advice.hpp"
+#include "summary.hpp"
+#include "symptom.hpp"
+#include "text/duration.hpp"
+#include "text/text.hpp"
+#include "vote.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
-double per_second(std::uint64_t increase, Duration time) {
-  return time > Duration() ? static_cast<double>(increase) / in_seconds(time) : 0;
+using namespace std::chrono_literals;
+
+/// A sample that comes this much later than it was due means that the whole process was stopped.
+constexpr Duration shortest_pause = 2s;
+/// A late sample, or one of an idle pool, stands for no more than so many periods.
+constexpr double heaviest_sample = 2.5;
+/// A pool retries a refused thread or a failed reading well within this, if the fault lasts.
+constexpr Duration memory_of_failure = 5s;
+/// Workers that together use less of one processor than this are asleep.
+constexpr double sleepers_use_at_most = 0.2;
+
+const Sample& a_second_before(const Samples& recent, Time time, const Rules& rules) {
+  const auto found = std::ranges::lower_bound(recent, time - 1s - rules.source.period / 2, {}, &Sample::time);
+  return found == recent.end() ? recent.back() : *found;
 }
 
-void for_pool_and_lanes(Stats& pool, auto change) {
-  change(pool);
-  std::ranges::for_each(pool.lanes, change);
+Duration time_between(const Sample& before, const Sample& after) {
+  return before.pool.read_at && after.pool.read_at ? *after.pool.read_at - *before.pool.read_at
+                                                   : after.time - before.time;
+}
+
+void derive_rates(Sample& sample, const Sample& before) {
+  const Observation& pool = sample.pool;
+  const double seconds = in_seconds(time_between(before, sample));
+  if (seconds <= 0) {  // The source has no newer reading.
+    sample.completed_per_second = before.completed_per_second;
+    sample.cpu_percent = before.cpu_percent;
+    return;
+  }
+  sample.completed_per_second = static_cast<double>(pool.completed - before.pool.completed) / seconds;
+  if (pool.process && before.pool.process && pool.processors) {
+    const double used = in_seconds(pool.process->cpu.total() - before.pool.process->cpu.total());
+    sample.cpu_percent = std::clamp(100 * used / seconds / *pool.processors, 0.0, 100.0);
+  }
+}
+
+/// The time that the queue takes to move by its length, and no longer than it has been seen to have items.
+Duration estimate_wait(const Sample& sample, const Sample& previous, Time queue_filled) {
+  const auto length = static_cast<double>(std::min(previous.pool.queued, sample.pool.queued));
+  if (length == 0 || !sample.completed_per_second) return {};
+  const Duration seen = sample.time - queue_filled;
+  if (length >= *sample.completed_per_second * in_seconds(seen)) return seen;
+  return std::chrono::duration_cast<Duration>(1s * length / *sample.completed_per_second);
+}
+
+WorkerStates count_workers(const Stacks& stacks) {
+  WorkerStates workers;
+  for (const StackGroup& group : stacks.groups) {
+    if (group.waits_for) workers.blocked += group.count;
+    // One that is outside the user's code may be idle.
+    if (!group.waits_for && (group.site || !group.lane.empty())) workers.running += group.count;
+  }
+  return workers;
+}
+
+bool totals_began_again(const Observation& before, const Observation& after) {
+  return after.incarnation != before.incarnation || after.completed < before.completed;
 }
 
 }  // namespace
 
-Tracker::Tracker(Sample first, Duration wait_threshold)
-    : wait_threshold_(wait_threshold), adjustments_(first.pool) {
-  recent_.push_back(std::move(first));
-  diagnosis_ = explain(recent_, Verdict::healthy, recent_.back().time, std::nullopt);
-}
+Tracker::Tracker(Rules rules, Time start)
+    : rules_(std::move(rules)),
+      diagnosis_{.verdict = Verdict::unknown, .since = start, .summary = "Unknown: there is no sample yet."},
+      now_(start) {}
 
 std::vector<Notice> Tracker::add(Sample sample) {
   std::vector<Notice> notices;
-  if (const Duration gap = sample.time - recent_.back().time; gap > shortest_pause) {
-    ++pauses_;
-    resumed_ = sample.time;
-    notices.push_back(
-        {true, fmt::format("the process stood still for {}: it was stopped, suspended or denied the "
-                           "CPU",
-                           spoken(gap))});
+  if (auto pause = notice_pause(sample.time)) notices.push_back(*std::move(pause));
+  if (!recent_.empty() && totals_began_again(recent_.back().pool, sample.pool)) forget_samples();
+  const bool is_news = !recent_.empty() || std::exchange(has_failed_, false);
+  if (recent_.empty()) {
+    began_ = queue_filled_ = sample.time;
+    adjustments_.begin(sample.pool);
+  } else {
+    note_changes(recent_.back(), sample);
   }
+
+  const bool has_blocked_workers = sample.pool.workers && sample.pool.workers->blocked > 0;
   derive(sample);
-  adjustments_.add(recent_.back(), sample);
-  if (recent_.size() == samples_in_vote) recent_.erase(recent_.begin());
+  wants_stacks_ =
+      has_blocked_workers || sample.pool.suspects_blocking || sample.wait > rules_.thresholds.wait;
   recent_.push_back(std::move(sample));
+  while (now_ - recent_.front().time > rules_.evidence_window()) recent_.pop_front();
 
   const Verdict before = diagnosis_.verdict;
-  diagnosis_ = diagnose(recent_, diagnosis_);
-  if (diagnosis_.verdict != before) {
+  judge();
+  if (diagnosis_.verdict != before && is_news) {
     notices.push_back({is_unhealthy(diagnosis_.verdict),
                        fmt::format("verdict {}, was {}. {} {}", to_string(diagnosis_.verdict),
                                    to_string(before), diagnosis_.summary, diagnosis_.advice)});
   }
-  episodes_.add(recent_, history_.add(recent_.back(), diagnosis_.verdict));
+  episodes_.add(recent_, rules_, history_.add(recent_.back(), diagnosis_.verdict));
+  recent_.back().pool.http.reset();  // Large, and only the history reads it.
   return notices;
 }
 
-const Sample& Tracker::a_second_before(Time time) const {
-  const Time limit = time - std::chrono::seconds(1) - sample_period / 2;
-  const auto found = std::ranges::lower_bound(recent_, limit, {}, &Sample::time);
-  return found == recent_.end() ? recent_.back() : *found;
+std::vector<Notice> Tracker::fail(Time time, std::string_view reason) {
+  now_ = std::max(now_, time);
+  const bool is_news = !std::exchange(has_failed_, true);
+  const Time since = is_news ? now_ : diagnosis_.since;
+  forget_samples();
+  diagnosis_ = {.verdict = Verdict::unknown, .since = since, .summary = "Unknown: " + printable(reason)};
+  if (!diagnosis_.summary.ends_with('.')) diagnosis_.summary += '.';
+  if (!is_news) return {};
+  return {{true, "verdict unknown. " + diagnosis_.summary}};
+}
+
+void Tracker::forget_samples() {
+  recent_.clear();
+  history_.interrupt();
+  episodes_.interrupt();
+  diagnosis_ = {.verdict = Verdict::unknown, .since = now_};
+  wants_stacks_ = false;
+  thread_refused_ = state_unread_ = {};
+}
+
+void Tracker::shift(std::chrono::seconds step) {
+  for (Time* time :
+       {&now_, &began_, &resumed_, &queue_filled_, &thread_refused_, &state_unread_, &diagnosis_.since}) {
+    *time += step;
+  }
+  for (Sample& sample : recent_) sample.time += step;
+  history_.shift(step);
+  episodes_.shift(step);
+  adjustments_.shift(step);
+}
+
+std::optional<Notice> Tracker::notice_pause(Time time) {
+  const Duration gap = time - std::exchange(now_, time);
+  if (recent_.empty() || gap - rules_.source.period < shortest_pause) return std::nullopt;
+  ++pauses_;
+  resumed_ = queue_filled_ = time;
+  // The last samples are all that there is to vote with, so they move up to the present.
+  for (Sample& sample : recent_) sample.time += gap - rules_.source.period;
+  return Notice{true,
+                fmt::format("the process stood still for {}: it was stopped, suspended or denied the CPU",
+                            spoken(gap))};
+}
+
+void Tracker::note_changes(const Sample& before, const Sample& after) {
+  if (before.pool.queued == 0) queue_filled_ = after.time;
+  if (after.pool.thread_start_failures > before.pool.thread_start_failures) thread_refused_ = after.time;
+  if (after.pool.thread_state_failures > before.pool.thread_state_failures) state_unread_ = after.time;
+  adjustments_.add(before, after);
 }
 
 void Tracker::derive(Sample& sample) const {
-  Stats& pool = sample.pool;
-  const Sample& before = a_second_before(sample.time);
-  const Duration elapsed = std::max(sample.time - before.time, Duration(1));
-  sample.completed_per_second = per_second(pool.completed - before.pool.completed, elapsed);
-  sample.cpu_percent = std::min(100.0, 100 * in_seconds(sample.cpu_time - before.cpu_time) /
-                                           in_seconds(elapsed * pool.processor_count));
-
-  // What an item waited while the process was stopped is not the pool's doing.
-  for_pool_and_lanes(pool, [&](auto& queue) {
-    queue.oldest_queued_age = std::min(queue.oldest_queued_age, sample.time - resumed_);
-  });
-  // Without /proc a hidden wait passes for running, but the CPU clock gives it away.
-  const double busy_processors = sample.cpu_percent / 100 * pool.processor_count;
-  if (pool.thread_state_failures > 0 && busy_processors < 0.2) {
-    for_pool_and_lanes(pool, [](auto& workers) { workers.blocked += std::exchange(workers.running, 0); });
+  Observation& pool = sample.pool;
+  sample.weight = rules_.source.period;
+  if (!recent_.empty()) {
+    const auto heaviest = std::chrono::duration_cast<Duration>(heaviest_sample * rules_.source.period);
+    sample.weight = std::min(sample.time - recent_.back().time, heaviest);
+    derive_rates(sample, a_second_before(recent_, sample.time, rules_));
+    sample.wait = estimate_wait(sample, recent_.back(), queue_filled_);
   }
-  sample.symptom = classify(sample, wait_threshold_);
+  if (pool.oldest_queued_age) {
+    // What an item waited while the process was stopped is not the pool's doing.
+    const Duration running_for = sample.time - resumed_;
+    pool.oldest_queued_age = sample.wait = std::min(*pool.oldest_queued_age, running_for);
+    for (LaneObservation& lane : pool.lanes)
+      lane.oldest_queued_age = std::min(lane.oldest_queued_age, running_for);
+  }
+  if (!pool.workers && sample.stacks) pool.workers = count_workers(*sample.stacks);
+
+  // Without /proc a hidden wait passes for running, but the CPU clock gives it away.
+  const double busy_processors = sample.cpu_percent.value_or(100) / 100 * pool.processors.value_or(1);
+  if (pool.workers && sample.time - state_unread_ < memory_of_failure &&
+      busy_processors < sleepers_use_at_most) {
+    pool.workers = {.blocked = pool.workers->active()};
+    for (LaneObservation& lane : pool.lanes) lane.workers = {.blocked = lane.workers.active()};
+  }
+  sample.threads_were_refused = sample.time - thread_refused_ < memory_of_failure;
+  sample.symptom = classify(sample, rules_.thresholds);
+}
+
+void Tracker::judge() {
+  Verdict verdict = vote(recent_, rules_, diagnosis_.verdict);
+  // One who arrives to find a queue that never empties cannot yet call the pool healthy.
+  const bool found_a_queue = queue_filled_ == began_ && recent_.back().pool.queued > 0 &&
+                             (!recent_.back().pool.oldest_queued_age || work_waits(recent_.back().symptom));
+  if (!is_unhealthy(verdict) && found_a_queue && now_ - began_ < rules_.vote_window())
+    verdict = Verdict::unknown;
+  const Time since =
+      verdict == diagnosis_.verdict ? diagnosis_.since : onset(recent_, rules_, verdict, diagnosis_);
+  diagnosis_ = explain(recent_, rules_, verdict, since, diagnosis_.culprit);
 }
 
 Findings Tracker::findings() const {
+  Findings findings{.time = now_,
+                    .diagnosis = diagnosis_,
+                    .is_settled = has_failed_,
+                    .adjustments = adjustments_.adjustments(),
+                    .episodes = episodes_.totals(),
+                    .pauses = pauses_};
+  if (recent_.empty()) return findings;
   const Sample& last = recent_.back();
-  const Sample& before = a_second_before(last.time);
-  std::vector<double> lane_rates;
-  for (std::size_t i = 0; i < before.pool.lanes.size(); ++i) {
+  const Sample& before = a_second_before(recent_, last.time, rules_);
+  findings.is_settled = now_ - began_ >= rules_.vote_window() - rules_.source.period / 2;
+  findings.workers = last.pool.workers;
+  findings.cpu_percent = last.cpu_percent;
+  findings.completed_per_second = last.completed_per_second;
+  const double seconds = in_seconds(time_between(before, last));
+  for (std::size_t i = 0; i < std::min(before.pool.lanes.size(), last.pool.lanes.size()) && seconds > 0;
+       ++i) {
     const std::uint64_t increase = last.pool.lanes[i].completed - before.pool.lanes[i].completed;
-    lane_rates.push_back(per_second(increase, last.time - before.time));
+    findings.completed_per_second_by_lane.push_back(static_cast<double>(increase) / seconds);
   }
-  return {.time = last.time,
-          .diagnosis = diagnosis_,
-          .cpu_percent = last.cpu_percent,
-          .completed_per_second = last.completed_per_second,
-          .completed_per_second_by_lane = std::move(lane_rates),
-          .adjustments = adjustments_.adjustments(),
-          .episodes = episodes_.totals(),
-          .pauses = pauses_};
+  return findings;
 }
 
-Timeline Tracker::timeline() const { return {recent_.back().time, history_.points(), episodes_.episodes()}; }
+Findings Tracker::findings(Sample fresh) const {
+  Findings found = findings();
+  if (recent_.empty() || totals_began_again(recent_.back().pool, fresh.pool)) return found;
+  derive(fresh);
+  found.time = fresh.time;
+  found.workers = fresh.pool.workers;
+  // The samples' rates are of a whole second.
+  if (found.cpu_percent) fresh.cpu_percent = found.cpu_percent;
+  found.cpu_percent = fresh.cpu_percent;
+  if (!found.completed_per_second) found.completed_per_second = fresh.completed_per_second;
+  if (fresh.symptom == diagnosis_.verdict) found.diagnosis.summary = summarize(diagnosis_, fresh, fresh.time);
+  return found;
+}
+
+Timeline Tracker::timeline() const { return {now_, history_.points(), episodes_.episodes()}; }
 
 }  // namespace poolwatch::exporters

@@ -5,12 +5,20 @@
 namespace poolwatch::exporters {
 namespace {
 
-Readings thread_count(const Snapshot& now) { return only(now.pool.threads); }
-Readings queue_length(const Snapshot& now) { return only(now.pool.queued); }
-Readings completed_total(const Snapshot& now) { return only(now.pool.completed); }
-Readings completed_lately(const Snapshot& now) { return only(std::round(now.findings.completed_per_second)); }
-Readings cpu_usage(const Snapshot& now) { return only(now.findings.cpu_percent); }
-Readings cpu_count(const Snapshot& now) { return only(now.pool.processor_count); }
+struct PoolNow {
+  const Observation& pool;
+  const Findings& findings;
+};
+
+Readings thread_count(const PoolNow& now) { return only(now.pool.threads); }
+Readings queue_length(const PoolNow& now) { return only(now.pool.queued); }
+Readings completed_total(const PoolNow& now) { return only(now.pool.completed); }
+Readings completed_lately(const PoolNow& now) {
+  const auto rate = now.findings.completed_per_second;
+  return rate ? only(std::round(*rate)) : Readings();
+}
+Readings cpu_usage(const PoolNow& now) { return only(now.findings.cpu_percent); }
+Readings cpu_count(const PoolNow& now) { return only(now.pool.processors); }
 
 // HELP texts carry the names that .NET gives its instruments and counters.
 constexpr std::string_view net9_threads = "dotnet.thread_pool.thread.count: the pool's threads.";
@@ -24,7 +32,7 @@ constexpr std::string_view legacy_cpu = "CPU Usage (%)";
 constexpr std::string_view processors_help = "Processors that the pool may use.";
 
 // clang-format off
-constexpr Metric<Snapshot> dotnet_metrics[]{
+constexpr Metric<PoolNow> dotnet_metrics[]{
   {net9, "dotnet_thread_pool_thread_count", gauge, net9_threads, thread_count},
   {net9, "dotnet_thread_pool_queue_length", gauge, net9_queue, queue_length},
   // .NET 9 and 10 declare these two levels as counters by mistake, and dashboards query the result.
@@ -53,8 +61,9 @@ constexpr Metric<Snapshot> dotnet_metrics[]{
 
 }  // namespace
 
-void add_dotnet_metrics(Families& families, const Snapshot& snapshot, const Labels& labels) {
-  families.add(dotnet_metrics, snapshot, labels);
+void add_dotnet_metrics(Families& families, const Observation& pool, const Findings& findings,
+                        const Labels& labels) {
+  families.add(dotnet_metrics, PoolNow{pool, findings}, labels);
 }
 
 }  // namespace poolwatch::exporters

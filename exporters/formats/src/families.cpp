@@ -31,7 +31,7 @@ void Families::add_histogram(const HistogramMetric& metric, std::span<const doub
   auto& histogram = add_series(metric.name, prometheus::MetricType::Histogram, metric.help, labels).histogram;
   for (std::size_t i = 0; i < bounds.size(); ++i) {
     histogram.sample_count += counts[i];
-    if (std::ranges::binary_search(metric.bounds, bounds[i])) {
+    if (metric.bounds.empty() || std::ranges::binary_search(metric.bounds, bounds[i])) {
       histogram.bucket.push_back({histogram.sample_count, bounds[i]});
     }
   }

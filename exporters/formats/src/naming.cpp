@@ -28,6 +28,12 @@ NameSets parse_name_sets(std::string_view list) {
   return sets;
 }
 
+NameSets parse_name_sets(const std::vector<std::string>& lists) {
+  NameSets sets = 0;
+  for (const std::string& list : lists) sets |= parse_name_sets(list);
+  return sets;
+}
+
 std::optional<std::string> name_sets_warning(NameSets sets) {
   if ((sets & net9_total) == 0 || (sets & otel_net8) == 0) return std::nullopt;
   return "the name sets net9-total and otel-net8 are both on: a dashboard that matches both with one regular "
@@ -36,13 +42,14 @@ std::optional<std::string> name_sets_warning(NameSets sets) {
 
 void check_constant_labels(const ConstantLabels& labels) {
   const auto taken = split(
-      "block code cpu_mode error_type event http_request_method http_response_status_code http_route "
+      "block code cpu_mode error_type event http_request_method http_response_status_code http_route kind "
       "lane "
-      "le method network_protocol_version outcome policy pool quantile reason state url_scheme verdict "
-      "version",
+      "le method network_protocol_version outcome policy pool quantile reason resource state url_scheme "
+      "verdict version",
       ' ');
   for (const auto& [name, value] : labels) {
-    if (!prometheus::CheckLabelName(name)) {
+    // The rule for labels less their colon, since the library's own check of labels differs between versions.
+    if (!prometheus::CheckMetricName(name) || name.find(':') != std::string::npos) {
       throw std::invalid_argument(fmt::format(
           "\"{}\" is not a label name; use letters, digits and _, and begin with neither a digit nor __",
           printable(name)));

@@ -1,19 +1,19 @@
 #include "formats/catalog.hpp"
-#include "poolwatch/action_block.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
-Readings adjustments_by_reason(const Stats& pool) {
+Readings adjustments_by_reason(const Observation& pool) {
   Readings readings;
-  for (const auto& [reason, count] : pool.adjustments) readings.emplace_back(to_string(reason), count);
+  for (const auto& [reason, count] : pool.adjustments) readings.emplace_back(reason, count);
   return readings;
 }
 
 Readings current_verdict(const Snapshot& now) {
   Readings readings;
   for (const Verdict verdict : all_verdicts) {
-    readings.emplace_back(to_string(verdict), verdict == now.findings.diagnosis.verdict);
+    const bool holds = verdict == now.findings.diagnosis.verdict;
+    if (holds || verdict != Verdict::unknown) readings.emplace_back(to_string(verdict), holds);
   }
   return readings;
 }
@@ -21,8 +21,17 @@ Readings current_verdict(const Snapshot& now) {
 Readings current_culprit(const Snapshot& now) {
   const auto& culprit = now.findings.diagnosis.culprit;
   Readings readings;
-  for (const LaneStats& lane : now.pool.lanes)
+  if (!now.pool) return readings;
+  for (const LaneObservation& lane : now.pool->lanes) {
     readings.emplace_back(lane.name, culprit && culprit->lane == lane.name);
+  }
+  return readings;
+}
+
+Readings workers_by_state(const Observation& pool) {
+  if (!pool.workers) return {};
+  Readings readings{{"running", pool.workers->running}, {"blocked", pool.workers->blocked}};
+  if (const auto idle = idle_workers(pool.threads, pool.workers)) readings.emplace_back("idle", *idle);
   return readings;
 }
 
@@ -34,21 +43,17 @@ Readings by_unhealthy_verdict(const auto& totals) {
   return readings;
 }
 
-constexpr Metric<Stats> pool_metrics[]{
+constexpr Metric<Observation> pool_metrics[]{
     {always, "poolwatch_pool_info", gauge, "The pool's policy.",
      [](auto& pool) {
-       return Readings{{to_string(pool.policy), 1}};
+       return pool.policy.empty() ? Readings() : Readings{{pool.policy, 1}};
      },
      "policy"},
     {always, "poolwatch_threads", gauge, "Workers that exist.",
      [](auto& pool) { return only(pool.threads); }},
-    {always, "poolwatch_workers", gauge, "Workers by state.",
-     [](auto& pool) {
-       return Readings{{"running", pool.running}, {"blocked", pool.blocked}, {"idle", pool.idle}};
-     },
-     "state"},
+    {always, "poolwatch_workers", gauge, "Workers by state.", workers_by_state, "state"},
     {always, "poolwatch_busy_threads", gauge, "Workers that are running or blocked.",
-     [](auto& pool) { return only(pool.running + pool.blocked); }},
+     [](auto& pool) { return pool.workers ? only(pool.workers->active()) : Readings(); }},
     {always, "poolwatch_available_threads", gauge, "The maximum less the active workers.",
      [](auto& pool) { return only(pool.available); }},
     {always, "poolwatch_min_threads", gauge, "Workers that start without delay.",
@@ -60,7 +65,7 @@ constexpr Metric<Stats> pool_metrics[]{
     {always, "poolwatch_dedicated_threads", gauge, "Threads of long-running work, outside the pool's counts.",
      [](auto& pool) { return only(pool.dedicated_threads); }},
     {always, "poolwatch_processors", gauge, "The processor count that the pool works with.",
-     [](auto& pool) { return only(pool.processor_count); }},
+     [](auto& pool) { return only(pool.processors); }},
     {always, "poolwatch_queue_length", gauge, "Work items that wait.",
      [](auto& pool) { return only(pool.queued); }},
     {always, "poolwatch_oldest_queued_age_seconds", gauge, "How long the oldest queued item has waited.",
@@ -77,26 +82,34 @@ constexpr Metric<Stats> pool_metrics[]{
 };
 
 constexpr Metric<Snapshot> diagnosis_metrics[]{
+    {always, "poolwatch_source_info", gauge, "What kind of pool this is.",
+     [](auto& now) {
+       return Readings{{to_string(now.source.kind), 1}};
+     },
+     "kind"},
+    {always, "poolwatch_source_up", gauge, "1 while the source answers.",
+     [](auto& now) { return only(now.pool.has_value()); }},
     {always, "poolwatch_verdict", gauge, "1 for the current verdict, 0 for the others.", current_verdict,
      "verdict"},
     {always, "poolwatch_culprit", gauge, "1 for the lane to blame, 0 for the others.", current_culprit,
      "lane"},
-    {always, "poolwatch_episodes_total", counter, "Spells in which work waited.",
+    {always, "poolwatch_episodes_total", counter, "Spells in which work waited or was stuck.",
      [](auto& now) { return by_unhealthy_verdict(now.findings.episodes.count); }, "verdict"},
-    {always, "poolwatch_episode_seconds_total", counter, "Time spent in spells in which work waited.",
+    {always, "poolwatch_episode_seconds_total", counter,
+     "Time spent in spells in which work waited or was stuck.",
      [](auto& now) { return by_unhealthy_verdict(now.findings.episodes.time); }, "verdict"},
     {always, "poolwatch_pauses_total", counter, "Times that the whole process stood still.",
      [](auto& now) { return only(now.findings.pauses); }},
 };
 
-constexpr Metric<LaneStats> lane_metrics[]{
+constexpr Metric<LaneObservation> lane_metrics[]{
     {always, "poolwatch_lane_queue_length", gauge, "The lane's items that wait.",
      [](auto& lane) { return only(lane.queued); }},
     {always, "poolwatch_lane_oldest_queued_age_seconds", gauge, "How long the lane's oldest item has waited.",
      [](auto& lane) { return only(lane.oldest_queued_age); }},
     {always, "poolwatch_lane_workers", gauge, "Workers in the lane's items, by state.",
      [](auto& lane) {
-       return Readings{{"running", lane.running}, {"blocked", lane.blocked}};
+       return Readings{{"running", lane.workers.running}, {"blocked", lane.workers.blocked}};
      },
      "state"},
     {always, "poolwatch_lane_limit", gauge, "The lane's limit, set or discovered; 0 for none.",
@@ -110,50 +123,41 @@ constexpr Metric<LaneStats> lane_metrics[]{
      [](auto& lane) { return only(lane.blocked_time); }},
 };
 
-constexpr HistogramMetric lane_queue_wait{always, "poolwatch_lane_queue_wait_seconds",
-                                          "From an item's submission to its start.", Histogram::bounds};
-constexpr HistogramMetric lane_run_time{always, "poolwatch_lane_run_seconds",
-                                        "From an item's start to its finish.", Histogram::bounds};
+constexpr HistogramMetric lane_queue_wait{
+    always, "poolwatch_lane_queue_wait_seconds", "From an item's submission to its start.", {}};
+constexpr HistogramMetric lane_run_time{
+    always, "poolwatch_lane_run_seconds", "From an item's start to its finish.", {}};
 
-constexpr Metric<BlockStats> block_metrics[]{
-    {always, "poolwatch_block_queue_length", gauge, "Messages that wait, descendants included.",
-     [](auto& block) { return only(block.queued); }},
-    {always, "poolwatch_block_running_messages", gauge, "Messages in progress.",
-     [](auto& block) { return only(block.running); }},
-    {always, "poolwatch_block_waiting_senders", gauge, "Senders that wait for room.",
-     [](auto& block) { return only(block.waiting_senders); }},
-    {always, "poolwatch_block_max_parallelism", gauge, "The most messages that may be in progress.",
-     [](auto& block) { return only(block.max_parallelism); }},
-    {always, "poolwatch_block_capacity", gauge, "The block's capacity; 0 for none.",
-     [](auto& block) { return only(block.capacity); }},
-    {always, "poolwatch_block_messages_total", counter, "Messages by what became of them.",
-     [](auto& block) {
-       return Readings{{"completed", block.completed},
-                       {"failed", block.failed},
-                       {"discarded", block.discarded},
-                       {"refused", block.refused}};
-     },
-     "outcome"},
+constexpr Metric<ResourceObservation> resource_metrics[]{
+    {always, "poolwatch_resource_capacity", gauge, "How many may hold the resource at once.",
+     [](auto& resource) { return only(resource.capacity); }},
+    {always, "poolwatch_resource_in_use", gauge, "How many hold the resource.",
+     [](auto& resource) { return only(resource.in_use); }},
+    {always, "poolwatch_resource_waiters", gauge, "How many wait for the resource.",
+     [](auto& resource) { return only(resource.waiters); }},
+    {always, "poolwatch_resource_acquired_total", counter, "Times that the resource was taken.",
+     [](auto& resource) { return only(resource.acquired); }},
+    {always, "poolwatch_resource_wait_seconds_total", counter,
+     "Time of the waits for the resource that have ended.",
+     [](auto& resource) { return only(resource.wait_time); }},
 };
 
 }  // namespace
 
 void add_pool_metrics(Families& families, const Snapshot& snapshot) {
-  const Labels pool_labels{{"pool", snapshot.pool.name}};
-  families.add(pool_metrics, snapshot.pool, pool_labels);
+  const Labels pool_labels{{"pool", snapshot.source.name}};
   families.add(diagnosis_metrics, snapshot, pool_labels);
-  for (const LaneStats& lane : snapshot.pool.lanes) {
+  if (!snapshot.pool) return;
+  families.add(pool_metrics, *snapshot.pool, pool_labels);
+  for (const LaneObservation& lane : snapshot.pool->lanes) {
     const Labels labels{pool_labels.front(), {"lane", lane.name}};
     families.add(lane_metrics, lane, labels);
-    // The histograms are four fifths of a lane's series, so an unused lane goes without.
-    if (lane.submitted == 0) continue;
-    families.add(lane_queue_wait, lane.queue_wait, labels);
-    families.add(lane_run_time, lane.run_time, labels);
+    if (lane.queue_wait) families.add(lane_queue_wait, *lane.queue_wait, labels);
+    if (lane.run_time) families.add(lane_run_time, *lane.run_time, labels);
   }
-}
-
-void add_block_metrics(Families& families, const BlockStats& block) {
-  families.add(block_metrics, block, {{"block", block.name}});
+  for (const ResourceObservation& resource : snapshot.pool->resources) {
+    families.add(resource_metrics, resource, {pool_labels.front(), {"resource", resource.name}});
+  }
 }
 
 }  // namespace poolwatch::exporters

@@ -14,13 +14,8 @@ constexpr std::string_view resident_help = "Resident memory.";
 constexpr std::string_view assemblies_help = "Loaded shared objects, which stand in for .NET's assemblies.";
 
 constexpr Metric<ProcessStats> process_metrics[]{
-    {always, "poolwatch_build_info", gauge, "The version of poolwatch.",
-     [](auto&) {
-       return Readings{{POOLWATCH_VERSION, 1}};
-     },
-     "version"},
     {always, "process_cpu_seconds_total", counter, cpu_time_help,
-     [](auto& process) { return only(process.cpu.user + process.cpu.system); }},
+     [](auto& process) { return only(process.cpu.total()); }},
     {always, "process_resident_memory_bytes", gauge, resident_help, resident_memory},
     {always, "process_virtual_memory_bytes", gauge, "Virtual memory.",
      [](auto& process) { return only(process.virtual_bytes); }},
@@ -45,8 +40,8 @@ constexpr Metric<ProcessStats> process_metrics[]{
 
 }  // namespace
 
-void add_process_metrics(Families& families, const ProcessStats& process) {
-  families.add(process_metrics, process);
+void add_process_metrics(Families& families, const ProcessStats& process, const Labels& labels) {
+  families.add(process_metrics, process, labels);
 }
 
 }  // namespace poolwatch::exporters

@@ -1,83 +1,223 @@
 #include "recording/recorder.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <condition_variable>
+#include <atomic>
+#include <mutex>
+#include <optional>
 #include <utility>
 
-#include "sources/own_process.hpp"
+#include "text/duration.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
+using namespace std::chrono_literals;
+
 /// Waking up is most of what an idle daemon costs. A stall that is seen late still gets its true start.
-constexpr std::chrono::milliseconds idle_sample_period{250};
+constexpr Duration idle_period = 250ms;
+constexpr Duration capture_period = 500ms;
+/// A source that has been in one call for this long is taken to hang, and its last answer is dropped.
+constexpr Duration longest_call = 2s;
+/// A capture may load debug information first.
+constexpr Duration longest_capture = 10s;
+
+/// The text of the exception that is being handled.
+std::string current_reason() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "the source failed";
+  }
+}
+
+bool is_idle(const Observation& before, const Observation& now) {
+  return now.completed == before.completed && now.queued == 0 && now.workers && now.workers->active() == 0;
+}
 
 }  // namespace
 
-Recorder::Recorder(const ThreadPool& pool, RecorderOptions options)
-    : pool_(pool),
-      options_(std::move(options)),
-      tracker_(take_sample(), options_.wait_threshold),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+/// What the recorder shares with its two threads, which outlive it if the source hangs.
+class Recorder::State {
+ public:
+  State(std::shared_ptr<Source> watched, RecorderOptions options)
+      : source(std::move(watched)),
+        on_notice_(std::move(options.on_notice)),
+        clock_(std::move(options.read_clocks)),
+        tracker_({source->info(), options.thresholds}, clock_.now()) {}
 
-Snapshot Recorder::snapshot() const {
-  Snapshot snapshot{.pool = read_pool()};
-  if (options_.read_http) snapshot.http = options_.read_http();
-  const std::lock_guard lock(mutex_);
-  snapshot.findings = tracker_.findings();
-  return snapshot;
-}
-
-Timeline Recorder::timeline() const {
-  const std::lock_guard lock(mutex_);
-  return tracker_.timeline();
-}
-
-Stats Recorder::read_pool() const {
-  Stats stats = pool_.stats();
-  for (LaneStats& lane : stats.lanes) {
-    const auto given = options_.lane_origins.find(lane.name);
-    if (given != options_.lane_origins.end()) lane.origin = given->second;
+  /// The sampler's job. A scrape between two samples is not counted as one, so that reading changes nothing.
+  std::optional<Duration> observe(bool is_scrape) {
+    try {
+      keep(source->observe(is_scrape ? Depth::scrape : Depth::sample));
+    } catch (const SourceEnded&) {
+      has_ended = true;
+      fail(current_reason());
+      return std::nullopt;
+    } catch (...) {
+      fail(current_reason());
+      due_ = Errand::Clock::now() + std::max(source->info().period, idle_period);
+    }
+    return due_ - Errand::Clock::now();
   }
-  return stats;
-}
 
-Sample Recorder::take_sample() {
-  // Unix time that never runs backwards: it follows the wall clock only forwards.
-  const Duration steady = std::chrono::steady_clock::now().time_since_epoch();
-  clock_offset_ = std::max(clock_offset_, std::chrono::system_clock::now().time_since_epoch() - steady);
-  const Time now(steady + clock_offset_);
-
-  const Time second = std::chrono::floor<std::chrono::seconds>(now);
-  if (options_.read_http && std::exchange(requests_read_, second) != second) {
-    requests_ = {};
-    for (const RequestSeries& series : options_.read_http().requests) requests_ += series.durations;
-  }
-  const CpuTimes cpu = read_cpu_times();
-  return {.time = now, .pool = read_pool(), .cpu_time = cpu.user + cpu.system, .requests = requests_};
-}
-
-void Recorder::run(const std::stop_token& stop) {
-  pthread_setname_np(pthread_self(), "pw-recorder");
-  std::condition_variable_any never_notified;
-  auto period = sample_period;
-  std::uint64_t completed = 0;
-  std::unique_lock lock(mutex_);
-  while (!never_notified.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) {
+  /// The capturer's job.
+  void capture() {
+    std::unique_lock lock(mutex_);
+    const std::vector<TakeStacks> takers = std::exchange(takers_, {});
     lock.unlock();
-    Sample sample = take_sample();
-    const Stats& pool = sample.pool;
-    const bool has_worked = std::exchange(completed, pool.completed) != pool.completed;
-    const bool is_idle = !has_worked && pool.queued == 0 && pool.idle == pool.threads;
+    std::shared_ptr<const Stacks> stacks;
+    std::string reason = "this source cannot show its stacks";
+    try {
+      if (auto captured = source->capture_stacks()) stacks = std::make_shared<Stacks>(*std::move(captured));
+    } catch (...) {
+      reason = current_reason();
+    }
     lock.lock();
-    const std::vector<Notice> notices = tracker_.add(std::move(sample));
-    period = is_idle && tracker_.verdict() == Verdict::healthy ? idle_sample_period : sample_period;
+    stacks_ = tracker_.wants_stacks() ? stacks : nullptr;
+    captured_ = Errand::Clock::now();
     lock.unlock();
-    if (options_.on_notice) std::ranges::for_each(notices, std::cref(options_.on_notice));
-    lock.lock();
+    for (const TakeStacks& take : takers) take(stacks, reason);
   }
+
+  void fail(const std::string& reason) {
+    const std::lock_guard lock(mutex_);
+    latest_.reset();
+    stacks_.reset();
+    const std::vector<Notice> notices = tracker_.fail(now(), reason);
+    if (!has_ended) tell(notices);
+  }
+
+  Snapshot snapshot() {
+    const std::lock_guard lock(mutex_);
+    if (!latest_) return {source->info(), std::nullopt, tracker_.findings()};
+    return {source->info(), latest_, tracker_.findings({.time = now(), .pool = *latest_, .stacks = stacks_})};
+  }
+
+  Timeline timeline() const {
+    const std::lock_guard lock(mutex_);
+    return tracker_.timeline();
+  }
+
+  void add_taker(TakeStacks take) {
+    const std::lock_guard lock(mutex_);
+    takers_.push_back(std::move(take));
+  }
+
+  void connect(Errand& capturer) { capturer_ = &capturer; }
+
+  void disconnect() {
+    const std::lock_guard lock(mutex_);
+    capturer_ = nullptr;
+    on_notice_ = nullptr;
+  }
+
+  const std::shared_ptr<Source> source;
+  std::atomic<bool> has_ended = false;
+
+ private:
+  void keep(Observation seen) {
+    const auto time = Errand::Clock::now();
+    const std::lock_guard lock(mutex_);
+    const bool was_idle = latest_ && is_idle(*latest_, seen);
+    const bool is_due = time >= due_ || !latest_;
+    latest_ = seen;
+    if (!is_due) return;
+
+    if (time - captured_ > longest_capture) stacks_.reset();
+    tell(tracker_.add({.time = now(), .pool = std::move(seen), .stacks = stacks_}));
+    if (!tracker_.wants_stacks()) {
+      stacks_.reset();
+    } else if (capturer_ && time >= capture_due_) {
+      capturer_->ask();
+      capture_due_ = time + capture_period;
+    }
+    const bool may_rest = was_idle && tracker_.verdict() == Verdict::healthy;
+    const Duration period = std::max(source->info().period, may_rest ? idle_period : Duration());
+    // On a fixed beat, unless a whole one was missed.
+    due_ = (time - due_ < period / 2 ? due_ : time) + period;
+  }
+
+  Time now() {
+    if (const std::chrono::seconds step = clock_.follow_step(); step != 0s) {
+      tracker_.shift(step);
+      tell({{true, "the clock was set " + std::string(step > 0s ? "forward" : "back") + " by " +
+                       spoken(std::chrono::abs(step)) + "; the history has moved with it"}});
+    }
+    return clock_.now();
+  }
+
+  void tell(const std::vector<Notice>& notices) const {
+    if (!on_notice_) return;
+    for (const Notice& notice : notices) on_notice_(source->info(), notice);
+  }
+
+  Errand::Clock::time_point due_;  ///< Only for the sampler's thread.
+
+  mutable std::mutex mutex_;
+  decltype(RecorderOptions::on_notice) on_notice_;
+  Errand* capturer_ = nullptr;
+  WallClock clock_;
+  Tracker tracker_;
+  std::optional<Observation> latest_;
+  std::shared_ptr<const Stacks> stacks_;
+  Errand::Clock::time_point captured_;
+  Errand::Clock::time_point capture_due_;
+  std::vector<TakeStacks> takers_;
+};
+
+Recorder::Recorder(std::shared_ptr<Source> source, RecorderOptions options)
+    : state_(std::make_shared<State>(std::move(source), std::move(options))),
+      capturer_("pw-stacks",
+                [state = state_](bool) {
+                  state->capture();
+                  return std::nullopt;
+                }),
+      sampler_("pw-recorder", [state = state_](bool was_asked) { return state->observe(was_asked); }) {
+  state_->connect(capturer_);
+  // With one sample in hand, the first scrape has rates. A slow source would not have it in time.
+  const Errand::Ticket first = sampler_.ask();
+  if (info().period < patience) sampler_.wait(first, Errand::Clock::now(), patience);
+}
+
+Recorder::~Recorder() { state_->disconnect(); }
+
+Source& Recorder::source() const { return *state_->source; }
+bool Recorder::has_ended() const { return state_->has_ended; }
+Timeline Recorder::timeline() const { return state_->timeline(); }
+Snapshot Recorder::snapshot() { return snapshot_after(sampler_.ask(), Errand::Clock::now()); }
+
+Snapshot Recorder::snapshot_after(Errand::Ticket ticket, Errand::Clock::time_point asked) {
+  if (!sampler_.wait(ticket, asked, patience)) {
+    // A stop of the whole process makes a call look long too, so it gets a moment to end.
+    constexpr Duration moment = 20ms;
+    const Duration busy = sampler_.busy_for();
+    if (busy > longest_call && !sampler_.wait(ticket, asked, busy + moment)) {
+      state_->fail("the source has not answered for " + spoken(busy));
+    }
+  }
+  return state_->snapshot();
+}
+
+void Recorder::capture_stacks(TakeStacks take) {
+  if (capturer_.busy_for() > longest_capture)
+    return take(nullptr, "the last capture of stacks has not ended");
+  state_->add_taker(std::move(take));
+  capturer_.ask();
+}
+
+std::vector<Snapshot> take_snapshots(const std::vector<std::shared_ptr<Recorder>>& recorders) {
+  const auto asked = Errand::Clock::now();
+  std::vector<Errand::Ticket> tickets(recorders.size());
+  std::ranges::transform(recorders, tickets.begin(),
+                         [](const auto& recorder) { return recorder->sampler_.ask(); });
+  std::vector<Snapshot> snapshots;
+  for (std::size_t i = 0; i < recorders.size(); ++i) {
+    Snapshot snapshot = recorders[i]->snapshot_after(tickets[i], asked);
+    if (!recorders[i]->has_ended()) snapshots.push_back(std::move(snapshot));
+  }
+  return snapshots;
 }
 
 }  // namespace poolwatch::exporters

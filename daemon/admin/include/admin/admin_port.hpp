@@ -1,57 +1,59 @@
 #pragma once
 
-#include <atomic>
-#include <functional>
-#include <string_view>
-#include <vector>
+#include <prometheus/collectable.h>
 
-#include "admin/limits_route.hpp"
-#include "formats/naming.hpp"
-#include "http/listener.hpp"
-#include "http/router.hpp"
-#include "recording/recorder.hpp"
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "http/descriptors.hpp"
+#include "log/log.hpp"
+#include "poolwatch/admin_options.hpp"
+#include "recording/watchlist.hpp"
 
 namespace poolwatch::serving {
 
-/// What the admin port serves. All of it must outlive the port.
-struct AdminSubject {
-  ThreadPool& pool;
-  const exporters::Recorder& recorder;
-  exporters::NameSets names;
-  const exporters::ConstantLabels& labels;
-  const std::atomic<bool>& is_stopping;
+/// What the program around an admin port tells it.
+struct AdminHost {
+  std::function<bool()> is_draining = [] { return false; };
+  /// False where the process only watches others: a dashboard would take its CPU and memory for theirs.
+  bool exports_own_process = true;
 };
 
-/// The admin routes. They run on a thread of their own, and never through the pool, so they answer whatever
-/// happens to the pool or the work port.
-class AdminPort final : private RequestSink {
+/// The admin routes over any sources. They run on a thread of their own, and never through a pool, so they
+/// answer whatever happens to what is watched.
+class AdminPort {
  public:
-  /// Listens. Throws std::system_error.
-  AdminPort(const Address& address, std::string token, AdminSubject subject, Port& port,
-            DescriptorReserve& reserve, Log& log);
+  /// Checks the options, and does not listen yet. Throws std::invalid_argument.
+  AdminPort(const AdminOptions& options, Log& log, AdminHost host = {});
   AdminPort(const AdminPort&) = delete;
   AdminPort& operator=(const AdminPort&) = delete;
-  ~AdminPort() { thread_.stop(); }
+  ~AdminPort();
 
-  void start();
-  IoThread& thread() { return thread_; }
-  const Listener& listener() const { return listener_; }
+  /// Listens and serves. Throws std::system_error.
+  void open();
+  /// Stops serving. The sources stay.
+  void close();
+
+  // For any thread.
+
+  exporters::Watchlist& sources();
+  void add(std::shared_ptr<prometheus::Collectable> metrics);
+  /// Throws std::invalid_argument.
+  void set_limits(const PortLimits& limits);
+  /// For another port of the process, which must leave these descriptors to this one.
+  DescriptorReserve& reserve();
+
+  // While it is open.
+
+  std::uint16_t port_number() const;
+  std::string url() const;
+  std::uint64_t accept_failures() const;
 
  private:
-  using Handler = std::function<Response(const Message&)>;
-
-  void add_routes();
-  void add(std::string_view method, std::string_view pattern, Handler handler);
-  void serve(Connection& connection, Message message) override;
-  Response answer(const Message& message);
-
-  AdminSubject subject_;
-  Log& log_;
-  Router router_;
-  std::vector<Handler> handlers_;
-  IoThread thread_;
-  Listener listener_;
-  AdminAccess access_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace poolwatch::serving

@@ -6,6 +6,7 @@
 #include <source_location>
 #include <string_view>
 
+#include "poolwatch/admin.hpp"
 #include "poolwatch/http.hpp"
 #include "poolwatch/server_options.hpp"
 #include "poolwatch/thread_pool.hpp"
@@ -56,6 +57,8 @@ class Server {
   std::uint16_t admin_port() const;
 
   ThreadPool& pool();
+  /// To watch further pools, or serve further metrics, on this server's admin port.
+  Admin& admin();
 
   /// These apply to requests that arrive afterwards. They throw std::invalid_argument, and change nothing,
   /// for a value out of range or a lane that is not a route's. A route keeps its origin.

@@ -62,6 +62,9 @@ struct ServerOptions {
   /// Called on the thread that is in run(). If it throws, the log gives the exception as the reason why
   /// nothing was reloaded.
   std::function<void()> on_reload{};
+
+  /// An item is stuck, for the verdict, when it has been blocked in one place for this long.
+  std::chrono::milliseconds stuck_after = std::chrono::seconds(30);
 };
 
 }  // namespace poolwatch

@@ -1,19 +1,21 @@
 #pragma once
 
 #include <chrono>
-#include <string_view>
 
+#include "poolwatch/admin_options.hpp"
 #include "poolwatch/server_options.hpp"
 
 namespace poolwatch::serving {
 
-// All of these throw std::invalid_argument, naming the value and its range.
+/// The part of a server's options that is its admin port's.
+AdminOptions admin_options(const ServerOptions& options);
+
+// The rest throw std::invalid_argument, naming the value and its range.
 
 /// The limits with each 0 replaced by what it stands for.
 ServerLimits effective_limits(ServerLimits limits, int descriptor_limit);
 int effective_io_threads(int io_threads, int processor_count);
 
 void check_route_limits(int max_concurrency, std::chrono::milliseconds timeout);
-void check_duration(std::string_view name, std::chrono::milliseconds value, int least_ms);
 
 }  // namespace poolwatch::serving

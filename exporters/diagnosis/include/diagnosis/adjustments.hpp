@@ -4,9 +4,8 @@
 #include <deque>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/sample.hpp"
 
 namespace poolwatch::exporters {
 
@@ -16,19 +15,20 @@ struct Adjustment {
   std::optional<std::string> lane{};
   int from = 0;
   int to = 0;
-  std::string_view reason{};
+  std::string reason{};
 };
 
-using ReasonCounts = decltype(Stats::adjustments);
+using ReasonCounts = decltype(Observation::adjustments);
 
 /// Read off the differences between samples, so that it needs no hook in the pool and a burst costs nothing.
 class AdjustmentLog {
  public:
   static constexpr std::size_t capacity = 50;
 
-  explicit AdjustmentLog(const Stats& first) : goal_(first.goal), reasons_(first.adjustments) {}
-
+  /// With the first observation of an incarnation.
+  void begin(const Observation& pool);
   void add(const Sample& before, const Sample& after);
+  void shift(std::chrono::seconds step);
 
   const std::deque<Adjustment>& adjustments() const { return adjustments_; }
 
@@ -37,7 +37,7 @@ class AdjustmentLog {
   void append(Adjustment adjustment);
 
   // As of the last change that was explained.
-  int goal_;
+  std::optional<int> goal_;
   ReasonCounts reasons_;
   std::deque<Adjustment> adjustments_;
 };

@@ -3,28 +3,32 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "diagnosis/history.hpp"
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/sample.hpp"
 
 namespace poolwatch::exporters {
 
 struct Peaks {
-  int threads = 0;
-  int blocked = 0;
+  std::optional<int> threads{};
+  std::optional<int> blocked{};
   std::int64_t queued = 0;
-  Duration oldest_queued_age{};
-  double cpu_percent = 0;
+  std::optional<Duration> oldest_queued_age{};
+  std::optional<double> cpu_percent{};
 };
 
-/// A spell in which work waited.
+/// A spell in which work waited or was stuck.
 struct Episode {
   std::uint64_t id = 0;
   Time start{};  ///< When the first item that waited was queued.
   Time end{};    ///< The last sample in which work waited.
   bool ongoing = true;
-  Diagnosis diagnosis{};  ///< Of its commonest symptom, when the wait was longest.
+  Diagnosis diagnosis{};                   ///< Of its commonest symptom, when the wait was longest.
+  std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
   Peaks peaks{};
   std::vector<Point> points{};
 };
@@ -41,29 +45,40 @@ class EpisodeLog {
   static constexpr std::size_t capacity = 100;
   static constexpr std::size_t points_before = 20;
   static constexpr std::size_t max_points_during = 40;
-  /// This much calm ends an episode.
+  /// This much calm ends an episode; for a slow source, two periods.
   static constexpr std::chrono::seconds calm{1};
 
   /// For each new sample, which is the last of `recent` and is also given as a point.
-  void add(Samples recent, Point point);
+  void add(const Samples& recent, const Rules& rules, Point point);
+  /// The next sample does not follow on from the last, so an episode that is open ends.
+  void interrupt();
+  void shift(std::chrono::seconds step);
 
   const std::deque<Episode>& episodes() const { return episodes_; }
   const EpisodeTotals& totals() const { return totals_; }
 
  private:
+  /// The sample that shows a symptom best.
+  struct Moment {
+    Duration wait{};
+    Diagnosis diagnosis{};
+    std::string description{};
+    std::shared_ptr<const Stacks> stacks{};
+  };
+
   /// What is known only while an episode lasts.
   struct Progress {
-    ByVerdict<int> votes{};
-    ByVerdict<Duration> longest_wait{};
-    ByVerdict<Diagnosis> worst_moment{};
+    ByVerdict<Duration> votes{};
+    ByVerdict<Moment> worst{};
     bool is_counted = false;
     std::size_t first_point_during = 0;
     std::size_t stride = 1;  ///< One sample in so many is kept.
     std::size_t samples = 0;
   };
 
+  bool is_open() const { return !episodes_.empty() && episodes_.back().ongoing; }
   void open(const Sample& sample);
-  void extend(Episode& episode, Samples recent);
+  void extend(Episode& episode, const Samples& recent, const Rules& rules);
   void keep_point(Episode& episode, const Point& point);
   void close(Episode& episode);
   void count_once(const Episode& episode);

@@ -1,25 +1,26 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <deque>
 #include <optional>
 
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/latencies.hpp"
+#include "diagnosis/sample.hpp"
 
 namespace poolwatch::exporters {
 
 /// What a chart needs of a sample. Small, since thousands are kept.
 struct Point {
   Time time{};
-  Duration oldest_queued_age{};
+  std::optional<Duration> oldest_queued_age{};
   std::int64_t queued = 0;
-  int running = 0;
-  int blocked = 0;
-  int idle = 0;
-  int min_threads = 0;
-  int max_threads = 0;
-  float completed_per_second = 0;
-  float cpu_percent = 0;
+  std::optional<int> threads{};
+  std::optional<WorkerStates> workers{};
+  std::optional<int> min_threads{};
+  std::optional<int> max_threads{};
+  std::optional<float> completed_per_second{};
+  std::optional<float> cpu_percent{};
   std::optional<float> latency_p50{};  ///< Seconds.
   std::optional<float> latency_p99{};
   Verdict verdict{};
@@ -32,15 +33,18 @@ class History {
 
   /// Returns the sample as a point, with the latency of the last full second.
   Point add(const Sample& sample, Verdict verdict);
+  /// The next sample does not follow on from the last.
+  void interrupt() { busiest_.reset(); }
+  void shift(std::chrono::seconds step);
 
   const std::deque<Point>& points() const { return points_; }
 
  private:
-  void end_second(const Point& last);
+  void end_second(const Point& last, const Point& busiest);
 
   std::deque<Point> points_;
   std::optional<Point> busiest_;  // Of the second that is running.
-  RequestDurations requests_before_;
+  Latencies latencies_before_;
   std::optional<float> latency_p50_;
   std::optional<float> latency_p99_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -29,6 +30,11 @@ struct WorkerStates {
 
   int active() const { return running + blocked; }
 };
+
+inline std::optional<int> idle_workers(std::optional<int> threads,
+                                       const std::optional<WorkerStates>& workers) {
+  return threads && workers ? std::optional(std::max(*threads - workers->active(), 0)) : std::nullopt;
+}
 
 struct TimeBuckets {
   std::vector<double> bounds{};         ///< Upper bounds in seconds, inclusive.
@@ -76,8 +82,8 @@ struct ResourceObservation {
   std::optional<int> capacity{};
   int in_use = 0;
   int waiters = 0;
-  std::optional<Duration>
-      full_for{};                  ///< Since a unit was last free or given back. Absent while one is free.
+  /// Since a unit was last free or given back. Absent while one is free.
+  std::optional<Duration> full_for{};
   std::vector<Holding> holders{};  ///< Largest first.
   std::uint64_t acquired = 0;      ///< Total.
   Duration wait_time{};            ///< Total, of the waits that have ended.
@@ -87,6 +93,8 @@ struct ResourceObservation {
 struct Observation {
   /// Changes when the totals begin again, as after a restart of the process.
   std::uint64_t incarnation = 0;
+  /// When the totals were read, on any steady clock, if that was not just now. Rates are worked out by it.
+  std::optional<Duration> read_at{};
 
   std::string policy{};  ///< Only to be shown.
   Growth growth = Growth::unknown;

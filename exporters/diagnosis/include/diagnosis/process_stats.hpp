@@ -9,6 +9,8 @@ namespace poolwatch::exporters {
 struct CpuTimes {
   std::chrono::nanoseconds user{};
   std::chrono::nanoseconds system{};
+
+  std::chrono::nanoseconds total() const { return user + system; }
 };
 
 /// The process that a pool lives in. The optional parts come from /proc or from its runtime, and may be

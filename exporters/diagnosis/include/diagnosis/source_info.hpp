@@ -3,12 +3,17 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "diagnosis/time.hpp"
 
 namespace poolwatch::exporters {
 
 enum class SourceKind : std::uint8_t { pool, probe, dotnet };
+
+/// The enumerator's name.
+std::string_view to_string(SourceKind kind);
+constexpr bool is_in_this_process(SourceKind kind) { return kind != SourceKind::dotnet; }
 
 /// What stays the same about a source.
 struct SourceInfo {

@@ -1,68 +1,65 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
-#include <deque>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "diagnosis/adjustments.hpp"
-#include "diagnosis/episodes.hpp"
-#include "diagnosis/history.hpp"
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/snapshot.hpp"
 
 namespace poolwatch::exporters {
 
-/// A line for the log: the verdict changed, or the process stood still.
+/// A line for the log.
 struct Notice {
   bool is_warning = false;
   std::string message{};
 };
 
-/// What the samples say of the present.
-struct Findings {
-  Time time{};  ///< Of the last sample.
-  Diagnosis diagnosis{};
-  double cpu_percent = 0;
-  double completed_per_second = 0;
-  std::vector<double> completed_per_second_by_lane{};
-  std::deque<Adjustment> adjustments{};
-  EpisodeTotals episodes{};
-  std::uint64_t pauses = 0;
-};
-
-/// What they say of the past.
-struct Timeline {
-  Time time{};  ///< Of the last sample.
-  std::deque<Point> history{};
-  std::deque<Episode> episodes{};
-};
-
-/// Everything that is derived from one pool's samples, in bounded memory.
+/// Everything that is derived from one source's samples, in bounded memory. Times never go back.
 class Tracker {
  public:
-  /// A gap between samples this long means that the whole process was stopped.
-  static constexpr std::chrono::seconds shortest_pause{2};
-
-  Tracker(Sample first, Duration wait_threshold);
+  Tracker(Rules rules, Time start);
 
   std::vector<Notice> add(Sample sample);
+  /// The source gave no sample. The verdict is `unknown` until it gives one.
+  std::vector<Notice> fail(Time time, std::string_view reason);
+  /// The wall clock was set. Moves all that is kept by as much, so that ages and lengths stay true.
+  void shift(std::chrono::seconds step);
 
+  /// Whether the last sample had a sign of trouble, so that a capture of stacks is worth its cost.
+  bool wants_stacks() const { return wants_stacks_; }
   Verdict verdict() const { return diagnosis_.verdict; }
   Findings findings() const;
+  /// With the figures of `fresh`, which is newer than the samples, in its summary too.
+  Findings findings(Sample fresh) const;
   Timeline timeline() const;
 
  private:
-  const Sample& a_second_before(Time time) const;
+  std::optional<Notice> notice_pause(Time time);
+  void note_changes(const Sample& before, const Sample& after);
   void derive(Sample& sample) const;
+  void judge();
+  void forget_samples();
 
-  Duration wait_threshold_;
-  std::vector<Sample> recent_;
+  Rules rules_;
+  Samples recent_;
   Diagnosis diagnosis_;
   History history_;
   EpisodeLog episodes_;
   AdjustmentLog adjustments_;
-  Time resumed_{};
+  bool wants_stacks_ = false;
+  bool has_failed_ = false;
   std::uint64_t pauses_ = 0;
+
+  Time now_;
+  // When each of these last happened.
+  Time began_{};    ///< The first of an unbroken run of samples.
+  Time resumed_{};  ///< After the process stood still.
+  Time queue_filled_{};
+  Time thread_refused_{};
+  Time state_unread_{};
 };
 
 }  // namespace poolwatch::exporters

@@ -1,25 +1,26 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
-#include <string_view>
 
-#include "formats/naming.hpp"
-#include "recording/recorder.hpp"
+#include "diagnosis/snapshot.hpp"
 
-/// The bodies of the admin port's answers, as docs/admin-api.md gives them. Any thread may call these.
+/// The JSON bodies of the admin port's answers, as docs/admin-api.md gives them.
 namespace poolwatch::exporters {
 
-inline constexpr std::string_view metrics_content_type = "text/plain; version=0.0.4; charset=utf-8";
+/// What a status says of the admin port that serves it.
+struct PortStatus {
+  bool token_required = false;  ///< Whether PUT /api/limits needs a bearer token.
+  bool is_draining = false;
+};
 
-std::string metrics_body(const Recorder& recorder, NameSets names, const ConstantLabels& labels);
-
-/// `token_required`: whether PUT /api/limits needs a bearer token.
-std::string status_body(const Recorder& recorder, bool token_required);
+std::string status_body(const Snapshot& snapshot, const PortStatus& port = {});
+std::string sources_body(std::span<const Snapshot> snapshots);
+std::string stacks_body(const Stacks& stacks);
 
 /// Only the samples whose `time_ms` is above `since_ms`.
-std::string history_body(const Recorder& recorder, std::int64_t since_ms = 0);
-
-std::string episodes_body(const Recorder& recorder);
+std::string history_body(Timeline timeline, std::int64_t since_ms = 0);
+std::string episodes_body(const Timeline& timeline);
 
 }  // namespace poolwatch::exporters

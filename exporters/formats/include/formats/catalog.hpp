@@ -1,23 +1,28 @@
 #pragma once
 
-#include "diagnosis/http_stats.hpp"
-#include "formats/families.hpp"
-#include "recording/recorder.hpp"
-#include "sources/own_process.hpp"
+#include <span>
 
-namespace poolwatch {
-struct BlockStats;
-}
+#include "diagnosis/snapshot.hpp"
+#include "formats/families.hpp"
 
 /// Every metric, by what it is read from. docs/metrics.md lists them all.
 namespace poolwatch::exporters {
 
-/// poolwatch's own names for a pool, its diagnosis and its lanes.
+/// Whether the series under .NET's names say which pool they are of. A real .NET service has no such label.
+enum class PoolLabel { on_all, only_on_our_names };
+
+/// All that is exported of these sources, with their servers and, if that is not this one, their processes.
+void add_source_metrics(Families& families, std::span<const Snapshot> snapshots, PoolLabel pool_label);
+void add_process_metrics(Families& families, const ProcessStats& process, const Labels& labels = {});
+void add_build_info(Families& families);
+
+// The parts of add_source_metrics.
+
+/// poolwatch's own names for a pool, its diagnosis, lanes and resources.
 void add_pool_metrics(Families& families, const Snapshot& snapshot);
-/// .NET's names for a pool. They get `labels` only where several pools must be told apart.
-void add_dotnet_metrics(Families& families, const Snapshot& snapshot, const Labels& labels);
-void add_block_metrics(Families& families, const BlockStats& block);
+/// .NET's names for a pool.
+void add_dotnet_metrics(Families& families, const Observation& pool, const Findings& findings,
+                        const Labels& labels);
 void add_http_metrics(Families& families, const HttpStats& http);
-void add_process_metrics(Families& families, const ProcessStats& process);
 
 }  // namespace poolwatch::exporters

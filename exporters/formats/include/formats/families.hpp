@@ -37,7 +37,10 @@ using Readings = std::vector<Reading>;
 
 /// The only series of a metric that has no label of its own. Durations become seconds.
 Readings only(auto value) { return {{"", value}}; }
-inline Readings only(std::optional<std::int64_t> value) { return value ? only(*value) : Readings(); }
+template <class T>
+Readings only(std::optional<T> value) {
+  return value ? only(*value) : Readings();
+}
 
 /// A row of a table of metrics.
 template <class Source>
@@ -54,7 +57,7 @@ struct HistogramMetric {
   NameSets sets;
   std::string_view name;
   std::string_view help;
-  std::span<const double> bounds;
+  std::span<const double> bounds;  ///< Empty: all that the histogram has.
 };
 
 /// One scrape in the making. It leaves out what is not in the chosen sets, and keeps each name in one family
@@ -76,10 +79,10 @@ class Families {
     }
   }
 
-  /// `histogram` is the pool's or the server's. Its bounds must include the metric's.
+  /// The histogram's bounds must include the metric's.
   template <class Buckets>
   void add(const HistogramMetric& metric, const Buckets& histogram, const Labels& labels) {
-    if (wants(metric.sets)) add_histogram(metric, Buckets::bounds, histogram.counts, histogram.sum, labels);
+    if (wants(metric.sets)) add_histogram(metric, histogram.bounds, histogram.counts, histogram.sum, labels);
   }
 
   std::vector<prometheus::MetricFamily> take() && { return std::move(families_); }

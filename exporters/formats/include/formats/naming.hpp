@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace poolwatch::exporters {
 
@@ -13,6 +14,7 @@ using NameSets = unsigned;
 
 /// From a list such as "net9, Legacy", or "none". Throws std::invalid_argument, naming the choices.
 NameSets parse_name_sets(std::string_view list);
+NameSets parse_name_sets(const std::vector<std::string>& lists);
 
 /// A line for the log, if some dashboards would count these sets twice.
 std::optional<std::string> name_sets_warning(NameSets sets);

@@ -2,62 +2,61 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
-#include <mutex>
-#include <optional>
-#include <stop_token>
+#include <memory>
 #include <string>
-#include <thread>
+#include <vector>
 
-#include "diagnosis/http_stats.hpp"
 #include "diagnosis/tracker.hpp"
-#include "poolwatch/thread_pool.hpp"
+#include "recording/errand.hpp"
+#include "recording/wall_clock.hpp"
+#include "sources/source.hpp"
 
 namespace poolwatch::exporters {
 
-/// The pool and the server as they are now, with what the samples say of them.
-struct Snapshot {
-  Stats pool{};
-  std::optional<HttpStats> http{};
-  Findings findings{};
-};
-
 struct RecorderOptions {
-  /// Called from the recorder's thread once a second, and from whoever asks for a snapshot.
-  std::function<HttpStats()> read_http{};
-  /// Called from the recorder's thread, with no lock held.
-  std::function<void(const Notice&)> on_notice{};
-  /// By lane name, what to show in place of the line of C++ that made the lane, such as "shop.toml:12".
-  std::map<std::string, std::string> lane_origins{};
-  /// Work waits when the oldest queued item is older than this.
-  std::chrono::milliseconds wait_threshold{100};
+  Thresholds thresholds{};
+  /// Called with the recorder's lock held, so it must not wait. Never after the recorder has gone.
+  std::function<void(const SourceInfo&, const Notice&)> on_notice{};
+  WallClock::Read read_clocks = WallClock::read_system;
 };
 
-/// Samples one pool on a thread of its own, from construction to destruction, and keeps the verdict, the
-/// history and the episodes. Any thread may read them, and reading changes nothing. The pool must outlive it.
+/// Samples one source from construction to destruction, and keeps its verdict, history and episodes. Any
+/// thread may call any member, and none waits long for a source that hangs.
 class Recorder {
  public:
-  explicit Recorder(const ThreadPool& pool, RecorderOptions options = {});
+  /// A source that takes longer than this to answer is shown by its last answer.
+  static constexpr std::chrono::milliseconds patience{500};
 
-  Snapshot snapshot() const;
+  /// Gets a capture or, with null, the reason why there is none.
+  using TakeStacks = std::function<void(std::shared_ptr<const Stacks>, const std::string& reason)>;
+
+  explicit Recorder(std::shared_ptr<Source> source, RecorderOptions options = {});
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  Source& source() const;
+  const SourceInfo& info() const { return source().info(); }
+  bool has_ended() const;
+
+  /// Asks the source now. For several sources, take_snapshots() waits for all at once.
+  Snapshot snapshot();
   Timeline timeline() const;
+  /// Calls `take` once, from any thread, unless the source hangs in this very capture.
+  void capture_stacks(TakeStacks take);
 
  private:
-  Stats read_pool() const;
-  Sample take_sample();
-  void run(const std::stop_token& stop);
+  friend std::vector<Snapshot> take_snapshots(const std::vector<std::shared_ptr<Recorder>>& recorders);
+  class State;
 
-  const ThreadPool& pool_;
-  const RecorderOptions options_;
+  Snapshot snapshot_after(Errand::Ticket ticket, Errand::Clock::time_point asked);
 
-  // Only for the thread that samples.
-  Duration clock_offset_ = Duration::min();
-  Time requests_read_{};
-  RequestDurations requests_{};
-
-  mutable std::mutex mutex_;
-  Tracker tracker_;
-  std::jthread thread_;
+  std::shared_ptr<State> state_;
+  Errand capturer_;
+  Errand sampler_;
 };
+
+/// Of those whose source has not ended.
+std::vector<Snapshot> take_snapshots(const std::vector<std::shared_ptr<Recorder>>& recorders);
 
 }  // namespace poolwatch::exporters

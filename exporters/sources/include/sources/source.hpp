@@ -33,7 +33,8 @@ class SourceEnded : public std::runtime_error {
 };
 
 /// A pool that can be watched. Each member has a calling thread of its own, so they may run at the same time.
-/// Any may throw or hang: that costs only this source's series, and an exception's text is shown to the user.
+/// Any may throw, and all but change_limits() may hang: that costs only this source's series. An exception's
+/// text is shown to the user.
 class Source {
  public:
   explicit Source(SourceInfo info) : info_(std::move(info)) {}

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/signal_set.hpp>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "log/log.hpp"
 
@@ -16,29 +14,33 @@ class Lifecycle {
  public:
   enum class Wish { stop, reload };
 
-  explicit Lifecycle(Log& log) : log_(log) {}
+  explicit Lifecycle(Log& log);
+  Lifecycle(const Lifecycle&) = delete;
+  Lifecycle& operator=(const Lifecycle&) = delete;
+  ~Lifecycle();
 
-  /// Handles SIGTERM, SIGINT and SIGHUP on that context's thread, until release_signals().
-  void handle_signals(boost::asio::io_context& context);
-  /// While the context is not running.
-  void release_signals() { signals_.reset(); }
+  /// Handles SIGTERM, SIGINT and SIGHUP on a thread of its own, until release_signals().
+  void handle_signals();
+  void release_signals();
 
   void wish(Wish wish);
   Wish wait();
-  const std::atomic<bool>& is_stopping() const { return is_stopping_; }
+  bool is_stopping() const { return is_stopping_; }
 
  private:
-  void wait_for_signal();
+  class Signals;
+
   void on_signal(int number);
 
   Log& log_;
-  std::optional<boost::asio::signal_set> signals_;
   bool was_signalled_to_stop_ = false;
 
   std::mutex mutex_;
   std::condition_variable wished_;
   std::atomic<bool> is_stopping_ = false;
   bool wants_reload_ = false;
+
+  std::unique_ptr<Signals> signals_;  ///< Last, since its thread uses the rest.
 };
 
 }  // namespace poolwatch::serving

@@ -5,7 +5,7 @@
 #include "http/message.hpp"
 #include "log/log.hpp"
 #include "poolwatch/response.hpp"
-#include "poolwatch/thread_pool.hpp"
+#include "recording/watchlist.hpp"
 
 namespace poolwatch::serving {
 
@@ -18,7 +18,8 @@ struct AdminAccess {
   bool needs_token() const { return !token.empty() || !is_loopback; }
 };
 
-/// PUT /api/limits, as docs/admin-api.md gives it.
-Response put_limits(const Message& request, const AdminAccess& access, ThreadPool& pool, Log& log);
+/// PUT /api/limits, as docs/admin-api.md gives it. Throws HttpError.
+Response put_limits(const Message& request, const AdminAccess& access, exporters::Watchlist& sources,
+                    Log& log);
 
 }  // namespace poolwatch::serving

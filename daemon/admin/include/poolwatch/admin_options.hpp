@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "poolwatch/log_options.hpp"
+#include "poolwatch/port_limits.hpp"
+
+namespace poolwatch {
+
+struct AdminOptions {
+  /// "HOST:PORT", where the host is a name, an IPv4 address or a bracketed IPv6 one. Port 0 takes a free one.
+  std::string listen = "127.0.0.1:9464";
+  /// If set, `PUT /api/limits` needs it as a bearer token. If not, that route works only on loopback.
+  std::string token{};
+  PortLimits limits{.max_body_bytes = 65'536};
+
+  /// Sets of .NET metric names, of "net9", "net9-total", "legacy", "otel-net8" and "dotnet-monitor".
+  std::vector<std::string> names{"net9", "net9-total", "legacy"};
+  std::map<std::string, std::string> labels{};  ///< Put on every series.
+  /// Work waits, for the verdict, when the oldest queued item is older than this.
+  std::chrono::milliseconds wait_threshold{100};
+  /// An item is stuck when it has been blocked in one place for this long.
+  std::chrono::milliseconds stuck_after = std::chrono::seconds(30);
+
+  /// The log, with a line for each change of a verdict, goes to standard error.
+  LogLevel log_level = LogLevel::info;
+  LogFormat log_format = LogFormat::text;
+};
+
+}  // namespace poolwatch

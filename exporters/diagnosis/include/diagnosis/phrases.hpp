@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "diagnosis/stacks.hpp"
+
+/// Parts of sentences. Each is one line, whatever the user's names hold.
+namespace poolwatch::exporters {
+
+/// The enumerator's name.
+std::string_view to_string(WaitKind kind);
+
+/// As "load_report (db.cpp:31)".
+std::string phrase(const Site& site);
+/// As "GET /report at load_report (db.cpp:31)".
+std::string phrase(const Place& place);
+/// As "waiting for a lock held by POST /pay at charge (pay.cpp:12), which waits for 10.0.0.7:443".
+std::string phrase(const WaitsFor& wait);
+
+std::string lane_phrase(std::string_view lane);
+
+}  // namespace poolwatch::exporters

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "diagnosis/observation.hpp"
+#include "diagnosis/source_info.hpp"
+#include "diagnosis/verdict.hpp"
+
+namespace poolwatch::exporters {
+
+/// What the user may set.
+struct Thresholds {
+  /// Work waits when the oldest queued item is older than this.
+  Duration wait = std::chrono::milliseconds(100);
+  /// An item is stuck when it has been blocked in one place for this long.
+  Duration stuck = std::chrono::seconds(30);
+};
+
+/// How one source is judged.
+struct Rules {
+  SourceInfo source{};
+  Thresholds thresholds{};
+
+  /// Long enough to outvote a pause of the scheduler or a garbage collector, and to hold three samples.
+  Duration vote_window() const {
+    return std::max<Duration>(std::chrono::milliseconds(1500), 3 * source.period);
+  }
+  /// Rates need more samples than a majority does.
+  Duration evidence_window() const { return 2 * vote_window(); }
+};
+
+struct Sample {
+  Time time{};
+  Observation pool{};
+  std::shared_ptr<const Stacks> stacks{};  ///< The latest capture, while there is a sign of trouble.
+
+  // The tracker works these out.
+  Duration weight{};                    ///< The time that it stands for in a vote.
+  std::optional<double> cpu_percent{};  ///< Over the last second; 100 is all of the pool's processors.
+  std::optional<double> completed_per_second{};
+  /// The oldest queued item's age or, where the source does not know that, an estimate that errs low.
+  Duration wait{};
+  bool threads_were_refused = false;  ///< Lately.
+  Verdict symptom{};
+};
+
+/// Oldest first, and of one incarnation.
+using Samples = std::deque<Sample>;
+
+}  // namespace poolwatch::exporters

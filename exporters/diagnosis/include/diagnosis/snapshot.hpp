@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "diagnosis/adjustments.hpp"
+#include "diagnosis/episodes.hpp"
+#include "diagnosis/history.hpp"
+#include "diagnosis/sample.hpp"
+
+namespace poolwatch::exporters {
+
+/// What the samples say of the present.
+struct Findings {
+  Time time{};
+  Diagnosis diagnosis{};
+  /// Whether the source has been watched for as long as a vote takes, or has failed.
+  bool is_settled = false;
+  std::optional<WorkerStates> workers{};  ///< As the source or, failing that, its stacks tell.
+  std::optional<double> cpu_percent{};
+  std::optional<double> completed_per_second{};
+  std::vector<double> completed_per_second_by_lane{};
+  std::deque<Adjustment> adjustments{};
+  EpisodeTotals episodes{};
+  std::uint64_t pauses = 0;
+};
+
+/// One source as it is now.
+struct Snapshot {
+  SourceInfo source{};
+  std::optional<Observation> pool{};  ///< Absent while the source does not answer.
+  Findings findings{};
+};
+
+/// What the samples say of the past.
+struct Timeline {
+  Time time{};  ///< Of the last sample.
+  std::deque<Point> history{};
+  std::deque<Episode> episodes{};
+};
+
+}  // namespace poolwatch::exporters

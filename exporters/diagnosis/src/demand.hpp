@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "evidence.hpp"
+
+namespace poolwatch::exporters {
+
+/// An estimate of what the load asks of the whole pool.
+struct Demand {
+  std::int64_t threads = 0;  ///< Enough to end the wait, or with no wait to carry the load.
+  std::string basis{};       ///< Ends the sentence "That is an estimate:".
+  /// How many times today's work would then be under way. Absent if arrivals only follow answers.
+  std::optional<double> growth{};
+};
+
+/// Nothing where the source does not count arrivals, or too little has finished to tell how long work takes.
+std::optional<Demand> estimate_demand(const Evidence& evidence);
+
+}  // namespace poolwatch::exporters

@@ -1,0 +1,65 @@
+#include "diagnosis/phrases.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "diagnosis/source_info.hpp"
+#include "text/text.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+std::string awaited_thing(const WaitsFor& wait) {
+  const std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", printable(wait.name));
+  switch (wait.kind.value_or(WaitKind::other)) {
+    case WaitKind::lock: return name.empty() ? "a lock" : "the lock " + name;
+    case WaitKind::permit: return name.empty() ? "a semaphore" : name;
+    case WaitKind::file: return name.empty() ? "a file" : "the file " + name;
+    case WaitKind::task: return name.empty() ? "a task" : name;
+    case WaitKind::socket:
+      if (wait.peer.empty()) return name.empty() ? "a socket" : name;
+      return name.empty() ? printable(wait.peer) : name + " at " + printable(wait.peer);
+    default: return name;
+  }
+}
+
+}  // namespace
+
+std::string_view to_string(WaitKind kind) {
+  constexpr std::array names{"sleep", "lock", "task", "permit", "socket", "file", "other"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(SourceKind kind) {
+  constexpr std::array names{"pool", "probe", "dotnet"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string lane_phrase(std::string_view lane) {
+  return lane == "default" ? "the default lane" : printable(lane);
+}
+
+std::string phrase(const Site& site) {
+  if (site.file.empty()) return printable(site.function);
+  return fmt::format("{} ({}:{})", printable(site.function), printable(site.file), site.line);
+}
+
+std::string phrase(const Place& place) {
+  if (!place.site) return place.lane.empty() ? "an unknown place" : lane_phrase(place.lane);
+  return place.lane.empty() ? phrase(*place.site) : lane_phrase(place.lane) + " at " + phrase(*place.site);
+}
+
+std::string phrase(const WaitsFor& wait) {
+  if (wait.kind == WaitKind::sleep) return "sleeping";
+  const std::string thing = awaited_thing(wait);
+  std::string text = thing.empty() ? "waiting" : "waiting for " + thing;
+  if (wait.holder) {
+    text += " held by " + phrase(*wait.holder);
+    if (!wait.peer.empty() && wait.kind != WaitKind::socket)
+      text += ", which waits for " + printable(wait.peer);
+  }
+  return text;
+}
+
+}  // namespace poolwatch::exporters

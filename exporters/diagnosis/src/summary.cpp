@@ -1,0 +1,183 @@
+#include "summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "diagnosis/phrases.hpp"
+#include "evidence.hpp"
+#include "symptom.hpp"
+#include "text/duration.hpp"
+#include "text/text.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+/// Of each kind of remark. /api/status and /api/stacks have the rest.
+constexpr std::size_t most_remarks = 2;
+
+std::span<const StackGroup> groups_of(const Sample& sample) {
+  return sample.stacks ? std::span(sample.stacks->groups) : std::span<const StackGroup>();
+}
+
+bool is_culprits(const StackGroup& group, const Culprit& culprit) {
+  return group.lane == culprit.lane && group.site == culprit.site;
+}
+
+/// As "GET /report (report.cpp:88)".
+std::string lane_and_origin(const Culprit& culprit) {
+  return lane_phrase(culprit.lane) + (culprit.origin.empty() ? "" : " (" + printable(culprit.origin) + ")");
+}
+
+/// As " at load (db.cpp:31), sleeping".
+std::string site_and_wait(const Culprit& culprit) {
+  const std::string site = culprit.site && !culprit.lane.empty() ? " at " + phrase(*culprit.site) : "";
+  if (culprit.waits_for && phrase(*culprit.waits_for) != "waiting")
+    return site + ", " + phrase(*culprit.waits_for);
+  return site + (culprit.waits_in.empty() ? "" : ", waiting in " + printable(culprit.waits_in));
+}
+
+std::string whereabouts(const Culprit& culprit) {
+  const std::string place =
+      culprit.lane.empty() ? phrase(Place{.site = culprit.site}) : lane_and_origin(culprit);
+  return place + site_and_wait(culprit);
+}
+
+std::string of_workers(int count, const Observation& pool) {
+  const std::string_view verb = count == 1 ? "is" : "are";
+  if (!pool.threads) return fmt::format("{} {}", counted(count, "worker"), verb);
+  // A count from stacks and the count of threads are not of the same moment.
+  return fmt::format("{} of {} {}", count, counted(std::max(*pool.threads, count), "worker"), verb);
+}
+
+std::string culprits_share(const Culprit& culprit, const Sample& sample, int WorkerStates::*state) {
+  if (culprit.lane.empty() && !culprit.site) return site_and_wait(culprit);
+  int count = 0;
+  if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane)) {
+    count = lane->workers.*state;
+  } else {
+    for (const StackGroup& group : groups_of(sample)) count += is_culprits(group, culprit) ? group.count : 0;
+  }
+  const std::string place = state == &WorkerStates::blocked
+                                ? whereabouts(culprit)
+                                : whereabouts({culprit.lane, culprit.origin, "", culprit.site});
+  return count == 0 ? ", lately in " + place : fmt::format(", {} in {}", count, place);
+}
+
+std::string describe_stuck(const Culprit& culprit, const Sample& sample) {
+  if (sample.stacks && !sample.stacks->deadlocks.empty()) return "workers wait for each other's locks";
+  if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane); lane && is_overdue(*lane)) {
+    return fmt::format("a handler goes on {} after its deadline, in {}", spoken(lane->overdue_for),
+                       whereabouts(culprit));
+  }
+  Duration longest{};
+  for (const StackGroup& group : groups_of(sample)) {
+    if (is_culprits(group, culprit)) longest = std::max(longest, group.blocked_for);
+  }
+  return fmt::format("a worker has been blocked for {} in {}", spoken(longest), whereabouts(culprit));
+}
+
+std::string describe_limit(const Culprit& culprit, const LaneObservation& lane) {
+  const int blocked = lane.workers.blocked;
+  return fmt::format(
+      "{} is held at its {} limit of {}, with {} queued{}", lane_and_origin(culprit),
+      lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit, counted(lane.queued, "item"),
+      blocked == 0 ? "" : " and " + counted(blocked, "blocked worker") + site_and_wait(culprit));
+}
+
+std::string describe_workers(Verdict verdict, const Culprit& culprit, const Sample& sample) {
+  const Observation& pool = sample.pool;
+  const WorkerStates workers = pool.workers.value_or(WorkerStates());
+  const std::string threads = pool.threads ? counted(*pool.threads, "worker") : "";
+  if (verdict == Verdict::healthy) {
+    if (threads.empty()) return "work starts without delay";
+    return "work starts without delay. " +
+           (pool.workers ? fmt::format("{} of {} busy", workers.active(), threads) : threads);
+  }
+  if (verdict == Verdict::unknown) return "work is queued, and nothing shows what holds it up";
+  if (verdict == Verdict::stuck) return describe_stuck(culprit, sample);
+  if (const auto* lane = find_lane(pool, culprit.lane); lane && verdict == Verdict::lane_limited) {
+    return describe_limit(culprit, *lane);
+  }
+  if (workers.active() == 0) {
+    return verdict == Verdict::cpu_saturated ? "work waits while the processors are busy"
+                                             : "work waits while the processors are idle";
+  }
+  if (verdict == Verdict::cpu_saturated) {
+    return fmt::format("{} runnable{}{}", of_workers(workers.running, pool),
+                       pool.processors ? " on " + counted(*pool.processors, "processor") : "",
+                       culprits_share(culprit, sample, &WorkerStates::running));
+  }
+  return of_workers(workers.blocked, pool) + " blocked" +
+         culprits_share(culprit, sample, &WorkerStates::blocked);
+}
+
+void add_deadlocks(std::vector<std::string>& sentences, const Stacks& stacks) {
+  for (const auto& cycle :
+       std::span(stacks.deadlocks).first(std::min(stacks.deadlocks.size(), most_remarks))) {
+    std::vector<std::string> members(cycle.size());
+    std::ranges::transform(cycle, members.begin(), [](const Place& place) { return phrase(place); });
+    sentences.push_back(fmt::format("Deadlock: {}", fmt::join(members, " and ")));
+  }
+}
+
+void add_other_convoys(std::vector<std::string>& sentences, const Stacks& stacks, const Culprit& culprit) {
+  const std::size_t most = sentences.size() + most_remarks;
+  for (const StackGroup& group : stacks.groups) {
+    if (!group.is_convoy || !group.waits_for || is_culprits(group, culprit) || sentences.size() == most)
+      continue;
+    sentences.push_back(fmt::format("Also {} in {}, {}", group.count, phrase(Place{group.lane, group.site}),
+                                    phrase(*group.waits_for)));
+  }
+}
+
+void add_full_resources(std::vector<std::string>& sentences, const Observation& pool) {
+  const std::size_t most = sentences.size() + most_remarks;
+  for (const ResourceObservation& resource : pool.resources) {
+    const bool is_exhausted = resource.kind != WaitKind::lock && resource.full_for && resource.waiters > 0;
+    if (!is_exhausted || sentences.size() == most) continue;
+    std::string text = fmt::format("All {} of \"{}\" are taken", resource.in_use, printable(resource.name));
+    if (!resource.holders.empty()) {
+      text +=
+          fmt::format(", {} by {}", resource.holders.front().count, phrase(resource.holders.front().place));
+    }
+    sentences.push_back(fmt::format("{}; none has come back for {}", text, spoken(*resource.full_for)));
+  }
+}
+
+}  // namespace
+
+std::string headline(Verdict verdict, Duration length) {
+  constexpr ByVerdict<std::string_view> words{{"Healthy", "Compensating", "Starved", "Lane limited",
+                                               "At max threads", "CPU saturated", "Stuck", "Unknown"}};
+  if (verdict == Verdict::healthy) return std::string(words[verdict]);
+  return fmt::format("{} for {}", words[verdict], spoken(length));
+}
+
+std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
+  const Observation& pool = sample.pool;
+  const Culprit culprit = diagnosis.culprit.value_or(Culprit());
+  std::vector<std::string> sentences{describe_workers(diagnosis.verdict, culprit, sample)};
+  if (sample.stacks && diagnosis.verdict != Verdict::healthy) {
+    add_deadlocks(sentences, *sample.stacks);
+    if (sample.stacks->deadlocks.empty()) add_other_convoys(sentences, *sample.stacks, culprit);
+  }
+  add_full_resources(sentences, pool);
+  if (work_waits(diagnosis.verdict)) {
+    sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + spoken(*pool.oldest_queued_age)
+                                               : counted(pool.queued, "item") + " queued");
+  } else if (diagnosis.verdict == Verdict::compensating) {
+    sentences.emplace_back("No work waits");
+  }
+  if (sample.cpu_percent) sentences.push_back(fmt::format("CPU {:.0f}%", *sample.cpu_percent));
+  return fmt::format("{}.", fmt::join(sentences, ". "));
+}
+
+std::string summarize(const Diagnosis& diagnosis, const Sample& sample, Time now) {
+  return headline(diagnosis.verdict, now - diagnosis.since) + ": " + describe(diagnosis, sample);
+}
+
+}  // namespace poolwatch::exporters

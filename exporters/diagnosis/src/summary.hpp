@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "diagnosis/sample.hpp"
+
+namespace poolwatch::exporters {
+
+/// As "Starved for 41 s".
+std::string headline(Verdict verdict, Duration length);
+
+/// What follows a headline. Every figure in it is the sample's.
+std::string describe(const Diagnosis& diagnosis, const Sample& sample);
+
+/// Both.
+std::string summarize(const Diagnosis& diagnosis, const Sample& sample, Time now);
+
+}  // namespace poolwatch::exporters

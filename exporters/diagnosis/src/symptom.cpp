@@ -1,0 +1,118 @@
+#include "symptom.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace poolwatch::exporters {
+namespace {
+
+/// From here on the processors count as full: waits for them grow quickly well below 100%.
+constexpr double busy_cpu_percent = 70;
+constexpr double full_cpu_percent = 90;
+/// Up to here workers that hold up a queue cannot be computing.
+constexpr double idle_cpu_percent = 15;
+/// With this many runnable workers for each blocked one, the blocking is too little to be the cause.
+constexpr int runnable_per_blocked = 4;
+/// A handler that ends this soon after its deadline was only slow.
+constexpr std::chrono::milliseconds overdue_grace{500};
+
+/// As many runnable workers as a pool aims for when nothing blocks.
+int full_strength(const Observation& pool) {
+  constexpr int unknown = std::numeric_limits<int>::max();
+  return std::min(pool.processors.value_or(unknown), pool.min_threads.value_or(unknown));
+}
+
+bool workers_are_runnable(const Sample& sample, WorkerStates workers) {
+  const Observation& pool = sample.pool;
+  if (runnable_per_blocked * workers.blocked <= workers.running) return true;
+  // Here blocked workers have been replaced, so they do not count.
+  if (pool.growth == Growth::at_once &&
+      (workers.running >= full_strength(pool) || sample.cpu_percent >= full_cpu_percent)) {
+    return true;
+  }
+  // Among many sleepers a few are always waking, which alone is no proof.
+  return pool.processors && workers.running >= *pool.processors && sample.cpu_percent >= busy_cpu_percent;
+}
+
+bool may_grow_for(const LaneObservation& lane, const Observation& pool, WorkerStates workers) {
+  const bool is_kept_from_reserve = &lane != &pool.lanes.front() && lane.workers.active() > 0;
+  return !pool.max_threads ||
+         workers.active() < *pool.max_threads - (is_kept_from_reserve ? pool.reserved : 0);
+}
+
+Verdict when_nothing_waits(const Sample& sample, const Thresholds& thresholds) {
+  const Observation& pool = sample.pool;
+  const auto never_ends = [&](const StackGroup& group) {
+    return is_stuck(group, *sample.stacks, thresholds);
+  };
+  if (std::ranges::any_of(pool.lanes, is_overdue)) return Verdict::stuck;
+  if (sample.stacks &&
+      (!sample.stacks->deadlocks.empty() || std::ranges::any_of(sample.stacks->groups, never_ends))) {
+    return Verdict::stuck;
+  }
+  const bool has_grown = pool.growth != Growth::never && pool.threads > full_strength(pool);
+  return has_grown && pool.workers && pool.workers->blocked > 0 ? Verdict::compensating : Verdict::healthy;
+}
+
+/// Work waits, and no worker is seen to hold it up.
+Verdict by_cpu_alone(const Sample& sample) {
+  if (sample.threads_were_refused) return Verdict::starved;
+  if (!sample.cpu_percent) return Verdict::unknown;
+  if (*sample.cpu_percent >= busy_cpu_percent) return Verdict::cpu_saturated;
+  // Workers that are known not to be blocked are not starved, however idle the processors.
+  if (*sample.cpu_percent > idle_cpu_percent || sample.pool.workers) return Verdict::unknown;
+  const Observation& pool = sample.pool;
+  return pool.max_threads && pool.threads >= pool.max_threads ? Verdict::at_max_threads : Verdict::starved;
+}
+
+}  // namespace
+
+bool is_held(const LaneObservation& lane, const Observation& pool) {
+  // A limit that is raised releases the lane for a moment, until new workers fill the room.
+  if (pool.growth == Growth::at_once)
+    return lane.held_by_limit || (lane.limit > 0 && lane.workers.blocked > 0);
+  // The limit also counts items that it let through to the shared queue, where they wait for a worker.
+  const bool is_at_goal = pool.goal && pool.workers && pool.workers->active() >= *pool.goal;
+  return lane.held_by_limit && !(is_at_goal && lane.workers.active() < lane.limit);
+}
+
+bool is_overdue(const LaneObservation& lane) { return lane.overdue_for > overdue_grace; }
+
+bool is_stuck(const StackGroup& group, const Stacks& stacks, const Thresholds& thresholds) {
+  const auto has_group = [&](const std::vector<Place>& cycle) {
+    return std::ranges::find(cycle, Place{group.lane, group.site}) != cycle.end();
+  };
+  return group.waits_for &&
+         (group.blocked_for >= thresholds.stuck || std::ranges::any_of(stacks.deadlocks, has_group));
+}
+
+Verdict classify(const Sample& sample, const Thresholds& thresholds) {
+  const Observation& pool = sample.pool;
+  if (pool.queued == 0 || sample.wait <= thresholds.wait) return when_nothing_waits(sample, thresholds);
+
+  const auto some_waiting_lane = [&](auto test) {
+    return std::ranges::any_of(pool.lanes, [&](const LaneObservation& lane) {
+      return lane.queued > 0 && lane.oldest_queued_age > thresholds.wait && test(lane);
+    });
+  };
+  const bool only_limits_hold = some_waiting_lane([&](auto& lane) { return is_held(lane, pool); }) &&
+                                !some_waiting_lane([&](auto& lane) { return !is_held(lane, pool); });
+  const auto fills_processors = [&](const LaneObservation& lane) {
+    return lane.workers.running >= pool.processors.value_or(1) && lane.workers.running > lane.workers.blocked;
+  };
+  const WorkerStates workers = pool.workers.value_or(WorkerStates());
+
+  if (!only_limits_hold && workers.active() == 0) return by_cpu_alone(sample);
+  if (only_limits_hold ? some_waiting_lane(fills_processors) : workers_are_runnable(sample, workers)) {
+    return Verdict::cpu_saturated;
+  }
+  if ((pool.max_threads && workers.active() >= *pool.max_threads) ||
+      some_waiting_lane([&](auto& lane) { return !may_grow_for(lane, pool, workers); })) {
+    return Verdict::at_max_threads;
+  }
+  if (only_limits_hold && !sample.threads_were_refused) return Verdict::lane_limited;
+  // Some threads of a fixed pool are not in the jobs that are watched, and what they do is not known.
+  return pool.growth == Growth::never ? Verdict::unknown : Verdict::starved;
+}
+
+}  // namespace poolwatch::exporters

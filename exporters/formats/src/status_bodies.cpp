@@ -1,0 +1,128 @@
+#include <boost/json/serialize.hpp>
+
+#include "diagnosis/phrases.hpp"
+#include "formats/bodies.hpp"
+#include "json_values.hpp"
+#include "text/text.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+json::array lanes_json(const Observation& pool, std::vector<double> rates) {
+  rates.resize(pool.lanes.size());  // A lane may be younger than the samples.
+  auto rate = rates.begin();
+  return array_of(pool.lanes, [&](const LaneObservation& lane) {
+    return json::object{{"name", valid_utf8(lane.name)},
+                        {"origin", valid_utf8(lane.origin)},
+                        {"waits_in", valid_utf8(lane.waits_in)},
+                        {"queued", lane.queued},
+                        {"oldest_queued_ms", in_ms(lane.oldest_queued_age)},
+                        {"running", lane.workers.running},
+                        {"blocked", lane.workers.blocked},
+                        {"max_concurrency", lane.max_concurrency},
+                        {"limit", lane.limit},
+                        {"held_by_limit", lane.held_by_limit},
+                        {"completed", lane.completed},
+                        {"completed_per_second", tenths(*rate++)},
+                        {"cpu_ms", in_ms(lane.cpu_time)},
+                        {"blocked_ms", in_ms(lane.blocked_time)}};
+  });
+}
+
+json::object resource_json(const ResourceObservation& resource) {
+  const auto holding_json = [](const ResourceObservation::Holding& holding) {
+    json::object object = place_json(holding.place);
+    object["count"] = holding.count;
+    object["longest_ms"] = in_ms(holding.longest);
+    return object;
+  };
+  return {{"name", valid_utf8(resource.name)},
+          {"kind", to_string(resource.kind)},
+          {"capacity", or_null(resource.capacity)},
+          {"in_use", resource.in_use},
+          {"waiters", resource.waiters},
+          {"full_for_ms", ms_or_null(resource.full_for)},
+          {"holders", array_of(resource.holders, holding_json)}};
+}
+
+json::object adjustment_json(const Adjustment& adjustment) {
+  return {{"time_ms", in_ms(adjustment.time)},
+          {"lane", or_null(adjustment.lane, valid_utf8)},
+          {"from", adjustment.from},
+          {"to", adjustment.to},
+          {"reason", adjustment.reason}};
+}
+
+json::value process_json(const Observation& pool, const Findings& findings) {
+  return or_null(pool.process, [&](const ProcessStats& process) {
+    return json::object{{"pid", process.pid},
+                        {"start_ms", in_ms(process.start_time)},
+                        {"processor_count", or_null(pool.processors)},
+                        {"cpu_percent", or_null(findings.cpu_percent, tenths)},
+                        {"cpu_user_ms", in_ms(process.cpu.user)},
+                        {"cpu_system_ms", in_ms(process.cpu.system)},
+                        {"resident_bytes", or_null(process.resident_bytes)}};
+  });
+}
+
+json::object threads_json(const Observation& pool, const std::optional<WorkerStates>& workers) {
+  return {{"total", or_null(pool.threads)},
+          {"running", or_null(workers, &WorkerStates::running)},
+          {"blocked", or_null(workers, &WorkerStates::blocked)},
+          {"idle", or_null(idle_workers(pool.threads, workers))},
+          {"goal", or_null(pool.goal)},
+          {"dedicated", or_null(pool.dedicated_threads)},
+          {"io", pool.http ? json::value(pool.http->io_threads) : json::value()}};
+}
+
+}  // namespace
+
+std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
+  static const Observation nothing_known;
+  const Observation& pool = snapshot.pool ? *snapshot.pool : nothing_known;
+  const Findings& findings = snapshot.findings;
+  const Diagnosis& diagnosis = findings.diagnosis;
+  return json::serialize(
+      json::object{{"time_ms", in_ms(findings.time)},
+                   {"version", POOLWATCH_VERSION},
+                   {"pool", valid_utf8(snapshot.source.name)},
+                   {"kind", to_string(snapshot.source.kind)},
+                   {"policy", text_or_null(pool.policy)},
+                   {"draining", port.is_draining},
+                   {"verdict", to_string(diagnosis.verdict)},
+                   {"since_ms", in_ms(diagnosis.since)},
+                   {"summary", diagnosis.summary},
+                   {"advice", diagnosis.advice},
+                   {"threads_needed", or_null(diagnosis.threads_needed)},
+                   {"culprit", or_null(diagnosis.culprit, culprit_json)},
+                   {"deadlocks", deadlocks_json(diagnosis.deadlocks)},
+                   {"limits", json::object{{"min_threads", or_null(pool.min_threads)},
+                                           {"max_threads", or_null(pool.max_threads)},
+                                           {"token_required", port.token_required}}},
+                   {"threads", threads_json(pool, findings.workers)},
+                   {"queued", or_null(snapshot.pool, &Observation::queued)},
+                   {"oldest_queued_ms", ms_or_null(pool.oldest_queued_age)},
+                   {"completed", or_null(snapshot.pool, &Observation::completed)},
+                   {"completed_per_second", or_null(findings.completed_per_second, tenths)},
+                   {"process", process_json(pool, findings)},
+                   {"lanes", lanes_json(pool, findings.completed_per_second_by_lane)},
+                   {"resources", array_of(pool.resources, resource_json)},
+                   {"adjustments", array_of(findings.adjustments, adjustment_json)}});
+}
+
+std::string sources_body(std::span<const Snapshot> snapshots) {
+  const auto source_json = [](const Snapshot& snapshot) {
+    return json::object{{"name", valid_utf8(snapshot.source.name)},
+                        {"kind", to_string(snapshot.source.kind)},
+                        {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
+                        {"summary", snapshot.findings.diagnosis.summary}};
+  };
+  return json::serialize(json::object{{"sources", array_of(snapshots, source_json)}});
+}
+
+std::string stacks_body(const Stacks& stacks) {
+  return json::serialize(
+      json::object{{"groups", groups_json(stacks)}, {"deadlocks", deadlocks_json(stacks.deadlocks)}});
+}
+
+}  // namespace poolwatch::exporters

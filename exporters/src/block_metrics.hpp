@@ -1,0 +1,10 @@
+#pragma once
+
+#include "formats/families.hpp"
+#include "poolwatch/action_block.hpp"
+
+namespace poolwatch::exporters {
+
+void add_block_metrics(Families& families, const BlockStats& block);
+
+}  // namespace poolwatch::exporters

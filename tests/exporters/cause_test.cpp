@@ -1,0 +1,143 @@
+#include <gmock/gmock.h>
+
+#include "exporters/scene.hpp"
+
+/// What stacks and named resources add to a verdict.
+namespace poolwatch::exporters {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using enum Verdict;
+
+Site site_at(int line) { return {"handle", "shop.cpp", line}; }
+
+StackGroup convoy(std::string lane, int count, int line, WaitsFor wait) {
+  return {.count = count,
+          .lane = std::move(lane),
+          .site = site_at(line),
+          .waits_for = std::move(wait),
+          .is_convoy = true};
+}
+
+TEST(Cause, ALockNamesItsHolderAndTheHoldersPeerAndEarnsNoThreads) {
+  Scene scene;
+  scene.stall(9);
+  scene.stacks = {.groups = {convoy("GET /report", 9, 30,
+                                    {WaitKind::lock, "", "10.0.0.7:443", Place{"GET /ping", site_at(12)}})}};
+  scene.run(3s);
+  EXPECT_EQ(scene.blamed().site, site_at(30));
+  EXPECT_THAT(
+      scene.diagnosis().summary,
+      HasSubstr(
+          "at handle (shop.cpp:30), waiting for a lock held by GET /ping at handle (shop.cpp:12), which "
+          "waits for 10.0.0.7:443."));
+  EXPECT_THAT(scene.diagnosis().advice,
+              ::testing::StartsWith(
+                  "Make GET /ping at handle (shop.cpp:12) release the lock before it calls 10.0.0.7:443."));
+  EXPECT_EQ(scene.diagnosis().threads_needed, std::nullopt);
+}
+
+TEST(Cause, BothOfTwoContendedLocksAreReported) {
+  Scene scene;
+  scene.stall(9);
+  scene.ping().workers.blocked = 5;
+  scene.stacks = {.groups = {convoy("GET /report", 9, 30, {WaitKind::lock, "ledger"}),
+                             convoy("GET /ping", 5, 40, {WaitKind::lock, "cache"})}};
+  scene.run(3s);
+  EXPECT_THAT(scene.diagnosis().summary,
+              ::testing::ContainsRegex("the lock \"ledger\".*Also 5 in GET /ping .* the lock \"cache\""));
+}
+
+TEST(Cause, AQueueBehindTheLargestGroupIsWhatIsTold) {
+  Scene scene(Growth::at_once);
+  scene.report().workers.blocked = 8;
+  scene.ping().workers.blocked = 3;
+  scene.stacks = {.groups = {{.count = 8,
+                              .lane = "GET /report",
+                              .site = site_at(50),
+                              .waits_for = WaitsFor{WaitKind::socket, "", "db:5432"}},
+                             convoy("GET /ping", 3, 20,
+                                    {WaitKind::permit, "db", "db:5432", Place{"GET /report", site_at(50)}})}};
+  scene.run(3s);
+  EXPECT_THAT(scene.diagnosis().summary,
+              HasSubstr("waiting for \"db\" held by GET /report at handle (shop.cpp:50)"));
+}
+
+TEST(Cause, AResourceThatIsNeverGivenBackIsNamedWithItsTaker) {
+  Scene scene;
+  scene.stall(6);
+  scene.pool.resources = {{.name = "db",
+                           .capacity = 4,
+                           .in_use = 4,
+                           .waiters = 6,
+                           .full_for = 12s,
+                           .holders = {{.place = {"GET /ping", site_at(9)}, .count = 4}}}};
+  scene.run(3s, [&](int) { scene.report().submitted += 10; });
+  EXPECT_THAT(
+      scene.diagnosis().summary,
+      HasSubstr(
+          "All 4 of \"db\" are taken, 4 by GET /ping at handle (shop.cpp:9); none has come back for 12 s."));
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("give \"db\" back sooner"));
+  EXPECT_EQ(scene.diagnosis().threads_needed, std::nullopt);
+}
+
+TEST(Cause, TheCureIsNotGuessedFromAKernelFunction) {
+  Scene scene;
+  scene.stall(6);
+  scene.report().waits_in = "futex_wait_queue";
+  scene.run(3s);
+  EXPECT_THAT(scene.diagnosis().advice, Not(::testing::ContainsRegex("task|lock[^i]")));
+}
+
+TEST(Stuck, ADeadlockIsFoundThoughNothingQueues) {
+  Scene scene;
+  scene.report().workers.blocked = scene.ping().workers.blocked = 1;
+  scene.stacks = {
+      .groups =
+          {{.count = 1, .lane = "GET /report", .site = site_at(1), .waits_for = WaitsFor{WaitKind::lock}},
+           {.count = 1, .lane = "GET /ping", .site = site_at(2), .waits_for = WaitsFor{WaitKind::lock}}},
+      .deadlocks = {{{"GET /report", site_at(1)}, {"GET /ping", site_at(2)}}}};
+  scene.run(2s);
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, stuck));
+  EXPECT_THAT(
+      scene.diagnosis().summary,
+      HasSubstr("Deadlock: GET /report at handle (shop.cpp:1) and GET /ping at handle (shop.cpp:2)."));
+  EXPECT_EQ(scene.episodes().at(0).diagnosis.verdict, stuck);
+
+  scene.stall(1);
+  scene.run(2s);
+  EXPECT_EQ(scene.verdict(), starved) << "work that waits comes first";
+  EXPECT_EQ(scene.diagnosis().deadlocks.size(), 1);
+  EXPECT_EQ(scene.diagnosis().threads_needed, std::nullopt);
+}
+
+TEST(Stuck, OneLongWaitIsBlamedAndNotTheManyShortOnes) {
+  Scene scene(Growth::at_once);
+  scene.report().workers.blocked = 20;
+  scene.ping().workers.blocked = 1;
+  scene.stacks = {
+      .groups = {
+          {.count = 20, .lane = "GET /report", .site = site_at(1), .waits_for = WaitsFor{WaitKind::sleep}},
+          {.count = 1, .lane = "GET /ping", .site = site_at(2), .waits_for = WaitsFor{WaitKind::socket}}}};
+  Duration& blocked_for = scene.stacks->groups[1].blocked_for;
+  scene.run(29s, [&](int) { blocked_for += 100ms; });
+  EXPECT_EQ(scene.verdict(), compensating);
+  scene.run(3s, [&](int) { blocked_for += 100ms; });
+  EXPECT_THAT(scene.diagnosis().summary,
+              HasSubstr("blocked for 32 s in GET /ping (ping.cpp:7) at handle (shop.cpp:2)"));
+  EXPECT_EQ(scene.verdict(), stuck);
+}
+
+TEST(Stuck, LongWorkIsSilentUntilItOutlivesItsDeadline) {
+  Scene scene;
+  scene.report().workers.running = 1;
+  scene.run(100s);
+  scene.run(2s, [&](int) { scene.report().overdue_for += 100ms; });
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, stuck));
+  EXPECT_THAT(scene.diagnosis().summary, HasSubstr("2.0 s after its deadline, in GET /report"));
+}
+
+}  // namespace
+}  // namespace poolwatch::exporters
