@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "native/resources.hpp"
+#include "native/stack_sampler.hpp"
 #include "poolwatch/detail/watching.hpp"
 #include "sources/own_process.hpp"
 
@@ -95,15 +97,19 @@ class PoolSource final : public Source {
   PoolSource(const ThreadPool& pool, PoolSurroundings surroundings)
       : Source({.name = pool.stats().name}),
         link_(detail::Watching::link(pool)),
-        surroundings_(std::move(surroundings)) {}
+        surroundings_(std::move(surroundings)),
+        stacks_(detail::Watching::workers(pool)) {}
 
   Observation observe(Depth depth) override {
     return with_pool([&](const ThreadPool& pool) {
       Observation seen = observation_of(pool.stats(), depth);
+      seen.resources = observe_resources(stacks_.pool());
       add_surroundings(seen);  // Here, since a server's parts last only as long as its pool.
       return seen;
     });
   }
+
+  std::optional<Stacks> capture_stacks() override { return stacks_.capture(); }
 
   PoolLimits change_limits(const PoolLimits& changes) override {
     return with_pool([&](ThreadPool& pool) { return apply_limits(pool, changes); });
@@ -129,6 +135,7 @@ class PoolSource final : public Source {
 
   const std::shared_ptr<const detail::PoolLink> link_;
   const PoolSurroundings surroundings_;
+  StackSampler stacks_;
 };
 
 }  // namespace

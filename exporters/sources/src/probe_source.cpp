@@ -38,7 +38,7 @@ class ProbeSource final : public Source {
                    .completed = lane.completed,
                    .cpu_time = lane.cpu_time,
                    .blocked_time = lane.blocked_time}},
-        .resources = observe_resources(pool_),
+        .resources = observe_resources(stacks_.pool()),
         .process = depth == Depth::scrape ? read_process_stats() : ProcessStats{.cpu = read_cpu_times()}};
     if (const int threads = watch_.options().threads; threads > 0) {
       seen.growth = Growth::never;
@@ -54,7 +54,6 @@ class ProbeSource final : public Source {
 
  private:
   detail::ProbeWatch watch_;
-  const detail::PoolId pool_ = watch_.workers()->pool();
   StackSampler stacks_{watch_.workers()};
 };
 

@@ -23,6 +23,9 @@ class StackSampler {
  public:
   explicit StackSampler(std::unique_ptr<detail::Workers> workers) : workers_(std::move(workers)) {}
 
+  /// For any thread.
+  detail::PoolId pool() const { return workers_->pool(); }
+
   /// The last capture again, if another would cost too much. Throws std::runtime_error.
   Stacks capture();
 
