@@ -1,5 +1,5 @@
 // What it costs to be watched: a Probe for each job, and stacks with 1,000 blocked workers.
-// Prints "measure value" for each.
+// Prints "measure value" for each; with the argument `probe`, only for the first.
 
 #include <oneapi/tbb/task_group.h>
 #include <unistd.h>
@@ -23,7 +23,7 @@ using namespace poolwatch;
 using namespace poolwatch::bench;
 using namespace std::chrono_literals;
 
-constexpr int jobs = 500'000;
+constexpr int jobs = 200'000;
 constexpr int blocked_workers = 1000;
 
 /// A probe that is read ten times a second, as an admin port reads it.
@@ -42,7 +42,7 @@ void compare_with_probe(const char* name, Round round) {
   const WatchedProbe watched;
   const auto bare = [&] { round([](auto job) { return job; }); };
   const auto probed = [&] { round([&](auto job) { return watched.probe.wrap(job); }); };
-  const Nanoseconds added = median_of(7, [&] { return time_of(probed) - time_of(bare); }) / jobs;
+  const Nanoseconds added = median_of(21, [&] { return time_of(probed) - time_of(bare); }) / jobs;
   std::cout << name << ' ' << added.count() << std::endl;
 }
 
@@ -51,7 +51,7 @@ void measure_probe() {
     volatile int last = 0;
     for (int job = 0; job < jobs; ++job) wrap([&last, job] { last = job; })();
   });
-  boost::asio::thread_pool pool(workers);
+  boost::asio::thread_pool pool(workers - 1);  // The posting thread needs a core too.
   compare_with_probe("probe_asio", [&](auto wrap) {
     Countdown done(jobs);
     for (int job = 0; job < jobs; ++job) boost::asio::post(pool, wrap([&done] { done.signal(); }));
@@ -114,7 +114,11 @@ void measure_stacks(const std::string& name, NextWait next_wait) {
 
 }  // namespace
 
-int main() {
+int main(int count, char** arguments) {
+  if (count > 1 && arguments[1] == std::string_view("probe")) {
+    measure_probe();
+    return 0;
+  }
   // First, while the heap has no freed memory that would hide their share.
   measure_stacks("stacks_changing", [](std::minstd_rand& random) {
     return std::chrono::duration<double>(std::exponential_distribution<>(5)(random));

@@ -100,6 +100,7 @@ TEST_F(Probed, TheAgeIsThatOfTheOldestJobInAnyOrder) {
 TEST_F(Probed, JobsAndTheSourceOutliveTheProbe) {
   std::function<int()> job = probe->wrap([&job] {
     job = nullptr;
+    std::optional<Probe>(std::in_place).reset();  // The end of any probe frees those that have no job left.
     return 7;
   });
   probe.reset();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <utility>
 
 namespace poolwatch::detail {
 namespace {
@@ -10,8 +11,8 @@ namespace {
 constexpr std::chrono::milliseconds shortest_cohort_span{4};
 /// Spans lengthen as cohorts pile up, so that a queue that is stuck for an hour has about 10,000.
 constexpr std::size_t cohorts_per_lengthening = 64;
-/// A pool that starts a thread for each job must not leave a seat for each.
-constexpr std::size_t seats_always_kept = 64;
+/// So that spans shorten again after a long queue has gone.
+constexpr std::chrono::seconds longest_between_cohort_removals{1};
 
 struct KnownSeat {
   std::uint64_t probe_id = 0;
@@ -22,6 +23,12 @@ struct KnownSeat {
 constinit thread_local std::array<KnownSeat, 16> known_seats{};
 constinit std::atomic<std::uint64_t> last_probe_id = 0;
 
+/// Spent seats and cohorts are looked for when their number has doubled, which costs each a constant time.
+bool is_time_to_remove(std::size_t count, std::size_t count_after_last_removal) {
+  constexpr std::size_t always_kept = 64;
+  return count > always_kept + 2 * count_after_last_removal;
+}
+
 /// Moves every 1 to 10 ms, and costs a quarter of the exact clock.
 Clock::duration coarse_now() {
   timespec time{};
@@ -30,13 +37,6 @@ Clock::duration coarse_now() {
 }
 
 }  // namespace
-
-void Cohort::release(std::uint64_t count) {
-  if (references.fetch_sub(count) != count) return;
-  const std::shared_ptr<ProbeState> owner = std::move(probe);
-  const std::lock_guard lock(owner->mutex_);
-  owner->cohorts_.erase(place);
-}
 
 ProbeState::ProbeState(ProbeOptions options) : options(std::move(options)), id_(++last_probe_id) {}
 
@@ -47,67 +47,70 @@ Seat& ProbeState::seat() {
 }
 
 Seat& ProbeState::find_or_add_seat() {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   Seat& seat = seats_.try_emplace(os::ThreadId::current().tid, *this).first->second;
-  if (seats_.size() <= seats_always_kept + 2 * seats_after_removal_) return seat;
-  const std::vector<Cohort*> left_open = remove_seats_of_ended_threads();
-  lock.unlock();
-  for (Cohort* cohort : left_open) cohort->close();
+  if (is_time_to_remove(seats_.size(), seats_after_removal_)) remove_seats_of_ended_threads();
   return seat;
 }
 
-std::vector<Cohort*> ProbeState::remove_seats_of_ended_threads() {
-  std::vector<Cohort*> left_open;
-  left_open.reserve(seats_.size());
-  std::erase_if(seats_, [&](const auto& entry) {
+void ProbeState::remove_seats_of_ended_threads() {
+  std::erase_if(seats_, [this](const auto& entry) {
     const Seat& seat = entry.second;
     if (os::thread_cpu_time(seat.thread)) return false;
     of_removed_seats_.submitted += seat.submitted.load();
     of_removed_seats_.started += seat.begun.load();
     of_removed_seats_.completed += seat.ended.load();
-    if (Cohort* cohort = seat.open_cohort.load()) left_open.push_back(cohort);
+    marks_of_removed_seats_ += seat.marks_made.load() - seat.marks_discarded.load();
+    if (seat.open_cohort != nullptr) seat.open_cohort->is_open = false;
     return true;
   });
   seats_after_removal_ = seats_.size();
-  return left_open;
 }
 
 Cohort& ProbeState::join() {
   Seat& own = seat();
   const Clock::duration now = coarse_now();
-  Cohort* cohort = own.open_cohort.load();
-  if (cohort == nullptr || now >= cohort->closes_at) cohort = &open_cohort(own, now);
-  cohort->joined.add_one();
+  if (own.open_cohort == nullptr || now >= own.open_cohort->closes_at) open_cohort(own, now);
+  Cohort& cohort = *own.open_cohort;
+  cohort.joined.add_one();
   count_one(own.submitted);
-  return *cohort;
-}
-
-Cohort& ProbeState::open_cohort(Seat& seat, Clock::duration now) {
-  std::unique_lock lock(mutex_);
-  Cohort& cohort = cohorts_.emplace_back();
-  cohort.probe = shared_from_this();
-  cohort.place = std::prev(cohorts_.end());
-  cohort.closes_at = now + shortest_cohort_span * (1 + cohorts_.size() / cohorts_per_lengthening);
-  lock.unlock();
-  if (Cohort* last = seat.open_cohort.exchange(&cohort)) last->close();
+  count_one(own.marks_made);
   return cohort;
 }
 
-void ProbeState::end() {
-  has_ended_.store(true);
-  std::vector<Cohort*> left_open;
-  std::unique_lock lock(mutex_);
-  for (auto& [tid, seat] : seats_) {
-    if (Cohort* cohort = seat.open_cohort.exchange(nullptr)) left_open.push_back(cohort);
-  }
-  lock.unlock();
-  for (Cohort* cohort : left_open) cohort->close();
+void ProbeState::open_cohort(Seat& seat, Clock::duration now) {
+  const std::lock_guard lock(mutex_);
+  Cohort& cohort = cohorts_.emplace_back();
+  cohort.closes_at = now + shortest_cohort_span * (1 + cohorts_after_removal_ / cohorts_per_lengthening);
+  if (Cohort* last = std::exchange(seat.open_cohort, &cohort)) last->is_open = false;
+
+  if (!is_time_to_remove(cohorts_.size(), cohorts_after_removal_) && now < next_cohort_removal_) return;
+  cohorts_.remove_if([](const Cohort& old) { return !old.is_open && old.queued() == 0; });
+  cohorts_after_removal_ = cohorts_.size();
+  next_cohort_removal_ = now + longest_between_cohort_removals;
+}
+
+void ProbeState::count_discarded_mark() noexcept {
+  // Finding a seat may allocate, which a destructor must not.
+  const KnownSeat& known = known_seats[id_ % known_seats.size()];
+  if (known.probe_id == id_) return count_one(known.seat->marks_discarded);
+  ++marks_discarded_with_no_seat_;
+}
+
+// Ends are read before beginnings, so the balance errs only towards "yes". With no mark left, no job begins.
+bool ProbeState::has_jobs() const {
+  const std::lock_guard lock(mutex_);
+  std::uint64_t marks = marks_of_removed_seats_ - marks_discarded_with_no_seat_.load();
+  for (const auto& [tid, seat] : seats_) marks -= seat.marks_discarded.load();
+  for (const auto& [tid, seat] : seats_) marks += seat.marks_made.load();
+  return marks != 0 ||
+         std::ranges::any_of(seats_, [](const auto& entry) { return entry.second.is_in_job(); });
 }
 
 std::optional<ItemInHand> ProbeState::item_of(pid_t thread) const {
   const std::lock_guard lock(mutex_);
   const auto found = seats_.find(thread);
-  if (found == seats_.end() || found->second.begun.load() == found->second.ended.load()) return std::nullopt;
+  if (found == seats_.end() || !found->second.is_in_job()) return std::nullopt;
   return found->second.item();
 }
 
@@ -116,8 +119,7 @@ ProbeState::Snapshot ProbeState::snapshot() const {
   const Clock::duration now = coarse_now();
   Snapshot all{.totals = of_removed_seats_};
   for (const Cohort& cohort : cohorts_) {
-    const std::uint64_t left = cohort.left.load();
-    const auto queued = static_cast<std::int64_t>(cohort.joined.read() - left);
+    const std::int64_t queued = cohort.queued();
     all.queued += queued;
     if (queued > 0) all.oldest_queued_age = std::max(all.oldest_queued_age, now - cohort.closes_at);
   }

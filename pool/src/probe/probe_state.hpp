@@ -4,14 +4,14 @@
 // within a few milliseconds. The oldest cohort with a job left gives the age of the queue, in whatever order
 // the pool takes its jobs, and a job needs no allocation, lock or exact clock reading.
 //
-// Turned down: a shared_ptr in each job (the wrapping and the running thread would fight over its count); the
-// age from totals, as our own pool has it (oneTBB takes the newest job first).
+// Turned down: a shared_ptr in each job (three more locked instructions, on a count that all threads fight
+// over; instead each seat counts the marks that it made and discarded); the age from totals, as our own pool
+// has it (oneTBB takes the newest job first).
 
 #include <atomic>
 #include <cstdint>
 #include <list>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <source_location>
@@ -28,37 +28,39 @@ namespace poolwatch::detail {
 inline constexpr const char* probe_lane = "default";
 
 struct Cohort {
-  /// An open cohort holds this many references, and gives one to each job that joins with no write.
-  static constexpr std::uint64_t references_while_open = std::uint64_t{1} << 62;
+  /// `left` first, so that the answer is never negative.
+  std::int64_t queued() const {
+    const std::uint64_t gone = left.load();
+    return static_cast<std::int64_t>(joined.read() - gone);
+  }
 
-  void retain() { references.fetch_add(1); }
-  void release(std::uint64_t count = 1);
-  void close() { release(references_while_open - joined.read()); }
-
-  std::shared_ptr<ProbeState> probe;
-  std::list<Cohort>::iterator place;
   Clock::duration closes_at{};  ///< By the coarse clock.
-
-  alignas(cache_line) OwnedCounter joined;
+  bool is_open = true;          ///< Under the probe's lock.
+  OwnedCounter joined;
 
   alignas(cache_line) std::atomic<std::uint64_t> left = 0;  ///< Called, or destroyed unrun.
-  std::atomic<std::uint64_t> references = references_while_open;
 };
 
 /// Written by its thread alone.
 struct alignas(cache_line) Seat {
   explicit Seat(ProbeState& probe) : probe(probe) {}
 
+  bool is_in_job() const {
+    const std::uint64_t done = ended.load();
+    return begun.load() != done;
+  }
   /// Its number changes whenever the thread enters or leaves a job, also one inside another.
   ItemInHand item() const { return {&probe, probe_lane, begun.load() + ended.load()}; }
 
   ProbeState& probe;
   const os::ThreadId thread = os::ThreadId::current();
-  std::atomic<Cohort*> open_cohort = nullptr;
+  Cohort* open_cohort = nullptr;               ///< Changed under the probe's lock.
   std::atomic<std::source_location> origin{};  ///< Of the innermost job.
   std::atomic<std::uint64_t> submitted = 0;
   std::atomic<std::uint64_t> begun = 0;
   std::atomic<std::uint64_t> ended = 0;
+  std::atomic<std::uint64_t> marks_made = 0;
+  std::atomic<std::uint64_t> marks_discarded = 0;
 };
 
 /// For a counter of a seat. Release is enough with one writer, and a locked addition would tax every job.
@@ -70,7 +72,7 @@ inline void count_one(std::atomic<std::uint64_t>& counter) {
 inline constinit thread_local Seat* current_seat = nullptr;
 
 /// What a Probe, its jobs and its watchers share.
-class ProbeState : public std::enable_shared_from_this<ProbeState> {
+class ProbeState {
  public:
   struct Totals {
     std::uint64_t submitted = 0;
@@ -96,10 +98,15 @@ class ProbeState : public std::enable_shared_from_this<ProbeState> {
 
   /// The calling thread's.
   Seat& seat();
-  /// Queues a job, and gives it a reference to its cohort.
+  /// Queues a job, and counts its mark.
   Cohort& join();
+  /// After this, the caller must not use the probe.
+  void count_discarded_mark() noexcept;
+  /// Whether a job of an ended probe still exists or runs.
+  bool has_jobs() const;
+
   /// No job may join after this.
-  void end();
+  void end() { has_ended_.store(true); }
   bool has_ended() const { return has_ended_.load(); }
 
   Snapshot snapshot() const;
@@ -108,20 +115,22 @@ class ProbeState : public std::enable_shared_from_this<ProbeState> {
   const ProbeOptions options;
 
  private:
-  friend Cohort;
-
   Seat& find_or_add_seat();
-  Cohort& open_cohort(Seat& seat, Clock::duration now);
-  std::vector<Cohort*> remove_seats_of_ended_threads();
+  void open_cohort(Seat& seat, Clock::duration now);
+  void remove_seats_of_ended_threads();
 
   const std::uint64_t id_;
   std::atomic<bool> has_ended_ = false;
+  std::atomic<std::uint64_t> marks_discarded_with_no_seat_ = 0;
 
   mutable std::mutex mutex_;
   std::list<Cohort> cohorts_;
+  std::size_t cohorts_after_removal_ = 0;
+  Clock::duration next_cohort_removal_{};
   std::map<pid_t, Seat> seats_;
   std::size_t seats_after_removal_ = 0;
   Totals of_removed_seats_{};
+  std::uint64_t marks_of_removed_seats_ = 0;  ///< Made less discarded, so it may have wrapped.
 };
 
 }  // namespace poolwatch::detail

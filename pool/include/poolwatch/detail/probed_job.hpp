@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <source_location>
 #include <type_traits>
@@ -10,41 +11,36 @@ namespace poolwatch::detail {
 
 class ProbeState;
 class ProbeWatch;
-struct Cohort;
 struct Seat;
 
-/// A job's place in its probe's count of queued jobs.
+/// Counts a job as queued, and keeps its probe's counters alive.
 class JobMark {
  public:
   JobMark(ProbeState& probe, std::source_location origin);
   JobMark(const JobMark& other);
   // Relaxed: nobody else may use an object that is being moved from.
   JobMark(JobMark&& other) noexcept
-      : cohort_(std::exchange(other.cohort_, nullptr)),
+      : probe_(std::exchange(other.probe_, nullptr)),
         origin_(other.origin_),
-        copies_(other.copies_.load(std::memory_order_relaxed)) {}
+        place_(other.place_.load(std::memory_order_relaxed)) {}
   JobMark& operator=(JobMark other) noexcept;
   ~JobMark() {
-    if (cohort_ != nullptr) discard();
+    if (probe_ != nullptr) discard();
   }
 
  private:
   friend class RunningJob;
-  struct Copies;
 
   /// True the first time, among all the copies.
   bool leave_queue() const;
   void discard() noexcept;
 
-  /// Stands for a job that is queued and has never been copied, which needs no allocation.
-  static Copies sole;
-
-  Cohort* cohort_;  ///< Null once moved from.
+  ProbeState* probe_;  ///< Null once moved from.
   std::source_location origin_;
-  mutable std::atomic<Copies*> copies_;  ///< Null if it left the queue before it was copied.
+  mutable std::atomic<std::uintptr_t> place_;  ///< In the queue. See probed_job.cpp.
 };
 
-/// While it lives, the calling thread is in the job.
+/// While it lives, the calling thread is in the job. The job may be destroyed meanwhile.
 class RunningJob {
  public:
   explicit RunningJob(const JobMark& job);
@@ -53,7 +49,6 @@ class RunningJob {
   ~RunningJob();
 
  private:
-  Cohort* cohort_;
   Seat* seat_ = nullptr;
   Seat* outer_seat_ = nullptr;
   std::source_location outer_origin_{};
