@@ -11,7 +11,7 @@ build=(g++ cmake ninja-build pkg-config libboost{,-url,-json}"$boost"-dev libsys
 test=(prometheus-alertmanager
   libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl file dpkg-dev prometheus wrk hey
   systemd procps chromium chromium-driver fonts-dejavu-core python3 python3-pytest python3-selenium python3-yaml
-  firefox-esr python3-markdown-it nginx apache2-utils)
+  firefox-esr python3-markdown-it nginx apache2-utils postgresql libpq-dev)
 lint=(clang-{format,tidy}-"$llvm" shellcheck flake8 mypy eslint node-typescript)
 
 wanted=()
@@ -34,7 +34,7 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo)
 echo "Installing ${missing[*]}" >&2
 # The tests start their own servers. Debian's packages would also start them as services, on every interface.
-for server in prometheus prometheus-alertmanager nginx; do
+for server in prometheus prometheus-alertmanager nginx postgresql; do
   if [[ " ${missing[*]} " == *" $server "* && -d /run/systemd/system ]]; then
     "${as_root[@]}" systemctl mask "$server.service" >&2
     echo "To run it as a service later: systemctl unmask $server.service" >&2
