@@ -60,7 +60,21 @@ void IoThread::adopt(Socket socket, Port::Admission admission) {
         const auto connection = std::make_shared<Connection>(*this, std::move(socket), admission);
         std::ignore = place.release();
         connection->start();
+        if (connections_.size() >= sockets_prepared_for_) prepare_for_more_sockets();
       });
+}
+
+// Asio makes a small record for each socket, which it reuses and never frees. Made one by one, the records
+// lie between the connections, and keep every page of a peak resident for good. So we have them made side by
+// side.
+void IoThread::prepare_for_more_sockets() {
+  constexpr std::size_t at_once = 64;
+  sockets_prepared_for_ += at_once;
+  std::vector<Socket> sockets;
+  sockets.reserve(at_once);
+  while (sockets.size() < at_once) {
+    if (open_socket(sockets.emplace_back(context_), boost::asio::ip::tcp::v4())) return;
+  }
 }
 
 void IoThread::set_limits(const PortLimits& limits) {

@@ -52,6 +52,7 @@ class IoThread {
   friend Connection;
 
   void run();
+  void prepare_for_more_sockets();
   /// Logs the exception that is being handled, unless another was logged a moment ago.
   void report_exception() noexcept;
   void post_to_each(std::function<void(Connection&)> action);
@@ -65,6 +66,7 @@ class IoThread {
   Clock::time_point quiet_until_;
   ResponseWriter writer_;
   std::unordered_set<Connection*> connections_;
+  std::size_t sockets_prepared_for_ = 256;  ///< So few pin too little memory to matter.
   boost::asio::io_context context_{1};
   std::thread thread_;
 };
