@@ -56,10 +56,12 @@ std::string explain_syntax(std::string_view line, std::string_view parser_says) 
   if (equals == std::string_view::npos || text.find("redefine") != std::string::npos) return text;
 
   const std::string key = exporters::normalized(exporters::split(line.substr(0, equals), '.').back());
-  if (const auto meant = settings_named(key); !meant.empty()) {
-    if (meant.front()->is_secret()) text = "not valid TOML";  // The parser quotes what it saw.
-    text += fmt::format(". {} must be {}", key, meant.front()->expected);
-  }
+  const auto meant = settings_named(key);
+  const bool may_hold_a_secret = line.find("://") != std::string_view::npos ||
+                                 line.find("token") != std::string_view::npos ||
+                                 (!meant.empty() && meant.front()->is_secret());
+  if (may_hold_a_secret) text = "not valid TOML";  // The parser quotes what it saw.
+  if (!meant.empty()) text += fmt::format(". {} must be {}", key, meant.front()->expected);
   return text + ". Write key = value, with text and times in straight quotes";
 }
 

@@ -90,6 +90,10 @@ std::optional<std::map<std::string, std::string>> Input::pairs() const {
   return pairs;
 }
 
+std::filesystem::path Input::folder() const {
+  return node_ && node_->source().path ? std::filesystem::absolute(*node_->source().path).parent_path() : "";
+}
+
 void Input::refuse(std::string_view expected) const {
   throw Error(fmt::format("{} must be {}, not {}", label_, expected, shown()));
 }

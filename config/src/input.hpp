@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,6 +31,8 @@ class Input {
   /// A table of strings, or the text "a=1,b=2".
   std::optional<std::map<std::string, std::string>> pairs() const;
   bool is_table() const { return node_ != nullptr && node_->is_table(); }
+  /// The config file's, as an absolute path. Empty for a flag or a variable.
+  std::filesystem::path folder() const;
 
   /// As "--min-threads" or "shop.toml:3: pool.min_threads".
   const std::string& label() const { return label_; }

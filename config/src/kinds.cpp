@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
 #include <charconv>
 
 #include "formats/naming.hpp"
@@ -16,6 +17,8 @@ namespace poolwatch::config {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr const char* hidden_password = "xxxxx";
 
 /// Runs one of the libraries' own checks, and says where the value that it refuses comes from.
 template <class Check>
@@ -104,6 +107,15 @@ std::string HostAndPort::read(const Input& input) {
   return *address;
 }
 
+std::string FileName::read(const Input& input) {
+  const auto name = input.string();
+  // Not repeated, since it may be the key itself.
+  if (!name || name->find_first_of(std::string_view("\n\0", 2)) != std::string::npos) {
+    input.fail("it must be the name of a file, and not its contents");
+  }
+  return name->empty() ? "" : (input.folder() / *name).string();
+}
+
 std::string Secret::read(const Input& input) {
   const auto secret = input.string();
   if (!secret || !std::ranges::all_of(*secret, [](char c) { return c > ' ' && c <= '~'; })) {
@@ -118,10 +130,18 @@ std::string HttpUrl::read(const Input& input) {
   if (!url || url->encoded_host().empty()) {
     input.fail(fmt::format("it must be {}, with spaces and the like percent-encoded", expected()));
   }
-  if (url->scheme_id() != boost::urls::scheme::http) input.fail("only http:// is supported");
-  if (url->has_userinfo()) input.fail("a user name or password in the URL is not supported");
+  if (url->scheme_id() != boost::urls::scheme::http && url->scheme_id() != boost::urls::scheme::https) {
+    input.fail("only http:// and https:// are supported");
+  }
+  if (url->password() == hidden_password) input.fail("check-config has hidden its password; put that back");
   if (url->has_port() && url->port_number() == 0) input.fail("the port must be from 1 to 65535");
   return text;
+}
+
+std::string HttpUrl::write(const std::string& value) {
+  boost::urls::url url(value);
+  if (url.has_password()) url.set_password(hidden_password);
+  return quote(url.c_str());
 }
 
 std::vector<std::string> NameSetList::read(const Input& input) {

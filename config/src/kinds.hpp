@@ -107,6 +107,15 @@ struct HostAndPort {
   static std::string write(const std::string& value) { return quote(value); }
 };
 
+/// In a config file, a relative name counts from that file's folder.
+struct FileName {
+  static constexpr std::string_view placeholder = "FILE";
+
+  static std::string expected() { return "the name of a file"; }
+  static std::string read(const Input& input);
+  static std::string write(const std::string& value) { return quote(value); }
+};
+
 /// No message repeats it.
 struct Secret {
   static constexpr std::string_view placeholder = "SECRET";
@@ -120,6 +129,8 @@ struct Secret {
 struct HttpUrl {
   static std::string expected() { return R"(a URL such as "http://127.0.0.1:8081/prices")"; }
   static std::string read(const Input& input);
+  /// With the password hidden.
+  static std::string write(const std::string& value);
 };
 
 struct NameSetList {

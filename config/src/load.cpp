@@ -61,6 +61,14 @@ std::vector<Input> inputs_for(const Setting& setting, const Table& file, const V
   return inputs;
 }
 
+void require_with(const std::map<std::string, std::string>& labels, const std::string& name,
+                  const std::string& value, std::string_view other_key, const std::string& other_value) {
+  if (value.empty() || !other_value.empty()) return;
+  const std::string other = fmt::format("{}.{}", name.substr(0, name.find('.')), other_key);
+  throw Error(fmt::format("{} needs {} ({}) too", labels.at(name), other,
+                          std::ranges::find(settings(), other, &Setting::name)->flag()));
+}
+
 /// What no setting can check alone. `labels` says where each setting that was given comes from.
 void check_together(const ServerOptions& server, const std::map<std::string, std::string>& labels) {
   const Options& pool = server.pool;
@@ -68,6 +76,16 @@ void check_together(const ServerOptions& server, const std::map<std::string, std
     throw Error(fmt::format("{} is {}, but must be at most the maximum of {} ({})",
                             labels.at("pool.min_threads"), pool.min_threads, pool.max_threads,
                             labels.at("pool.max_threads")));
+  }
+  require_with(labels, "server.tls_cert", server.tls.cert_file, "tls_key", server.tls.key_file);
+  require_with(labels, "server.tls_key", server.tls.key_file, "tls_cert", server.tls.cert_file);
+  const TlsOptions& admin = server.admin_tls;
+  require_with(labels, "admin.tls_cert", admin.cert_file, "tls_key", admin.key_file);
+  require_with(labels, "admin.tls_key", admin.key_file, "tls_cert", admin.cert_file);
+  require_with(labels, "admin.tls_client_ca", admin.client_ca_file, "tls_cert", admin.cert_file);
+  if (!server.admin_token.empty() && !server.admin_token_file.empty()) {
+    throw Error(fmt::format("{} and {} both give the admin token; keep one", labels.at("admin.token"),
+                            labels.at("admin.token_file")));
   }
   if (server.listen == server.admin_listen && !server.listen.ends_with(":0")) {
     const std::string& label = labels.at(labels.contains("admin.listen") ? "admin.listen" : "server.listen");

@@ -29,10 +29,11 @@ void read_optional(const Table& table, std::string_view key, const Kind& kind, V
 }
 
 Upstream read_upstream(const Table& table) {
-  table.allow_only({"url", "timeout", "max_body_bytes", "latency"});
+  table.allow_only({"url", "timeout", "max_body_bytes", "latency", "ca_file"});
   Upstream upstream{.url = HttpUrl::read(table.require("url", HttpUrl::expected()))};
   read_optional(table, "timeout", Timeout(), upstream.timeout);
   read_optional(table, "max_body_bytes", Number{1, 1 << 30}, upstream.max_body_bytes);
+  read_optional(table, "ca_file", FileName(), upstream.ca_file);
   if (table.find("latency")) upstream.latency = read_step_time(table, "latency");
   return upstream;
 }
@@ -121,8 +122,10 @@ std::string write_service(const Service& service) {
   std::string text = service.permits.empty() ? "" : "\n[permits]\n";
   for (const auto& [name, count] : service.permits) text += fmt::format("{} = {}\n", write_key(name), count);
   for (const auto& [name, upstream] : service.upstreams) {
-    text += fmt::format("\n[upstream.{}]\nurl = {}\ntimeout = {}\nmax_body_bytes = {}\n", write_key(name),
-                        quote(upstream.url), Timeout::write(upstream.timeout), upstream.max_body_bytes);
+    text +=
+        fmt::format("\n[upstream.{}]\nurl = {}\ntimeout = {}\nmax_body_bytes = {}\n", write_key(name),
+                    HttpUrl::write(upstream.url), Timeout::write(upstream.timeout), upstream.max_body_bytes);
+    if (!upstream.ca_file.empty()) text += "ca_file = " + FileName::write(upstream.ca_file) + "\n";
     if (upstream.latency) text += "latency = " + write_step_time(*upstream.latency) + "\n";
   }
   for (const RouteModel& route : service.routes) text += write_route(route);

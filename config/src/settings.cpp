@@ -83,6 +83,10 @@ void add_server(const TableOfSettings& table) {
             "Requests that may wait in each lane; auto is half the connections");
   table.add("shutdown_grace", Timeout(std::chrono::seconds(0)), FIELD(server.limits.shutdown_grace),
             on_reload, "Time for accepted work to finish after SIGTERM");
+  table.add("tls_cert", FileName(), FIELD(server.tls.cert_file), at_start,
+            "PEM certificate, with which the work port speaks HTTPS");
+  table.add("tls_key", FileName(), FIELD(server.tls.key_file), at_start, "Its PEM key");
+  table.add("access_log", Switch(), FIELD(server.access_log), at_start, "Log each request of the work port");
   add_port_limits(table, &ServerLimits::work, "Most connections; auto is what the descriptor limit allows");
 }
 
@@ -91,6 +95,15 @@ void add_admin(const TableOfSettings& table) {
             "Address of the metrics, the dashboard and the API");
   table.add("token", Secret(), FIELD(server.admin_token), at_start,
             "Bearer token for PUT /api/limits, which needs one off loopback");
+  table.add("token_file", FileName(), FIELD(server.admin_token_file), at_start,
+            "File that holds the token instead");
+  table.add("users", FileName(), FIELD(server.admin_users_file), at_start,
+            "htpasswd file, with bcrypt, of those who may read");
+  table.add("tls_cert", FileName(), FIELD(server.admin_tls.cert_file), at_start,
+            "PEM certificate, with which the admin port speaks HTTPS");
+  table.add("tls_key", FileName(), FIELD(server.admin_tls.key_file), at_start, "Its PEM key");
+  table.add("tls_client_ca", FileName(), FIELD(server.admin_tls.client_ca_file), at_start,
+            "PEM authorities, one of which must have signed each client's certificate");
   add_port_limits(table, &ServerLimits::admin, "Most connections; auto is 64");
 }
 

@@ -35,6 +35,7 @@ int check_config(const config::Sources& sources) {
   if (!(std::cout << config::to_toml(loaded) << std::flush)) {
     throw std::runtime_error("cannot write the output");
   }
+  check_files(loaded);
   return 0;
 }
 

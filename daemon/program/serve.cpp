@@ -6,16 +6,27 @@
 #include <map>
 #include <string>
 
+#include "admin/admin_port.hpp"
+#include "http/tls.hpp"
 #include "poolwatch/server.hpp"
+#include "server/limits.hpp"
 #include "workloads/service_model.hpp"
 #include "workloads/work_routes.hpp"
 
 namespace poolwatch::program {
 namespace {
 
+/// Or a bad file would show only as a 502 on the first call.
+void check_upstream_files(const config::Service& service) {
+  for (const auto& [name, upstream] : service.upstreams) {
+    if (!upstream.ca_file.empty()) serving::load_client_tls(upstream.ca_file);
+  }
+}
+
 class Daemon {
  public:
   explicit Daemon(const config::Sources& sources) : sources_(sources) {
+    check_upstream_files(started_with_.service);
     log_warnings(started_with_);
     if (started_with_.work_routes) add_work_routes(server_);
     for (const config::RouteModel& route : started_with_.service.routes) {
@@ -82,5 +93,11 @@ class Daemon {
 }  // namespace
 
 int serve(const config::Sources& sources) { return Daemon(sources).run(); }
+
+void check_files(const config::Config& loaded) {
+  serving::load_server_tls(loaded.server.tls);
+  serving::check_admin_files(serving::admin_options(loaded.server));
+  check_upstream_files(loaded.service);
+}
 
 }  // namespace poolwatch::program

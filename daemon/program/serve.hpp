@@ -7,4 +7,7 @@ namespace poolwatch::program {
 /// Runs the daemon until a signal stops it, and returns the exit code. SIGHUP loads `sources` again.
 int serve(const config::Sources& sources);
 
+/// Reads the certificates, the users and the token that the settings name. Throws std::invalid_argument.
+void check_files(const config::Config& loaded);
+
 }  // namespace poolwatch::program

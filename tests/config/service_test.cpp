@@ -102,7 +102,7 @@ TEST(Service, ABadUpstreamOrPermitNamesItsLine) {
   expect_refusals({
       {"[upstream.a]\ntimeout = '1s'", {"test.toml:1: upstream.a: url is missing"}},
       {"[upstream.a]\nurl = '127.0.0.1:80'", {"test.toml:2: upstream.a.url: it must be a URL"}},
-      {"[upstream.a]\nurl = 'https://127.0.0.1'", {"test.toml:2: ", "only http://"}},
+      {"[upstream.a]\nurl = 'ftp://127.0.0.1'", {"test.toml:2: ", "only http:// and https://"}},
       {"[upstream.a]\nurl = 'http://127.0.0.1:70000'", {"test.toml:2: upstream.a.url"}},
       {"[permits]\ndatabase = 0", {"test.toml:2: permits.database must be a whole number from 1"}},
   });

@@ -101,9 +101,25 @@ TEST(Settings, ASecretIsReadAndNeverShown) {
   EXPECT_THAT(to_toml(config), Not(HasSubstr("hunter2")));
   for (const char* text :
        {"[admin]\ntoken = 'hunter2 x'", "[admin]\ntoken = hunter2", "[admin]\ntokn = 'hunter2'",
-        "[upstream.a]\nurl = 'http://me:hunter2@127.0.0.1/'"}) {
+        "[upstream.a]\nurl = 'http://me:hunter2 @127.0.0.1/'",
+        "[upstream.a]\nurl = http://me:hunter2@127.0.0.1/", "[admin]\ntls_key = \"-----BEGIN\\nhunter2\""}) {
     EXPECT_THAT(refusal(text), AllOf(HasSubstr("test.toml:2: "), Not(HasSubstr("hunter2"))));
   }
+}
+
+TEST(Settings, AUrlsPasswordIsHiddenAndItsStandInIsRefused) {
+  const std::string printed = to_toml(load_text("upstream.a.url = 'https://me:hunter2@host:1/?to=a@b'"));
+  EXPECT_THAT(printed, HasSubstr(R"(url = "https://me:xxxxx@host:1/?to=a@b")"));
+  EXPECT_THAT(refusal(printed), HasSubstr("hidden its password"));
+}
+
+TEST(Settings, FilesThatBelongTogetherComeTogether) {
+  expect_refusals({
+      {"server.tls_cert = 'a'", {"test.toml:1: ", "needs server.tls_key (--tls-key) too"}},
+      {"admin.tls_key = 'a'", {"needs admin.tls_cert (--admin-tls-cert) too"}},
+      {"admin.tls_client_ca = 'a'", {"needs admin.tls_cert"}},
+      {"admin = { token = 'a', token_file = 'b' }", {"both give the admin token"}},
+  });
 }
 
 TEST(Settings, OnlyLimitsAndTheLogLevelChangeWithoutARestart) {

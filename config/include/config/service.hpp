@@ -63,6 +63,7 @@ struct Upstream {
   std::chrono::milliseconds timeout = std::chrono::seconds(5);
   std::size_t max_body_bytes = 1'048'576;
   std::optional<StepTime> latency{};  ///< For `plan`, which makes no call.
+  std::string ca_file{};              ///< Who may vouch for an https host. Empty: the system's authorities.
 
   friend bool operator==(const Upstream&, const Upstream&) = default;
 };

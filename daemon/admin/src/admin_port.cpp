@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "access_control.hpp"
 #include "admin/option_checks.hpp"
+#include "admin/reload.hpp"
 #include "api.hpp"
 #include "dashboard/assets.hpp"
 #include "formats/bodies.hpp"
@@ -17,6 +19,7 @@
 #include "http/syntax.hpp"
 #include "limits_route.hpp"
 #include "metrics_route.hpp"
+#include "readiness.hpp"
 
 namespace poolwatch::serving {
 namespace {
@@ -51,23 +54,29 @@ class AdminPort::Impl {
   Impl(const AdminOptions& options, Log& log, AdminHost host)
       : sources(recorder_options(options, log)),
         metrics(options, host.exports_own_process, log),
+        limits_route(sources, log),
         address_(options.listen),
-        token_(options.token),
+        tls_files_(options.tls),
         host_(std::move(host)),
         log_(log),
+        access_(options),
+        readiness_(options.is_ready),
+        tls_(load_server_tls(tls_files_)),
         limits_(effective_admin_limits(options.limits)) {
     add_routes();
   }
 
   void open() {
     auto opened = std::make_unique<SidePort>(address_.text, reserve, log_);
-    access_ = {token_, opened->host(), opened->is_loopback()};
+    access_.guard(*opened);
     const std::lock_guard lock(mutex_);
     opened->set_limits(limits_);
-    opened->start("poolwatch-admin", [this](const Message& request, SidePort::Reply reply) {
-      serve(request, [reply = std::move(reply)](Response response) {
+    opened->set_tls(tls_);
+    opened->start("poolwatch-admin", [this](Message request, SidePort::Reply reply) {
+      const auto reply_safely = [reply = std::move(reply)](Response response) {
         reply(with_safety_headers(std::move(response)));
-      });
+      };
+      access_.admit_reader(std::move(request), reply_safely, std::bind_front(&Impl::serve, this));
     });
     port_ = std::move(opened);
   }
@@ -85,6 +94,11 @@ class AdminPort::Impl {
     if (port_) port_->set_limits(limits_);
   }
 
+  void reload_files() {
+    reload_each(
+        {[this] { reload_tls(); }, [this] { access_.reload_users(); }, [this] { access_.reload_token(); }});
+  }
+
   template <class Result>
   Result ask_port(Result (SidePort::*question)() const) const {
     const std::lock_guard lock(mutex_);
@@ -94,22 +108,30 @@ class AdminPort::Impl {
   DescriptorReserve reserve;
   exporters::Watchlist sources;
   MetricsRoute metrics;
+  LimitsRoute limits_route;
 
  private:
   using Handler = std::function<void(const Message&, const SidePort::Reply&)>;
+
+  void reload_tls() {
+    const TlsContext loaded = load_server_tls(tls_files_);
+    const std::lock_guard lock(mutex_);
+    tls_ = loaded;
+    if (port_) port_->set_tls(tls_);
+  }
 
   void add_routes() {
     add("GET", "/", dashboard_file);
     add("GET", "/assets/{name}", dashboard_file);
     add("GET", "/healthz", [](const Message&) { return Response{.body = "ok"}; });
-    add("GET", "/readyz", [this](const Message&) {
-      return host_.is_draining() ? error_response(503, "draining") : Response{.body = "ok"};
+    add_slow("GET", "/readyz", [this](const Message&, const SidePort::Reply& reply) {
+      readiness_.answer(host_.is_draining(), reply);
     });
     add("GET", "/metrics", [this](const Message&) { return metrics.answer(sources); });
     add("GET", "/api/sources",
         [this](const Message&) { return json_response(sources_body(sources.snapshots())); });
     add("GET", "/api/status", [this](const Message& request) {
-      const exporters::PortStatus port{.token_required = access_.needs_token(),
+      const exporters::PortStatus port{.token_required = access_.needs_token(request),
                                        .is_draining = host_.is_draining()};
       return json_response(status_body(chosen_source(request, sources)->snapshot(), port));
     });
@@ -125,8 +147,10 @@ class AdminPort::Impl {
         reply(stacks ? json_response(stacks_body(*stacks)) : json_error(503, reason));
       });
     });
-    add("PUT", "/api/limits",
-        [this](const Message& request) { return put_limits(request, access_, sources, log_); });
+    add("PUT", "/api/limits", [this](const Message& request) {
+      access_.require_operator(request);
+      return limits_route.put(request);
+    });
   }
 
   void add(std::string_view method, std::string_view pattern,
@@ -156,17 +180,24 @@ class AdminPort::Impl {
   }
 
   const Address address_;
-  const std::string token_;
+  const TlsOptions tls_files_;
   const AdminHost host_;
   Log& log_;
   Router router_;
   std::vector<Handler> handlers_;
-  AdminAccess access_;
+  AccessControl access_;
+  Readiness readiness_;
 
   mutable std::mutex mutex_;
+  TlsContext tls_;
   PortLimits limits_;
   std::unique_ptr<SidePort> port_;
 };
+
+void check_admin_files(const AdminOptions& options) {
+  const AccessControl access(options);
+  load_server_tls(options.tls);
+}
 
 AdminPort::AdminPort(const AdminOptions& options, Log& log, AdminHost host)
     : impl_(std::make_unique<Impl>(options, log, std::move(host))) {}
@@ -183,6 +214,10 @@ void AdminPort::add(std::shared_ptr<prometheus::Collectable> metrics) {
   impl_->metrics.add(std::move(metrics));
 }
 void AdminPort::set_limits(const PortLimits& limits) { impl_->set_limits(limits); }
+void AdminPort::reload_files() { impl_->reload_files(); }
+void AdminPort::watch_reload(const std::function<void()>& reload) {
+  impl_->limits_route.watch_reload(reload);
+}
 DescriptorReserve& AdminPort::reserve() { return impl_->reserve; }
 std::uint16_t AdminPort::port_number() const { return impl_->ask_port(&SidePort::port_number); }
 std::string AdminPort::url() const { return impl_->ask_port(&SidePort::url); }

@@ -1,14 +1,15 @@
 #include "limits_route.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "api.hpp"
-#include "http/address.hpp"
 #include "http/syntax.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "text/text.hpp"
@@ -17,48 +18,6 @@ namespace poolwatch::serving {
 namespace {
 
 namespace json = boost::json;
-
-/// Takes the same time wherever they differ.
-bool is_same_secret(std::string_view given, std::string_view secret) {
-  std::size_t difference = given.size() ^ secret.size();
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    difference |= static_cast<unsigned char>(given[i] ^ secret[i % secret.size()]);
-  }
-  return difference == 0;
-}
-
-bool is_from_another_site(const Message& request) {
-  // Browsers send this one only to secure origins and loopback, but it holds behind a proxy too.
-  if (const auto site = request.header("Sec-Fetch-Site")) return site != "same-origin" && site != "none";
-  const auto origin = request.header("Origin");
-  if (!origin) return false;
-  const std::size_t scheme_end = origin->find("://");
-  return scheme_end == std::string_view::npos ||
-         !equal_ignoring_case(origin->substr(scheme_end + 3), request.header("Host").value_or(""));
-}
-
-/// A page whose own name has been pointed at 127.0.0.1 is of the same origin, but its Host gives it away.
-bool is_addressed_to_loopback(const Message& request, const AdminAccess& access) {
-  const std::string host(host_of(request.header("Host").value_or("localhost")));
-  boost::system::error_code not_an_address;
-  return equal_ignoring_case(host, "localhost") || equal_ignoring_case(host, access.listen_host) ||
-         boost::asio::ip::make_address(host, not_an_address).is_loopback();
-}
-
-void authorize(const Message& request, const AdminAccess& access) {
-  if (is_from_another_site(request)) throw HttpError(403, "a page from another site may not change limits");
-  if (!access.token.empty()) {
-    std::string_view credentials = request.header("Authorization").value_or("");
-    if (!equal_ignoring_case(take_until(' ', credentials), "Bearer") ||
-        !is_same_secret(credentials, access.token)) {
-      throw HttpError(401, "the bearer token is missing or wrong");
-    }
-  } else if (!access.is_loopback) {
-    throw HttpError(403, "the admin port is not on loopback, so this needs a token, and none is configured");
-  } else if (!is_addressed_to_loopback(request, access)) {
-    throw HttpError(403, "without a token, address the admin port as localhost or by its loopback address");
-  }
-}
 
 json::object parse_body(const Message& request) {
   std::string_view content_type = request.header("Content-Type").value_or("");
@@ -122,20 +81,60 @@ json::object limits_json(const exporters::PoolLimits& limits) {
   return object;
 }
 
+std::map<std::string, int> by_name(const exporters::PoolLimits& limits) {
+  std::map<std::string, int> named;
+  if (limits.min_threads) named["min_threads"] = *limits.min_threads;
+  if (limits.max_threads) named["max_threads"] = *limits.max_threads;
+  for (const auto& [lane, limit] : limits.lanes) named[fmt::format("the limit of \"{}\"", lane)] = limit;
+  return named;
+}
+
+std::string shown_limit(int limit) { return limit == 0 ? "none" : std::to_string(limit); }
+
 }  // namespace
 
-Response put_limits(const Message& request, const AdminAccess& access, exporters::Watchlist& sources,
-                    Log& log) {
-  authorize(request, access);
-  const auto recorder = chosen_source(request, sources);
+Response LimitsRoute::put(const Message& request) try {
+  const auto recorder = chosen_source(request, sources_);
   const json::object body = parse_body(request);
-  try {
-    const exporters::PoolLimits set = recorder->source().change_limits(parse_limits(body));
-    log.write(LogLevel::info, "limits changed through the admin port: " + json::serialize(body));
-    return json_response(json::serialize(limits_json(set)));
-  } catch (const std::invalid_argument& refusal) {
-    throw HttpError(400, refusal.what());
+  const exporters::PoolLimits asked = parse_limits(body);
+
+  const std::lock_guard lock(mutex_);
+  const exporters::PoolLimits set = recorder->source().change_limits(asked);
+  for (const auto& [name, limit] : by_name(asked)) changes_[recorder->source().info().name][name] = limit;
+  log_.write(LogLevel::info, "limits changed through the admin port: " + json::serialize(body),
+             {{"client", request.client_address}});
+  return json_response(json::serialize(limits_json(set)));
+} catch (const std::invalid_argument& refusal) {
+  throw HttpError(400, refusal.what());
+}
+
+void LimitsRoute::watch_reload(const std::function<void()>& reload) {
+  take_outdated_changes();  // The program itself has replaced those.
+  reload();
+  const std::string undone = take_outdated_changes();
+  if (!undone.empty()) log_.write(LogLevel::warn, "the reload undid what PUT /api/limits had set: " + undone);
+}
+
+std::string LimitsRoute::take_outdated_changes() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> outdated;
+  for (auto& [source, changes] : changes_) {
+    const auto recorder = sources_.find(source);
+    if (!recorder) continue;
+    try {
+      NamedLimits now = by_name(recorder->source().change_limits({}));
+      std::erase_if(changes, [&](const auto& change) {
+        const auto& [name, limit] = change;
+        if (now[name] == limit) return false;
+        outdated.push_back(
+            fmt::format("{} was {} and is now {}", name, shown_limit(limit), shown_limit(now[name])));
+        return true;
+      });
+    } catch (const std::exception&) {
+      changes.clear();  // The pool that was changed has ended.
+    }
   }
+  return fmt::to_string(fmt::join(outdated, "; "));
 }
 
 }  // namespace poolwatch::serving

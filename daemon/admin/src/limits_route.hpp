@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "http/message.hpp"
@@ -9,17 +12,27 @@
 
 namespace poolwatch::serving {
 
-/// Who may change things through the admin port.
-struct AdminAccess {
-  std::string token;
-  std::string listen_host;  ///< As it was configured.
-  bool is_loopback = false;
+/// PUT /api/limits, as docs/admin-api.md gives it. Any thread may use it.
+class LimitsRoute {
+ public:
+  LimitsRoute(exporters::Watchlist& sources, Log& log) : sources_(sources), log_(log) {}
 
-  bool needs_token() const { return !token.empty() || !is_loopback; }
+  /// Throws HttpError.
+  Response put(const Message& request);
+  /// Calls `reload`, and logs each change made through put() that it undid.
+  void watch_reload(const std::function<void()>& reload);
+
+ private:
+  /// By the name that the log gives a limit. 0: none.
+  using NamedLimits = std::map<std::string, int>;
+
+  /// Forgets the changes that no longer hold, and describes them.
+  std::string take_outdated_changes();
+
+  exporters::Watchlist& sources_;
+  Log& log_;
+  std::mutex mutex_;
+  std::map<std::string, NamedLimits> changes_;  ///< By source.
 };
-
-/// PUT /api/limits, as docs/admin-api.md gives it. Throws HttpError.
-Response put_limits(const Message& request, const AdminAccess& access, exporters::Watchlist& sources,
-                    Log& log);
 
 }  // namespace poolwatch::serving

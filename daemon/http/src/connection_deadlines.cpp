@@ -37,6 +37,14 @@ Clock::duration Connection::time_allowed() const {
   return std::min(allowed, patience.value_or(allowed));
 }
 
+std::pair<bool, Clock::time_point> Connection::worth() const {
+  // A handshake has little time, but counts as a new idle connection, or each newcomer would displace the
+  // last.
+  const PortLimits& limits = thread_.limits_;
+  if (state_ == State::handshake) return {false, deadline_ - limits.read_timeout + limits.keep_alive_timeout};
+  return {state_ == State::writing, deadline_};
+}
+
 void Connection::hurry() noexcept {
   if (state_ == State::waiting) return;
   attempt([this] { set_deadline(std::min(deadline_, Clock::now() + time_allowed())); });

@@ -14,6 +14,11 @@ constexpr std::chrono::seconds time_to_reply{30};
 
 /// The way to the port's thread, which replies may use after the port has gone.
 struct WayBack {
+  void run_on_thread(std::function<void()> action) {
+    const std::lock_guard lock(mutex);
+    if (context) boost::asio::dispatch(*context, std::move(action));
+  }
+
   std::recursive_mutex mutex;
   boost::asio::io_context* context = nullptr;
 };
@@ -41,13 +46,13 @@ class SidePort::Impl final : public RequestSink {
       : address(written),
         thread(port, log),
         listener(address, Listener::Role::admin, {&thread}, port, reserve, log) {
-    way_back_->context = &thread.context();
+    way_back->context = &thread.context();
   }
 
   ~Impl() {
     thread.stop();
-    const std::lock_guard lock(way_back_->mutex);
-    way_back_->context = nullptr;
+    const std::lock_guard lock(way_back->mutex);
+    way_back->context = nullptr;
   }
 
   const Address address;
@@ -55,6 +60,7 @@ class SidePort::Impl final : public RequestSink {
   IoThread thread;
   Listener listener;
   Handler handler;
+  const std::shared_ptr<WayBack> way_back = std::make_shared<WayBack>();
 
  private:
   void serve(Connection& connection, Message message) override {
@@ -63,16 +69,12 @@ class SidePort::Impl final : public RequestSink {
     const Clock::time_point now = Clock::now();
     connection.wait_for(*reply, now, now + time_to_reply);
     const bool may_compress = accepts_gzip(message);
-    handler(std::move(message), [way_back = way_back_, reply, may_compress](Response response) {
+    handler(std::move(message), [way_back = way_back, reply, may_compress](Response response) {
       gzip_if_accepted(may_compress, response);
-      const std::lock_guard lock(way_back->mutex);
-      if (!way_back->context) return;
-      boost::asio::dispatch(*way_back->context,
-                            [reply, response = std::move(response)] { reply->send(response); });
+      way_back->run_on_thread([reply, response = std::move(response)] { reply->send(response); });
     });
   }
 
-  const std::shared_ptr<WayBack> way_back_ = std::make_shared<WayBack>();
   std::vector<std::shared_ptr<AwaitedReply>> awaited_;  ///< A connection does not own what it waits for.
 };
 
@@ -92,6 +94,11 @@ void SidePort::set_limits(const PortLimits& limits) {
   impl_->thread.set_limits(limits);
 }
 
+SidePort::Post SidePort::post_to_thread() const {
+  return std::bind_front(&WayBack::run_on_thread, impl_->way_back);
+}
+
+void SidePort::set_tls(TlsContext context) { impl_->port.set_tls(std::move(context)); }
 const std::string& SidePort::host() const { return impl_->address.host; }
 std::uint16_t SidePort::port_number() const { return impl_->listener.port_number(); }
 std::string SidePort::url() const { return impl_->listener.url(); }

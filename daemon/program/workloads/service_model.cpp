@@ -35,7 +35,10 @@ class UpstreamCall {
     auto call = std::make_shared<UpstreamCall>();
     start_http_get(
         io_context_of(request),
-        {.url = upstream.url, .timeout = upstream.timeout, .max_body_size = upstream.max_body_bytes},
+        {.url = upstream.url,
+         .timeout = upstream.timeout,
+         .max_body_size = upstream.max_body_bytes,
+         .ca_file = upstream.ca_file},
         [call](std::exception_ptr error, const HttpReply& reply) { call->end(std::move(error), reply); });
     return call;
   }

@@ -41,7 +41,11 @@ AdminOptions admin_options(const ServerOptions& options) {
           .wait_threshold = options.wait_threshold,
           .stuck_after = options.stuck_after,
           .log_level = options.log_level,
-          .log_format = options.log_format};
+          .log_format = options.log_format,
+          .tls = options.admin_tls,
+          .users_file = options.admin_users_file,
+          .token_file = options.admin_token_file,
+          .is_ready = options.is_ready};
 }
 
 int effective_io_threads(int io_threads, int processor_count) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "admin/admin_port.hpp"
+#include "admin/reload.hpp"
 #include "reports.hpp"
 #include "server/lifecycle.hpp"
 #include "server/limits.hpp"
@@ -62,11 +63,27 @@ class Server::Impl {
     if (work_) apply_limits();
   }
 
+  void reload_files() {
+    const auto reload_work_tls = [this] {
+      const serving::TlsContext loaded = serving::load_server_tls(options.tls);
+      const std::lock_guard lock(mutex_);
+      tls_ = loaded;
+      if (work_) work_->set_tls(tls_);
+    };
+    serving::reload_each({reload_work_tls, [this] { admin_port.reload_files(); }});
+  }
+
   void reload() {
-    pool->refresh_processor_count();
-    if (!options.on_reload) return log.write(LogLevel::info, "SIGHUP: there is nothing to reload");
     try {
-      options.on_reload();
+      reload_files();
+    } catch (const std::exception& error) {
+      log.write(LogLevel::error,
+                fmt::format("a file is bad, so what it held before stays in force: {}", error.what()));
+    }
+    pool->refresh_processor_count();
+    if (!options.on_reload) return log.write(LogLevel::info, "SIGHUP: there are no settings to reload");
+    try {
+      admin_port.watch_reload(options.on_reload);
       log.write(LogLevel::info,
                 "reloaded; " + serving::describe_limits(pool->stats(), io_threads_, limits()));
     } catch (const std::exception& error) {
@@ -133,6 +150,8 @@ class Server::Impl {
     bool is_watched = false;
     try {
       apply_limits();
+      work_->set_tls(tls_);
+      work_->set_access_log(options.access_log);
       admin_port.sources().add(
           exporters::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()}),
           exporters::Watchlist::Position::first);
@@ -175,7 +194,8 @@ class Server::Impl {
   const serving::Address address_;
   const int descriptor_limit_ = serving::raise_descriptor_limit();
 
-  std::mutex mutex_;  ///< For `limits_`, and the ports while they open.
+  std::mutex mutex_;  ///< For `tls_` and `limits_`, and the ports while they open.
+  serving::TlsContext tls_ = serving::load_server_tls(options.tls);
   ServerLimits limits_;
   const int io_threads_;
   std::optional<bool> is_drained_;
@@ -200,6 +220,12 @@ Lane Server::route(std::string_view method, std::string_view pattern, AsyncHandl
   return impl_->add_route(method, pattern, std::move(handler), std::move(options), where);
 }
 
+void Server::use(Middleware middleware) {
+  if (impl_->has_started())
+    throw std::logic_error("poolwatch: middleware must be added before the server starts");
+  impl_->routes.use(std::move(middleware));
+}
+
 void Server::start() { impl_->start(); }
 
 int Server::run() {
@@ -221,6 +247,7 @@ void Server::set_route_limits(Lane route, const RouteOptions& options) {
   impl_->routes.set_limits(route, options.max_concurrency, options.timeout);
 }
 
+void Server::reload_files() { impl_->reload_files(); }
 void Server::set_log_level(LogLevel level) { impl_->log.set_level(level); }
 void Server::log(LogLevel level, std::string_view message) { impl_->log.write(level, message); }
 

@@ -21,6 +21,9 @@ struct AdminHost {
   bool exports_own_process = true;
 };
 
+/// Reads the certificates, the users and the token as a port would. Throws std::invalid_argument.
+void check_admin_files(const AdminOptions& options);
+
 /// The admin routes over any sources. They run on a thread of their own, and never through a pool, so they
 /// answer whatever happens to what is watched.
 class AdminPort {
@@ -42,6 +45,10 @@ class AdminPort {
   void add(std::shared_ptr<prometheus::Collectable> metrics);
   /// Throws std::invalid_argument.
   void set_limits(const PortLimits& limits);
+  /// As Admin::reload_files().
+  void reload_files();
+  /// Calls `reload`, and logs each change made through PUT /api/limits that it undid.
+  void watch_reload(const std::function<void()>& reload);
   /// For another port of the process, which must leave these descriptors to this one.
   DescriptorReserve& reserve();
 

@@ -40,6 +40,10 @@ class Admin {
   /// metric whose name is one of poolwatch's.
   void add(std::shared_ptr<prometheus::Collectable> metrics);
 
+  /// Reads the certificates, the users and the token again. Throws std::invalid_argument if a file is bad:
+  /// what it held before stays in force, and the other files are taken.
+  void reload_files();
+
   std::uint16_t port() const;
 
  private:

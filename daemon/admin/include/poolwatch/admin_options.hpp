@@ -1,19 +1,22 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "poolwatch/log_options.hpp"
 #include "poolwatch/port_limits.hpp"
+#include "poolwatch/tls_options.hpp"
 
 namespace poolwatch {
 
 struct AdminOptions {
   /// "HOST:PORT", where the host is a name, an IPv4 address or a bracketed IPv6 one. Port 0 takes a free one.
   std::string listen = "127.0.0.1:9464";
-  /// If set, `PUT /api/limits` needs it as a bearer token. If not, that route works only on loopback.
+  /// If set, `PUT /api/limits` needs it as a bearer token. If not, that route works only for a client on this
+  /// machine, with no proxy between them and no users or client certificates configured.
   std::string token{};
   PortLimits limits{.max_body_bytes = 65'536};
 
@@ -28,6 +31,13 @@ struct AdminOptions {
   /// The log, with a line for each change of a verdict, goes to standard error.
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;
+
+  TlsOptions tls{};
+  /// An htpasswd file with bcrypt. If set, all but /healthz and /readyz needs a password or the token.
+  std::string users_file{};
+  std::string token_file{};  ///< Holds the token, in place of `token`.
+  /// /readyz is 503 unless it returns true. Called for each probe, on a thread of its own, so it may block.
+  std::function<bool()> is_ready{};
 };
 
 }  // namespace poolwatch

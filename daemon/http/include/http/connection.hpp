@@ -36,7 +36,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Acts as if the present state's time had run out.
   void expire() noexcept;
   /// Least for the connection that is nearest to being dropped anyway, and most for one in mid-answer.
-  std::pair<bool, Clock::time_point> worth() const { return {state_ == State::writing, deadline_}; }
+  std::pair<bool, Clock::time_point> worth() const;
 
  private:
   enum class State { handshake, idle, reading, waiting, writing, lingering, closed };

@@ -8,6 +8,7 @@
 
 #include "http/descriptors.hpp"
 #include "http/message.hpp"
+#include "http/tls.hpp"
 #include "log/log.hpp"
 #include "poolwatch/port_limits.hpp"
 #include "poolwatch/response.hpp"
@@ -15,13 +16,17 @@
 namespace poolwatch::serving {
 
 /// A port with one thread of its own and no pool, which answers whatever happens to the rest of the process.
-/// A new client displaces an old one at the limit, and may spend the reserve of descriptors.
+/// A new client displaces an old one at the limit, and may spend the reserve of descriptors. Answers are
+/// gzipped on request.
 class SidePort {
  public:
   /// To be called once, from any thread, at any time: it does nothing once the client or the port has gone.
   using Reply = std::function<void(Response)>;
   /// Runs on the port's thread, so it must hand slow work to another.
   using Handler = std::function<void(Message, Reply)>;
+  /// Runs a function on the port's thread. From any thread, at any time: it does nothing once the port has
+  /// gone.
+  using Post = std::function<void(std::function<void()>)>;
 
   /// Listens. Throws std::invalid_argument for a malformed address, and std::system_error.
   SidePort(std::string_view address, DescriptorReserve& reserve, Log& log);
@@ -35,6 +40,8 @@ class SidePort {
   // For any thread.
 
   void set_limits(const PortLimits& limits);
+  void set_tls(TlsContext context);
+  Post post_to_thread() const;
   const std::string& host() const;  ///< As it was written.
   std::uint16_t port_number() const;
   std::string url() const;

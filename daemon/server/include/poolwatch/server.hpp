@@ -21,7 +21,7 @@ namespace poolwatch {
 ///     });
 ///     return server.run();
 ///
-/// route(), start() and run() are for one thread; any thread may call the rest.
+/// route(), use(), start() and run() are for one thread; any thread may call the rest.
 class Server {
  public:
   /// Many workers call a handler at once.
@@ -36,12 +36,17 @@ class Server {
   ~Server();
 
   /// Adds a route, before the start, and returns its lane, named like "GET /items/{id}". `{name}` matches one
-  /// segment that is not empty, and a literal segment wins over it. A GET route answers HEAD too.
-  /// Throws std::invalid_argument for a malformed or repeated route, and std::logic_error after the start.
+  /// segment that is not empty, and a literal segment wins over it. A last segment `{name...}` matches the
+  /// rest of the path, if nothing else does. A GET route answers HEAD too. Throws std::invalid_argument for a
+  /// malformed or repeated route, and std::logic_error after the start.
   Lane route(std::string_view method, std::string_view pattern, Handler handler, RouteOptions options = {},
              std::source_location where = std::source_location::current());
   Lane route(std::string_view method, std::string_view pattern, AsyncHandler handler,
              RouteOptions options = {}, std::source_location where = std::source_location::current());
+
+  /// Puts it around every route's handler, inside what was added before. Throws std::logic_error after the
+  /// start.
+  void use(Middleware middleware);
 
   /// Opens both ports, logs their URLs and the effective limits, and returns. Throws std::system_error, which
   /// names the address, if it cannot listen there.
@@ -64,6 +69,9 @@ class Server {
   /// for a value out of range or a lane that is not a route's. A route keeps its origin.
   void set_limits(const ServerLimits& limits);
   void set_route_limits(Lane route, const RouteOptions& options);
+
+  /// As Admin::reload_files(), and the work port's certificate too. Open connections keep the one they have.
+  void reload_files();
 
   void set_log_level(LogLevel level);
   /// Writes one line, and never waits: what a stalled reader does not take is dropped and counted.

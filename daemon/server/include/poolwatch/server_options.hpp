@@ -10,6 +10,7 @@
 #include "poolwatch/log_options.hpp"
 #include "poolwatch/options.hpp"
 #include "poolwatch/port_limits.hpp"
+#include "poolwatch/tls_options.hpp"
 
 namespace poolwatch {
 
@@ -37,8 +38,8 @@ struct ServerOptions {
   /// "HOST:PORT", where the host is a name, an IPv4 address or a bracketed IPv6 one. Port 0 takes a free one.
   std::string listen = "127.0.0.1:8080";
   std::string admin_listen = "127.0.0.1:9464";
-  /// If set, `PUT /api/limits` needs it as a bearer token. If not, that route works only when the admin port
-  /// is on loopback.
+  /// If set, `PUT /api/limits` needs it as a bearer token. If not, that route works only for a client on
+  /// this machine, with no proxy between them and no users or client certificates configured.
   std::string admin_token{};
 
   /// The server makes its pool from these. Events reach the log as well as `on_event`.
@@ -57,7 +58,8 @@ struct ServerOptions {
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;
 
-  /// SIGTERM and SIGINT call stop(), a second one ends the process, and SIGHUP calls `on_reload`.
+  /// SIGTERM and SIGINT call stop(), a second one ends the process, and SIGHUP calls reload_files() and
+  /// then `on_reload`.
   bool handle_signals = false;
   /// Called on the thread that is in run(). If it throws, the log gives the exception as the reason why
   /// nothing was reloaded.
@@ -65,6 +67,15 @@ struct ServerOptions {
 
   /// An item is stuck, for the verdict, when it has been blocked in one place for this long.
   std::chrono::milliseconds stuck_after = std::chrono::seconds(30);
+
+  TlsOptions tls{};  ///< For the work port.
+  /// As `tls`, `users_file`, `token_file` and `is_ready` of AdminOptions.
+  TlsOptions admin_tls{};
+  std::string admin_users_file{};
+  std::string admin_token_file{};
+  std::function<bool()> is_ready{};
+  /// A line in the log, at `info`, for each request on the work port.
+  bool access_log = false;
 };
 
 }  // namespace poolwatch
