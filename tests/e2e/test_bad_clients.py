@@ -1,28 +1,35 @@
-"""Sloppy and broken clients, with the answers that RFC 9110 and 9112 ask for."""
+"""Sloppy and broken clients, with the answers that RFC 9110 and 9112 ask for, over HTTP and HTTPS."""
 import contextlib
 import re
-import socket
 import ssl
 import time
 
 import pytest
 
-from harness import Daemon, Parked, eventually
+from harness import SANITIZED, Daemon, eventually
+from harness.load import allow_many_sockets
+from harness.tls import Authority
 from harness.wire import HOST, Wire, raw_request
 
 MB = 1 << 20
 CHUNKS = b"5\r\nhello\r\n0\r\n\r\n"
 
 
-@pytest.fixture(scope="module")
-def daemon(tmp_path_factory):
-    with Daemon(tmp_path_factory.mktemp("daemon")) as running:
+@pytest.fixture(scope="module", params=["http", "https"])
+def daemon(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("daemon")
+    flags, tls = [], None
+    if request.param == "https":
+        authority = Authority(folder)
+        identity = authority.issue("daemon")
+        flags, tls = identity.flags() + identity.flags("admin-"), authority.client()
+    with Daemon(folder, *flags, tls=tls) as running:
         yield running
 
 
 @pytest.fixture
 def wire(daemon):
-    with Wire(daemon.port) as connection:
+    with Wire(daemon.port, daemon.tls) as connection:
         yield connection
     assert daemon.get("/work/noop").status == 200
 
@@ -53,6 +60,7 @@ ANSWERED_AND_KEPT = {
 ANSWERED_AND_CLOSED = {
     "HTTP/1.0": (noop(version="1.0", host=None), 200),
     "lower-case header names": (noop("connection: close", host=HOST.lower()), 200),
+    "invalid Host": (noop(host="Host: a b/c"), 400),
     "missing Host": (noop(host=None), 400),
     "two kinds of length": (noop("Content-Length: 5", "Transfer-Encoding: chunked", body=CHUNKS), 400),
     "negative Content-Length": (noop("Content-Length: -1"), 400),
@@ -90,8 +98,7 @@ def test_http_1_0_keep_alive(wire):
 
 def test_pipelined_requests_are_answered_in_order(wire):
     wire.send(raw_request("/work/sleep?ms=100") + raw_request("/nowhere") + noop())
-    wire.socket.shutdown(socket.SHUT_WR)
-    wire.expect(200).expect(404).expect(200).closes()
+    wire.half_close().expect(200).expect(404).expect(200).closes()
 
 
 def test_a_byte_at_a_time(wire):
@@ -102,13 +109,11 @@ def test_a_byte_at_a_time(wire):
 
 
 def test_half_close_after_the_request(wire):
-    wire.send(raw_request("/work/sleep?ms=100")).socket.shutdown(socket.SHUT_WR)
-    wire.expect(200).closes()
+    wire.send(raw_request("/work/sleep?ms=100")).half_close().expect(200).closes()
 
 
 def test_half_close_within_the_request(wire):
-    wire.send(noop()[:25]).socket.shutdown(socket.SHUT_WR)
-    wire.expect(400).closes()
+    wire.send(noop()[:25]).half_close().expect(400).closes()
 
 
 def test_percent_encoded_value(wire):
@@ -142,10 +147,11 @@ def test_reset_after_sending(daemon, wire, sent):
     eventually(resets, lambda count: count == before + 1)
 
 
-def test_a_thousand_idle_connections(daemon):
-    with Parked(daemon.port, "/work/noop", 1000) as idle:
-        assert set(idle.statuses()) == {200}
-        assert daemon.get("/work/noop").status == 200
+def test_a_thousand_idle_connections(daemon, cleanup):
+    allow_many_sockets()
+    for _ in range(100 if SANITIZED and daemon.tls else 1000):
+        cleanup.enter_context(Wire(daemon.port, daemon.tls)).send(noop()).expect(200)
+    assert daemon.get("/work/noop").status == 200
 
 
 def test_unknown_paths_and_methods_add_no_label_values(daemon, wire):

@@ -31,6 +31,20 @@ def test_thread_creation_fails(start_daemon, park):
 
 
 @needs_shim
+def test_a_reload_needs_no_new_thread(start_daemon, park):
+    daemon = start_daemon("--io-threads=1", config="", env={**SHIM, "FAIL_THREADS_AFTER": "12"})
+    assert set(park(daemon, "/work/sleep?ms=100", 40).statuses()) == {200}
+    wait_for_count(daemon, "poolwatch_thread_start_failures_total")
+
+    daemon.config_path.write_text("pool.min_threads = 100")
+    daemon.send_signal(signal.SIGHUP)
+    eventually(daemon.log, lambda log: "reloaded" in log)
+    assert daemon.metrics().value("poolwatch_min_threads") == 100
+    assert set(park(daemon, "/work/sleep?ms=10", 40).statuses()) == {200}
+    assert daemon.stop() == 0
+
+
+@needs_shim
 def test_memory_runs_out_on_an_io_thread(start_daemon, tmp_path):
     flag = tmp_path / "no-memory"
     daemon = start_daemon("--request-timeout=2s", env={**SHIM, "FAIL_NEW_WHILE": str(flag)})

@@ -1,4 +1,5 @@
 """SIGHUP."""
+import re
 import signal
 
 import pytest
@@ -72,3 +73,14 @@ def test_what_needs_a_restart_is_named_and_the_rest_applied(start_daemon):
     assert "a restart is needed to change pool.policy, route paths and steps" in daemon.log()
     assert thread_limits(daemon) == (5, 1024)
     assert daemon.get("/new").status == 404
+
+
+def test_the_log_names_the_changes_that_a_reload_undoes(start_daemon):
+    route = '[[route]]\npath = "/a"\n'
+    daemon = start_daemon(config=route)
+    change = '{"min_threads": 5, "max_threads": 64, "lanes": {"GET /a": 3, "GET /work/noop": 9}}'
+    daemon.admin("/api/limits", method="PUT", body=change, headers={"Content-Type": "application/json"})
+    for _ in range(2):
+        reload(daemon, "pool.min_threads = 5\n" + route)
+    assert re.findall("the reload undid what PUT /api/limits had set: (.*)", daemon.log()) == [
+        'max_threads was 64 and is now 1024; the limit of "GET /a" was 3 and is now none']

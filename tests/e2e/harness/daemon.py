@@ -1,5 +1,6 @@
 """`poolwatch serve` as a child process."""
 import signal
+import ssl
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,18 +18,21 @@ class Daemon:
 
     `config` is TOML text, kept in `config_path`. `wrapper` is a command that execs the program, such as
     prlimit. `output` is a descriptor that takes the place of the log file. `flags` may override the
-    addresses, if `port` and `admin_port` say where they are.
+    addresses, if `port` and `admin_port` say where they are. With `tls`, its own requests are HTTPS.
     """
 
     def __init__(
         self, folder: Path, *flags: str, env: Mapping[str, str] | None = None, config: str | None = None,
         wrapper: Sequence[str] = (), output: int | None = None, port: int = 0, admin_port: int = 0,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
+        self.tls = tls
         self.port = port or free_port()
         self.admin_port = admin_port or free_port()
         self.admin_address = f"{LOOPBACK}:{self.admin_port}"
-        self.url = f"http://{LOOPBACK}:{self.port}"
-        self.admin_url = f"http://{self.admin_address}"
+        scheme = "https" if tls else "http"
+        self.url = f"{scheme}://{LOOPBACK}:{self.port}"
+        self.admin_url = f"{scheme}://{self.admin_address}"
         self.config_path = folder / "poolwatch.toml"
         self._log_path = folder / "log"
         self._ended_by_test = False
@@ -46,7 +50,8 @@ class Daemon:
 
     def __enter__(self) -> "Daemon":
         try:
-            eventually(lambda: self.process.poll() is not None or answers(self.admin_port, "/readyz"))
+            eventually(lambda: self.process.poll() is not None
+                       or answers(self.admin_port, "/readyz", self.tls))
             assert self.process.poll() is None, f"exit code {self.process.returncode}:\n{self.log()}"
         except BaseException:
             self.kill()
@@ -67,10 +72,10 @@ class Daemon:
 
     def get(self, target: str, **options: Any) -> Response:
         """Asks the work port. The options are those of `request`."""
-        return request(self.port, target, **options)
+        return request(self.port, target, tls=self.tls, **options)
 
     def admin(self, target: str, **options: Any) -> Response:
-        return request(self.admin_port, target, **options)
+        return request(self.admin_port, target, tls=self.tls, **options)
 
     def metrics(self) -> Metrics:
         response = self.admin("/metrics")

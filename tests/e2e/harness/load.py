@@ -18,7 +18,7 @@ def _request_bytes(target: str) -> bytes:
     return f"GET {target} HTTP/1.1\r\nHost: {LOOPBACK}\r\n\r\n".encode()
 
 
-def _allow_many_sockets() -> None:
+def allow_many_sockets() -> None:
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
@@ -33,7 +33,7 @@ class Parked:
     """Requests that have been sent, each on its own connection, and whose answers wait to be read."""
 
     def __init__(self, port: int, target: str, count: int) -> None:
-        _allow_many_sockets()
+        allow_many_sockets()
         self.sockets = [socket.create_connection((LOOPBACK, port), PATIENCE) for _ in range(count)]
         for connection in self.sockets:
             connection.sendall(_request_bytes(target))
@@ -62,7 +62,7 @@ class SteadyLoad:
     """An open loop: requests leave on schedule whether or not earlier ones were answered."""
 
     def __init__(self, port: int, target: str, rate: float, seconds: float = PATIENCE) -> None:
-        _allow_many_sockets()
+        allow_many_sockets()
         self.sent = 0
         # Answers by status; 0 counts the requests whose connection failed.
         self.statuses: collections.Counter[int] = collections.Counter()

@@ -2,7 +2,7 @@
 import json
 import subprocess
 import urllib.parse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ class Prometheus:
 
     def __init__(
         self, folder: Path, targets: Sequence[str], rules: Sequence[Path] = (), interval: str = "1s",
-        job: str = "poolwatch", alertmanagers: Sequence[str] = (),
+        job: str = "poolwatch", alertmanagers: Sequence[str] = (), scrape: Mapping[str, Any] | None = None,
     ) -> None:
         self.port = free_port()
         self.url = f"http://{LOOPBACK}:{self.port}"
@@ -28,7 +28,8 @@ class Prometheus:
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rules],
             "alerting": {"alertmanagers": [{"static_configs": [{"targets": list(alertmanagers)}]}]},
-            "scrape_configs": [{"job_name": job, "static_configs": [{"targets": list(targets)}]}],
+            "scrape_configs": [
+                {"job_name": job, "static_configs": [{"targets": list(targets)}], **(scrape or {})}],
         }))
         with self._log_path.open("wb") as log:
             self._process = subprocess.Popen(

@@ -3,6 +3,7 @@ import contextlib
 import email
 import email.message
 import socket
+import ssl
 import struct
 
 from .ports import LOOPBACK
@@ -22,9 +23,11 @@ def raw_request(
 class Wire(contextlib.AbstractContextManager["Wire"]):
     """Calls chain: `wire.send(raw_request()).expect(200).closes()`."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, tls: ssl.SSLContext | None = None) -> None:
         self.socket = socket.create_connection((LOOPBACK, port), PATIENCE)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=LOOPBACK)
         self.headers = email.message.Message()
         self.body = b""
         self._input = self.socket.makefile("rb")
@@ -34,7 +37,7 @@ class Wire(contextlib.AbstractContextManager["Wire"]):
         self.socket.close()
 
     def send(self, data: bytes) -> "Wire":
-        with contextlib.suppress(ConnectionError):  # The server may have answered early, and left.
+        with contextlib.suppress(ConnectionError, ssl.SSLEOFError):  # The server may have answered early.
             self.socket.sendall(data)
         return self
 
@@ -46,6 +49,10 @@ class Wire(contextlib.AbstractContextManager["Wire"]):
             lines.append(line)
         self.headers = email.message_from_bytes(b"".join(lines))
         self.body = self._input.read(int(self.headers["Content-Length"])) if has_body else b""
+        return self
+
+    def half_close(self) -> "Wire":
+        socket.socket.shutdown(self.socket, socket.SHUT_WR)  # An SSLSocket's own would stop decrypting.
         return self
 
     def closes(self) -> None:
