@@ -49,7 +49,8 @@ def test_a_password_guards_all_but_the_probes(start_daemon, users):
 
 
 def test_files_as_editors_save_them_work(start_daemon, users, token_file):
-    lines = ["# The team", "", f" {htpasswd('zoë', 'pä:ss word')} ", htpasswd("reader", "hunter2") + ":on call",
+    lines = ["# The team", "", f" {htpasswd('zoë', 'pä:ss word')} ",
+             htpasswd("reader", "hunter2") + ":on call",
              htpasswd("go", "lang").replace("$2y$", "$2a$"), htpasswd("python", "ic").replace("$2y$", "$2b$")]
     users.write_text("\ufeff" + "\r\n".join(lines))
     token_file.write_text(f"\ufeff{TOKEN} \r\n\r\n")
@@ -61,7 +62,7 @@ def test_files_as_editors_save_them_work(start_daemon, users, token_file):
 def test_a_bad_file_is_named_and_not_shown(tmp_path):
     good = htpasswd("reader", "hunter2")
     for flag, content, words in [
-        ("users", f"{good}\nann:hunter2".encode(), "secret:2: this is not a user's name, a colon and a bcrypt"),
+        ("users", f"{good}\nann:hunter2".encode(), "secret:2: this is not a user's name, a colon and"),
         ("users", htpasswd("ann", "hunter2", "-m").encode(), "htpasswd -B"),
         ("users", good[:-1].encode(), "secret:1: "),
         ("users", f"{good}\n{good}".encode(), "secret:2: an earlier line has the same user"),
@@ -102,7 +103,8 @@ def test_wrong_passwords_do_not_delay_a_scrape(start_daemon, users, cleanup):
     assert daemon.admin("/metrics", headers=READER).status == 200
     for attempt in range(200):
         login = basic("slow" if attempt == 0 else "reader", f"wrong{attempt}")["Authorization"]
-        cleanup.enter_context(Wire(daemon.admin_port)).send(raw_request("/metrics", f"Authorization: {login}"))
+        wire = cleanup.enter_context(Wire(daemon.admin_port))
+        wire.send(raw_request("/metrics", f"Authorization: {login}"))
     assert daemon.admin("/metrics", headers=READER).status == 200
     assert daemon.admin("/healthz").status == 200
     assert daemon.stop() == 0

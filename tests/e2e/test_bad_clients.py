@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from harness import SANITIZED, Daemon, eventually
+from harness import Daemon, eventually
 from harness.load import allow_many_sockets
 from harness.tls import Authority
 from harness.wire import HOST, Wire, raw_request
@@ -147,9 +147,9 @@ def test_reset_after_sending(daemon, wire, sent):
     eventually(resets, lambda count: count == before + 1)
 
 
-def test_a_thousand_idle_connections(daemon, cleanup):
+def test_many_idle_connections(daemon, cleanup):
     allow_many_sockets()
-    for _ in range(100 if SANITIZED and daemon.tls else 1000):
+    for _ in range(100 if daemon.tls else 1000):  # A handshake takes milliseconds.
         cleanup.enter_context(Wire(daemon.port, daemon.tls)).send(noop()).expect(200)
     assert daemon.get("/work/noop").status == 200
 

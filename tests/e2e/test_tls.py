@@ -39,13 +39,13 @@ def test_both_ports_speak_tls_1_2_or_newer_and_explain_that_to_plain_http(start_
         assert plain.status == 400 and "https://" in plain.text
         for version, is_taken in ("-tls1_1", False), ("-tls1_2", True), ("-tls1_3", True):
             hello = subprocess.run(
-                ["openssl", "s_client", "-connect", f"127.0.0.1:{port}", version, "-cipher", "ALL@SECLEVEL=0"],
+                ["openssl", "s_client", version, "-cipher", "ALL@SECLEVEL=0", f"127.0.0.1:{port}"],
                 stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE)
             assert (hello.returncode == 0) == is_taken, hello
             assert is_taken or "alert protocol version" in hello.stderr
 
 
-def test_the_admin_port_takes_only_clients_of_its_authority_and_only_to_read(start_https, authority, tmp_path):
+def test_only_clients_of_its_authority_may_read_the_admin_port(start_https, authority, tmp_path):
     daemon = start_https(f"--admin-tls-client-ca={authority.cert}",
                          client=authority.client(authority.issue("prometheus")))
     assert daemon.admin("/metrics").status == 200
@@ -111,7 +111,8 @@ def test_pem_files_from_windows_and_names_relative_to_the_config_work(start_daem
 def test_an_upstream_is_verified_and_its_password_stays_out_of_sight(start_daemon, authority, tmp_path):
     (tmp_path / "users").write_text(htpasswd("shop", "hunter/2"))
     identity = authority.issue("upstream", "IP:127.0.0.1")
-    upstream = start_daemon(*identity.flags("admin-"), f"--admin-users={tmp_path}/users", tls=authority.client())
+    upstream = start_daemon(*identity.flags("admin-"), f"--admin-users={tmp_path}/users",
+                            tls=authority.client())
     assert upstream.admin("/metrics", headers=basic("shop", "hunter/2")).status == 200
     cases = {
         "trusted": ("shop:hunter%2F2@127.0.0.1", authority.cert, 200, "ok"),
