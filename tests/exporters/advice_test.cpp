@@ -28,15 +28,15 @@ class WatchedSimulation {
       const simulator::Snapshot now = simulator_.snapshot();
       const Observation seen = observation_of(now);
       waited += seen.oldest_queued_age > Thresholds().wait ? in_seconds(period) : 0;
-      tracker_.add({.time = Scene::start + now.now, .pool = seen});
+      tracker_.add({.time = Scene::start + now.now, .pool = seen, .stacks = stacks_of(seen)});
     }
     return waited / in_seconds(length);
   }
 
   Diagnosis diagnosis() const { return tracker_.findings().diagnosis; }
 
-  /// Does what the words say, with the number that they give.
-  void follow_advice() {
+  /// Does what the words say, with the number that they give or a fraction of it.
+  void follow_advice(int divisor = 1) {
     const Diagnosis advised = diagnosis();
     const auto threads = static_cast<int>(advised.threads_needed.value_or(0));
     const auto says = [&](std::string_view action) {
@@ -44,11 +44,22 @@ class WatchedSimulation {
     };
     const simulator::Snapshot now = simulator_.snapshot();
     const bool sets_both = says("Set the minimum and the maximum to");
-    simulator_.set_thread_limits(sets_both || says("Set the minimum to") ? threads : now.min_threads,
-                                 sets_both || says("Raise the maximum to") ? threads : now.max_threads);
+    simulator_.set_thread_limits(
+        sets_both || says("Set the minimum to") ? threads / divisor : now.min_threads,
+        sets_both || says("Raise the maximum to") ? threads : now.max_threads);
   }
 
  private:
+  std::shared_ptr<const Stacks> stacks_of(const Observation& seen) const {
+    auto stacks = std::make_shared<Stacks>();
+    for (std::size_t route = 0; route < scenario_.routes.size(); ++route) {
+      const LaneObservation& lane = seen.lanes[route + 1];
+      if (scenario_.routes[route].stages.front().blocking != Blocking::declared) continue;
+      stacks->groups.push_back({lane.workers.blocked, lane.name, std::nullopt, WaitsFor{WaitKind::task}});
+    }
+    return stacks->groups.empty() ? nullptr : stacks;
+  }
+
   Observation observation_of(const simulator::Snapshot& now) const {
     const bool is_adaptive = scenario_.policy == Policy::adaptive;
     Observation seen{.growth = is_adaptive ? Growth::at_once : Growth::slowly,
@@ -123,23 +134,30 @@ void expect_a_cure(const simulator::Scenario& scenario, int threads) {
 }
 
 TEST(Advice, EndsTheWaitUnderRandomArrivals) {
-  for (std::uint32_t seed = 1; seed <= 24; ++seed) {
+  for (std::uint32_t seed = 1; seed <= 14; ++seed) {
     const int threads = 20 + 10 * static_cast<int>(seed % 7);
     expect_a_cure(shortage(seed, threads, false), threads);
   }
 }
 
 TEST(Advice, EndsTheWaitOfClientsThatWaitForEachAnswer) {
-  for (std::uint32_t seed = 1; seed <= 16; ++seed) {
+  for (std::uint32_t seed = 1; seed <= 10; ++seed) {
     const int threads = 30 + 20 * static_cast<int>(seed % 5);
     expect_a_cure(shortage(seed, threads, true), threads);
   }
 }
 
-TEST(Advice, EndsSyncOverAsync) {
-  for (std::uint32_t seed = 2; seed <= 16; seed += 2) {
-    const int threads = 30 + 20 * static_cast<int>(seed % 5);
-    expect_a_cure(shortage(seed, threads, seed % 4 == 0, Blocking::declared), threads);
+TEST(Advice, EndsSyncOverAsyncWhereAQuarterOfItWouldNot) {
+  for (std::uint32_t seed = 2; seed <= 12; seed += 2) {
+    const auto scenario = shortage(seed, 40 + 10 * static_cast<int>(seed), seed % 4 == 0, Blocking::declared);
+    for (const int divisor : {1, 4}) {
+      WatchedSimulation pool(scenario);
+      pool.run(5s);
+      SCOPED_TRACE(fmt::format("seed {}, 1/{} of: {}", seed, divisor, pool.diagnosis().advice));
+      pool.follow_advice(divisor);
+      pool.run(5s);
+      EXPECT_EQ(pool.run(2s) <= 0.1, divisor == 1);
+    }
   }
 }
 

@@ -20,10 +20,6 @@ constexpr double throttled_cpu_percent = 50;
 /// A pool with a reserve keeps at most this many from a named lane, whatever its maximum.
 constexpr int largest_reserve = 2;
 
-std::optional<WaitKind> kind_of_wait(const Evidence& evidence) {
-  return evidence.culprit && evidence.culprit->waits_for ? evidence.culprit->waits_for->kind : std::nullopt;
-}
-
 std::string as_command(std::string_view action) {
   return static_cast<char>(std::toupper(action.front())) + std::string(action.substr(1)) + ".";
 }
@@ -145,7 +141,7 @@ Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source
     return {"Raise the system's limits on processes and memory: it has refused to start threads.",
             demand ? std::optional(demand->threads) : std::nullopt};
   }
-  const std::string_view lasting_cure = cure(kind_of_wait(evidence), source);
+  const std::string_view lasting_cure = cure(evidence.kind_of_wait(), source);
   if (verdict == Verdict::lane_limited) {
     return {
         fmt::format("{} The pool holds this lane while its items seem to slow each other down, and keeps "

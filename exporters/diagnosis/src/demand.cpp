@@ -103,15 +103,23 @@ std::optional<Demand> estimate_demand(const Evidence& evidence) {
                   "one for each item that is queued or under way, since new ones come only as "
                   "fast as old ones finish"};
   }
-  if (!is_measured) return std::nullopt;
 
-  const double backlog_seconds = static_cast<double>(last.pool.queued) / flow.per_second;
-  const double to_drain = flow.load * std::min(backlog_seconds / seconds_to_drain, 1.0);
-  const double threads = flow.load + std::max(deviations_of_headroom * std::sqrt(flow.load), to_drain);
-  // A wait for a task that is itself queued grows with the backlog, so the time measured is too long.
+  const auto with_headroom = [&] {
+    const double backlog_seconds = static_cast<double>(last.pool.queued) / flow.per_second;
+    const double to_drain = flow.load * std::min(backlog_seconds / seconds_to_drain, 1.0);
+    return flow.load + std::max(deviations_of_headroom * std::sqrt(flow.load), to_drain);
+  };
+  // A wait for a task that is itself queued grows with the backlog, so its length says nothing of the load.
   const double for_all = static_cast<double>(population.back()) + flow.per_second * seconds_to_drain;
-  return Demand{rounded_up(std::min(threads, for_all)),
-                by_littles_law(flow) + ", with room for bursts and the backlog",
+  if (evidence.kind_of_wait() == WaitKind::task && (!is_measured || with_headroom() > for_all)) {
+    return Demand{
+        rounded_up(for_all),
+        fmt::format("one for each item that is queued, under way or due within {} s, since the tasks "
+                    "that workers wait for may be queued behind those",
+                    seconds_to_drain)};
+  }
+  if (!is_measured) return std::nullopt;
+  return Demand{rounded_up(with_headroom()), by_littles_law(flow) + ", with room for bursts and the backlog",
                 flow.load / flow.threads_used};
 }
 

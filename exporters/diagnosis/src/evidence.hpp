@@ -17,6 +17,9 @@ struct Evidence {
 
   const Sample& first() const { return *samples.front(); }
   const Sample& last() const { return *samples.back(); }
+  std::optional<WaitKind> kind_of_wait() const {
+    return culprit && culprit->waits_for ? culprit->waits_for->kind : std::nullopt;
+  }
 };
 
 /// `blamed` is the culprit so far, which stays unless another is clearly worse.
