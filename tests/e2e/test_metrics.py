@@ -53,16 +53,8 @@ def test_promtool_objects_only_to_borrowed_gauges_that_end_in_count(start_daemon
         assert re.fullmatch(r'(?!poolwatch_)\w+_count non-histogram .* "_count" suffix', line)
 
 
-WITH_A_RESOURCE = """
-permits = { db = 2 }
-[[route]]
-path = "/orders"
-steps = [{ permit = "db", hold = "1ms" }]
-"""
-
-
 def test_the_manual_lists_every_metric(start_daemon):
-    daemon = start_daemon(ALL_SETS, config=WITH_A_RESOURCE)
+    daemon = start_daemon(ALL_SETS)
     daemon.get("/work/noop")
     exported = set(eventually(daemon.metrics, lambda now: "http_requests_received_total" in now).types)
     manual = (REPOSITORY / "docs/metrics.md").read_text()

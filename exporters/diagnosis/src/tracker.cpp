@@ -150,9 +150,10 @@ std::optional<Notice> Tracker::notice_pause(Time time) {
   resumed_ = queue_filled_ = time;
   // The last samples are all that there is to vote with, so they move up to the present.
   for (Sample& sample : recent_) sample.time += gap - rules_.source.period;
-  return Notice{true,
-                fmt::format("the process stood still for {}: it was stopped, suspended or denied the CPU",
-                            spoken(gap))};
+  return Notice{
+      true,
+      fmt::format("the watching process stood still for {}: it was stopped, suspended or denied the CPU",
+                  spoken(gap))};
 }
 
 void Tracker::note_changes(const Sample& before, const Sample& after) {
