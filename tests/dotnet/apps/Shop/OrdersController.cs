@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Microsoft.AspNetCore.Mvc;
 using Shop.Billing;
@@ -8,6 +9,7 @@ namespace Shop.Controllers;
 public class OrdersController(Ledger<string> ledger) : ControllerBase
 {
     [HttpGet("orders")]
+    [MethodImpl(MethodImplOptions.NoInlining)] // As an action of real size, which keeps its frame.
     public IActionResult Get(int ms)
     {
         string order = LoadOrderAsync(ms).Result; // holds: orders

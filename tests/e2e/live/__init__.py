@@ -1,0 +1,1 @@
+"""Tests that need a real .NET runtime. tests/dotnet/live.sh runs them."""
