@@ -71,6 +71,19 @@ std::optional<std::vector<std::string>> Input::list() const {
   return items;
 }
 
+std::vector<Input> Input::items() const {
+  std::vector<Input> items;
+  if (string()) {
+    const auto parts = list();
+    for (const std::string& part : *parts) items.emplace_back(label_, part);
+  } else if (node_->is_array()) {
+    for (const toml::node& element : *node_->as_array()) items.emplace_back(*this).node_ = &element;
+  } else {
+    items.push_back(*this);
+  }
+  return items;
+}
+
 std::optional<std::map<std::string, std::string>> Input::pairs() const {
   std::map<std::string, std::string> pairs;
   if (node_ && node_->is_table()) {

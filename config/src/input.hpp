@@ -28,6 +28,8 @@ class Input {
   std::string word() const;
   /// An array of strings, or one string with commas.
   std::optional<std::vector<std::string>> list() const;
+  /// The elements of an array, or the parts of a string with commas, or else the value itself.
+  std::vector<Input> items() const;
   /// A table of strings, or the text "a=1,b=2".
   std::optional<std::map<std::string, std::string>> pairs() const;
   bool is_table() const { return node_ != nullptr && node_->is_table(); }

@@ -37,7 +37,7 @@ void refuse_unknown_keys(const Table& file) {
 
 /// Only a warning, since others set such variables too: Kubernetes does for a service named poolwatch.
 void warn_of_unknown_variables(const Variables& environment, std::vector<std::string>& warnings) {
-  std::vector<std::string> known{file_variable};
+  std::vector<std::string> known{file_variable, "POOLWATCH_URL"};  // The second is the terminal's.
   for (const Setting& setting : settings()) known.push_back(setting.variable());
   for (const auto& [name, value] : environment) {
     if (!name.starts_with(variable_prefix) || std::ranges::find(known, name) != known.end()) continue;

@@ -6,6 +6,7 @@
 
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
+#include "process_lists.hpp"
 
 namespace poolwatch::config {
 namespace {
@@ -120,6 +121,14 @@ void add_verdict(const TableOfSettings& table) {
             "An item is stuck when it has been blocked in one place for this long");
 }
 
+void add_attach(const TableOfSettings& table) {
+  table.add("process_id", PidList(), FIELD(attach.pids), at_start, "Watch these .NET processes");
+  table.add("name", ProgramList(), FIELD(attach.names), at_start,
+            "Watch the .NET processes of these names, through restarts");
+  table.add("interval", Timeout(std::chrono::milliseconds(100)), FIELD(attach.interval), at_start,
+            "Time between readings of their counters");
+}
+
 void add_log(const TableOfSettings& table) {
   using enum LogLevel;
   const Choice<LogLevel> levels{
@@ -166,6 +175,7 @@ const std::vector<Setting>& settings() {
     add_metrics({all, "metrics"});
     add_verdict({all, "verdict"});
     add_log({all, "log"});
+    add_attach({all, "attach"});
     return all;
   }();
   return table;

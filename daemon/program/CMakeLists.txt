@@ -5,15 +5,16 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 add_subdirectory(terminal)
 
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
-add_library(poolwatch_program STATIC serve.cpp startup.cpp ${workloads})
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+add_library(poolwatch_program STATIC attach.cpp serve.cpp startup.cpp ${commands} ${workloads})
 set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
-  PRIVATE PkgConfig::systemd poolwatch_text)
+  PRIVATE PkgConfig::systemd poolwatch_dotnet poolwatch_terminal poolwatch_text)
 
 add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(poolwatch PRIVATE
   POOLWATCH_VERSION="${PROJECT_VERSION}" POOLWATCH_DESCRIPTION="${PROJECT_DESCRIPTION}")
-target_link_libraries(poolwatch PRIVATE poolwatch_program poolwatch_terminal CLI11::CLI11)
+target_link_libraries(poolwatch PRIVATE poolwatch_program CLI11::CLI11)

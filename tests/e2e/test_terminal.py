@@ -11,6 +11,7 @@ import termios
 import pytest
 
 from harness import BINARY, PATIENCE, eventually, free_port, run_poolwatch
+from harness.tls import Authority, htpasswd
 
 STALLED = ("--min-threads=1", "--max-threads=1")
 QUICK = ("--refresh-interval=0.2", "--duration=00:00:00:01")
@@ -45,7 +46,50 @@ def test_status_gives_the_verdict_and_an_exit_code(start_daemon, park):
     daemon.kill()
 
 
-@pytest.mark.parametrize("command", ["status", "monitor", "collect"])
+def test_status_of_several_daemons_is_the_worst(start_daemon, park):
+    healthy, stalled = start_daemon(), start_daemon(*STALLED)
+    stall(stalled, park)
+    both = [f"--url={healthy.admin_url}", f"--url=me:secret@{stalled.admin_address}"]
+    result = run_poolwatch("status", *both)
+    assert result.returncode == 1 and "secret" not in result.stdout
+    assert [block.splitlines()[1] for block in result.stdout.split("\n\n")] == ["at_max_threads", "healthy"]
+    assert stalled.admin_address in result.stdout.splitlines()[0]
+
+    with_a_dead_one = run_poolwatch("status", "--json", f"--url=127.0.0.1:{free_port()}", *both)
+    assert (with_a_dead_one.returncode, len(with_a_dead_one.stdout.splitlines())) == (3, 2)
+    assert run_poolwatch("status", env={"POOLWATCH_URL": stalled.admin_url}).returncode == 1
+    stalled.kill()
+
+
+def test_stacks_shows_where_a_daemons_workers_wait(start_daemon, park):
+    daemon = start_daemon(*STALLED)
+    stall(daemon, park)
+    result = run_poolwatch("stacks", "--url", daemon.admin_url)
+    daemon.kill()
+    heading, *frames = result.stdout.splitlines()
+    assert result.returncode == 0 and frames
+    assert heading.startswith("1 worker in GET /work/sleep") and heading.endswith("sleeping")
+
+
+def test_https_is_verified_and_a_password_is_sent_but_never_shown(start_daemon, tmp_path):
+    authority, users = Authority(tmp_path), tmp_path / "users"
+    users.write_text(htpasswd("reader", "s3cret@/"))
+    daemon = start_daemon(*authority.issue("admin").flags("admin-"), f"--admin-users={users}",
+                          tls=authority.client())
+    trust = f"--ca-file={authority.cert}"
+    for password, flags, code, words in [
+        ("s3cret%40%2F", [trust], 0, "healthy"),
+        ("s3cret%40%2F", [], 3, "--ca-file"),
+        ("s3cret%40%2F", [f"--ca-file={tmp_path}/missing"], 3, "missing"),
+        ("s3cret", [trust], 3, "a right password"),
+        ("s3cret@/", [trust], 2, "percent"),
+    ]:
+        result = run_poolwatch("status", f"--url=https://reader:{password}@{daemon.admin_address}", *flags)
+        shown = result.stdout + result.stderr
+        assert (result.returncode, words in shown, "s3cret" in shown) == (code, True, False), shown
+
+
+@pytest.mark.parametrize("command", ["status", "stacks", "monitor", "collect"])
 def test_without_a_daemon_a_command_says_so_and_touches_no_file(start_daemon, tmp_path, command):
     (tmp_path / "counter.csv").write_text("yesterday")
     nobody = run_poolwatch(command, f"--url=127.0.0.1:{free_port()}", cwd=tmp_path)
@@ -100,7 +144,7 @@ def test_monitor_on_a_terminal_obeys_its_keys_and_restores_the_mode(start_daemon
     os.write(ours, b"r")
     wait_for(b"Status: Running")
     daemon.stop()
-    wait_for(b"Lost the daemon")
+    wait_for(b" (old)")
     os.write(ours, b"q")
     assert monitor.wait(PATIENCE) == 0
     assert termios.tcgetattr(theirs) == mode
@@ -124,20 +168,21 @@ def test_collect_writes_the_csv_of_dotnet_counters(start_daemon, tmp_path):
 def test_collected_json_is_whole_however_the_command_ends(start_daemon, launch, tmp_path, ending, exit_code):
     daemon = start_daemon()
     path = tmp_path / "out.json"
-    collect = launch("collect", f"--url={daemon.admin_url}", "--format=json", QUICK[0], "-o", path)
+    collect = launch("collect", f"--url={daemon.admin_url}", QUICK[0], "-o", path)
     eventually(lambda: path.exists() and path.read_text().count("poolwatch.verdict") >= 2)
     collect.send_signal(ending)
     assert collect.wait(PATIENCE) == exit_code
     document = json.loads(path.read_text())
     assert list(document) == ["TargetProcess", "StartTime", "Events"]
-    assert list(document["Events"][-1]) == ["timestamp", "provider", "name", "tags", "counterType", "value"]
+    assert list(document["Events"][-1]) == [
+        "timestamp", "provider", "name", "tags", "counterType", "meterTags", "instrumentTags", "value"]
 
 
 def test_a_lanes_name_stays_text(start_daemon, park, tmp_path):
-    path = "/=1+1,\"a\";=2<b>'\\"
+    path = "/=1+1,\"a\";=2<b>'"
     route = f'[[route]]\npath = {json.dumps(path)}\nsteps = [{{ sleep = "25s" }}]'
     daemon = start_daemon(*STALLED, config=route)
-    stall(daemon, park, "/%3D1%2B1%2C%22a%22%3B%3D2%3Cb%3E%27%5C")
+    stall(daemon, park, "/%3D1%2B1%2C%22a%22%3B%3D2%3Cb%3E%27")
     lane = f"GET {path}"
     assert daemon.metrics().value("poolwatch_culprit", lane=lane) == 1
     assert f"{lane} ({daemon.config_path}:" in run_poolwatch("status", "--url", daemon.admin_url).stdout

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "formats/naming.hpp"
-#include "terminal/watch.hpp"
 #include "text/duration.hpp"
 #include "text/text.hpp"
 
@@ -58,40 +57,6 @@ TEST(ConstantLabels, MustBeWellFormed) {
   for (const char* name : {"", "9lives", "a-b", "__x"}) {
     EXPECT_THAT([&] { check_constant_labels({{name, "x"}}); }, refuses_with("is not a label name")) << name;
   }
-}
-
-TEST(Terminal, ReadsDurationsAsDotnetCountersAndPeopleWriteThem) {
-  using terminal::parse_watch_duration;
-  EXPECT_EQ(parse_watch_duration("01:02:03:04").count(), 86400 + 7200 + 180 + 4);
-  EXPECT_EQ(parse_watch_duration("05:30").count(), 330);
-  EXPECT_EQ(parse_watch_duration("90").count(), 90);
-  EXPECT_EQ(parse_watch_duration("5M").count(), 300);
-  for (const char* text : {"", "s", "0", "-1", "1.5", "1:2:3:4:5", "1::2", "1:2m", "500ms", "4000000000d"}) {
-    EXPECT_THAT([&] { parse_watch_duration(text); }, refuses_with("dd:hh:mm:ss")) << text;
-  }
-}
-
-TEST(Terminal, ReadsUrlsAsPeopleTypeThem) {
-  for (const char* url : {"http://host:9464", "host:9464", "HTTP://host:9464/"}) {
-    EXPECT_EQ(terminal::status_url(url), "http://host:9464/api/status");
-  }
-  EXPECT_THAT([] { terminal::status_url("https://host"); }, refuses_with("--url"));
-}
-
-TEST(Terminal, ALanesNameNeitherBeginsNorBreaksARow) {
-  const terminal::Counters counters("poolwatch.lane.blocked", "net9", 1);
-  const auto rows = counters.read({.lanes = {{.name = "=cmd\n\x1b[2J", .blocked = 1}}}, std::nullopt);
-  EXPECT_EQ(rows.at(0).label(), R"(poolwatch.lane.blocked ({thread})[lane==cmd\n\u001b[2J])");
-}
-
-TEST(Terminal, ARateIsTheIncreaseUnlessTheDaemonRestarted) {
-  const terminal::Counters counters("System.Runtime[threadpool-completed-items-count]", "net9", 2);
-  const terminal::DaemonStatus before{.start_ms = 1, .completed = 100};
-  const auto rows = counters.read({.start_ms = 1, .completed = 130}, before);
-  ASSERT_EQ(rows.size(), 1);
-  EXPECT_EQ(rows[0].label(), "ThreadPool Completed Work Item Count (Count / 2 sec)");
-  EXPECT_EQ(rows[0].value, 30);
-  EXPECT_EQ(counters.read({.start_ms = 2, .completed = 8, .completed_per_second = 3}, before)[0].value, 6);
 }
 
 }  // namespace

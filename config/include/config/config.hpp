@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -11,10 +12,18 @@
 /// A file, the environment and flags in; one checked struct out.
 namespace poolwatch::config {
 
+/// With neither pids nor names, `attach` watches every .NET process.
+struct AttachSettings {
+  std::vector<int> pids{};
+  std::vector<std::string> names{};
+  std::chrono::milliseconds interval = std::chrono::seconds(1);
+};
+
 struct Config {
   ServerOptions server{};
   bool work_routes = true;
   Service service{};
+  AttachSettings attach{};
   /// One line for each thing that was given and has no effect.
   std::vector<std::string> warnings{};
 };

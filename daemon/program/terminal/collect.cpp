@@ -16,7 +16,7 @@ namespace {
 /// A file is a head, records with separators between them, and a tail.
 struct Format {
   std::string_view extension;
-  std::string (*head)(const DaemonStatus&);
+  std::string (*head)(const SourceStatus&);
   std::string (*record)(const std::string& time, const Row&);
   std::string_view separator;
   std::string_view tail;
@@ -34,7 +34,7 @@ std::string json_string(std::string_view text) { return boost::json::serialize(b
 
 constexpr Format csv_format{
     ".csv",
-    [](const DaemonStatus&) {
+    [](const SourceStatus&) {
       return std::string("Timestamp,Provider,Counter Name,Counter Type,Mean/Increment\n");
     },
     [](const std::string& time, const Row& row) {
@@ -45,19 +45,22 @@ constexpr Format csv_format{
 
 constexpr Format json_format{
     ".json",
-    [](const DaemonStatus& first) {
-      return fmt::format(R"({{"TargetProcess": "poolwatch", "StartTime": "{}", "Events": [)",
-                         timestamp(first.time_ms));
+    [](const SourceStatus& first) {
+      return fmt::format(R"({{"TargetProcess": {}, "StartTime": "{}", "Events": [)",
+                         json_string(first.is_dotnet ? first.name : "poolwatch"), timestamp(first.time_ms));
     },
     [](const std::string& time, const Row& row) {
       return fmt::format(
           "\n"
-          R"({{"timestamp": "{}", "provider": "{}", "name": {}, "tags": {}, "counterType": "{}", "value": {}}})",
+          R"({{"timestamp": "{}", "provider": "{}", "name": {}, "tags": {}, "counterType": "{}", )"
+          R"("meterTags": "", "instrumentTags": "", "value": {}}})",
           time, row.provider, json_string(row.name), json_string(row.tags), row.type(), row.value);
     },
     ",", "\n]}\n"};
 
-const Format& parse_format(const std::string& name) {
+const Format& choose_format(const std::string& name, const std::string& path) {
+  if (name.empty())
+    return exporters::normalized(path).ends_with(json_format.extension) ? json_format : csv_format;
   const std::string choice = exporters::normalized(name);
   if (choice == "csv") return csv_format;
   if (choice == "json") return json_format;
@@ -71,7 +74,7 @@ void collect(Watch& watch, const Format& format, std::ofstream& file) {
   std::string_view separator;
   for (auto event = Watch::Event::reading; event != Watch::Event::end; event = watch.next()) {
     if (event == Watch::Event::lost) {
-      fmt::print(stderr, "poolwatch: {}\n", watch.error());
+      fmt::print(stderr, "poolwatch: {}\n", exporters::printable(watch.error()));
       continue;
     }
     for (const Row& row : watch.rows()) {
@@ -88,7 +91,7 @@ void collect(Watch& watch, const Format& format, std::ofstream& file) {
 }  // namespace
 
 int run_collect(const CollectOptions& options) try {
-  const Format& format = parse_format(options.format);
+  const Format& format = choose_format(options.format, options.output);
   std::string path = options.output;
   if (path.empty() || path.ends_with('/')) throw std::invalid_argument("--output needs the name of a file");
   if (!exporters::normalized(path).ends_with(format.extension)) path += format.extension;

@@ -12,13 +12,13 @@
 namespace poolwatch::terminal {
 
 struct Counter {
-  /// The daemon now, and one interval ago.
+  /// The source now, and one interval ago.
   struct Interval {
-    const DaemonStatus& now;
-    const DaemonStatus& before;
+    const SourceStatus& now;
+    const SourceStatus& before;
   };
   struct Value {
-    double number;
+    Figure number;  ///< With none, there is no row.
     std::string tags{};
   };
   using Values = std::vector<Value>;
@@ -40,9 +40,25 @@ using enum Counter::Group;
 using Interval = Counter::Interval;
 using Values = Counter::Values;
 
+Figure increase(Interval in, Figure SourceStatus::*total) {
+  return in.now.*total && in.before.*total ? Figure(*(in.now.*total) - *(in.before.*total)) : std::nullopt;
+}
+
+Figure divided(Figure figure, double divisor) { return figure ? Figure(*figure / divisor) : std::nullopt; }
+
+Values cpu_time(Interval in) {
+  const Figure user = divided(increase(in, &SourceStatus::cpu_user_ms), 1000);
+  const Figure system = divided(increase(in, &SourceStatus::cpu_system_ms), 1000);
+  if (!user || !system) return {};
+  Values values{{user, "cpu.mode=user"}, {system, "cpu.mode=system"}};
+  // Files of our own pool have the sum too. dotnet-counters' have not, and its readers may add up the rows.
+  if (!in.now.is_dotnet) values.insert(values.begin(), {*user + *system});
+  return values;
+}
+
 Values threads(Interval in) { return {{in.now.threads}}; }
 Values queued(Interval in) { return {{in.now.queued}}; }
-Values completed(Interval in) { return {{in.now.completed - in.before.completed}}; }
+Values completed(Interval in) { return {{increase(in, &SourceStatus::completed)}}; }
 
 Values verdict(Interval in) {
   return {{1, "verdict=" + in.now.verdict + (in.now.culprit ? ",culprit=" + *in.now.culprit : "")}};
@@ -65,8 +81,7 @@ Values by_used_lane(Interval in) {
 
 constexpr Counter all_counters[]{
     {net9, "dotnet.process.cpu.count", [](Interval in) { return Values{{in.now.processors}}; }, "{cpu}"},
-    {net9, "dotnet.process.cpu.time",
-     [](Interval in) { return Values{{(in.now.cpu_ms - in.before.cpu_ms) / 1000}}; }, "s", "", true},
+    {net9, "dotnet.process.cpu.time", cpu_time, "s", "", true},
     {net9, "dotnet.process.memory.working_set", [](Interval in) { return Values{{in.now.resident_bytes}}; },
      "By"},
     {net9, "dotnet.thread_pool.queue.length", queued, "{work_item}"},
@@ -78,7 +93,7 @@ constexpr Counter all_counters[]{
      true},
     {legacy, "threadpool-queue-length", queued, "", "ThreadPool Queue Length"},
     {legacy, "threadpool-thread-count", threads, "", "ThreadPool Thread Count"},
-    {legacy, "working-set", [](Interval in) { return Values{{in.now.resident_bytes / 1e6}}; }, "MB",
+    {legacy, "working-set", [](Interval in) { return Values{{divided(in.now.resident_bytes, 1e6)}}; }, "MB",
      "Working Set"},
 
     {own, "poolwatch.verdict", verdict},
@@ -114,10 +129,19 @@ std::set<std::string> selected_words(const std::string& selection) {
       fmt::format("--counters: \"{}\" is not known; choose from {}", exporters::printable(word), choices));
 }
 
-/// The daemon one interval ago, as its own rates have it.
-DaemonStatus extrapolate_back(DaemonStatus status, double seconds) {
-  status.completed -= std::round(status.completed_per_second * seconds);
-  status.cpu_ms -= std::round(status.cpu_percent * 10 * status.processors * seconds);
+/// The source one interval ago, as its own rates have it.
+SourceStatus extrapolate_back(SourceStatus status, double seconds) {
+  const auto less = [](Figure total, Figure part) {
+    return total && part ? Figure(*total - std::round(*part)) : std::nullopt;
+  };
+  status.completed = less(status.completed, divided(status.completed_per_second, 1 / seconds));
+
+  // It gives one rate for both modes, which is split as the totals are.
+  const double cpu_ms = std::max(1.0, status.cpu_user_ms.value_or(0) + status.cpu_system_ms.value_or(0));
+  const Figure share = divided(status.cpu_percent, cpu_ms / (10 * status.processors.value_or(1) * seconds));
+  for (Figure* mode : {&status.cpu_user_ms, &status.cpu_system_ms}) {
+    *mode = less(*mode, share && *mode ? Figure(*share * **mode) : std::nullopt);
+  }
   return status;
 }
 
@@ -146,16 +170,18 @@ Counters::Counters(const std::string& selection, const std::string& names, doubl
   }
 }
 
-std::vector<Row> Counters::read(const DaemonStatus& now, const std::optional<DaemonStatus>& before) const {
-  const bool is_same_process = before && before->start_ms == now.start_ms;
-  const DaemonStatus baseline = is_same_process ? *before : extrapolate_back(now, interval_seconds_);
+std::vector<Row> Counters::read(const SourceStatus& now, const std::optional<SourceStatus>& before) const {
+  const bool is_same_process =
+      before && before->start_ms == now.start_ms && before->completed <= now.completed;
+  const SourceStatus baseline = is_same_process ? *before : extrapolate_back(now, interval_seconds_);
   std::vector<Row> rows;
   for (const Counter* counter : chosen_) {
     std::string name(counter->title.empty() ? counter->id : counter->title);
     const std::string per = counter->is_rate ? fmt::format(" / {} sec", interval_seconds_) : "";
     if (!counter->unit.empty()) name += fmt::format(" ({}{})", counter->unit, per);
     for (const auto& [number, tags] : counter->read({now, baseline})) {
-      rows.push_back({counter->provider(), name, tags, counter->is_rate, std::round(number * 1000) / 1000});
+      if (!number) continue;
+      rows.push_back({counter->provider(), name, tags, counter->is_rate, std::round(*number * 1000) / 1000});
     }
   }
   return rows;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "terminal/daemon_status.hpp"
+#include "terminal/source_status.hpp"
 
 namespace poolwatch::terminal {
 
@@ -31,7 +31,7 @@ class Counters {
   Counters(const std::string& selection, const std::string& names, double interval_seconds);
 
   /// A rate is the increase since `before`. Without one from the same process, it is estimated.
-  std::vector<Row> read(const DaemonStatus& now, const std::optional<DaemonStatus>& before) const;
+  std::vector<Row> read(const SourceStatus& now, const std::optional<SourceStatus>& before) const;
 
  private:
   std::vector<const Counter*> chosen_;

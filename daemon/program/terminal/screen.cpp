@@ -43,15 +43,13 @@ std::optional<char> Screen::read_key() {
 
 std::size_t Screen::width() { return window_size().ws_col; }
 
-void Screen::draw(std::vector<std::string> lines) const {
+std::size_t Screen::height() { return window_size().ws_row - 1U; }
+
+void Screen::draw(const std::vector<std::string>& lines) const {
   if (saved_mode_) {  // Every time, since the shell puts its own mode back after Ctrl-Z.
     termios mode = *saved_mode_;
     mode.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
     tcsetattr(STDIN_FILENO, TCSANOW, &mode);
-  }
-  if (const std::size_t room = window_size().ws_row - 1U; lines.size() > room) {
-    lines.resize(room);
-    lines.back() = "... (enlarge the window, or choose --counters)";
   }
   // Home and wrapping off; each line over the old one, which does not flicker; erase the rest, wrapping on.
   std::string frame = "\x1b[H\x1b[?7l";

@@ -26,8 +26,10 @@ class Screen {
   static std::optional<char> read_key();
 
   static std::size_t width();
-  /// Replaces what is shown, leaving out the lines that do not fit.
-  void draw(std::vector<std::string> lines) const;
+  /// Less the line that the cursor rests on.
+  static std::size_t height();
+  /// Replaces what is shown.
+  void draw(const std::vector<std::string>& lines) const;
 
  private:
   std::optional<termios> saved_mode_;

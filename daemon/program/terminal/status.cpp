@@ -1,23 +1,30 @@
 #include <fmt/core.h>
 
-#include "terminal/commands.hpp"
-#include "terminal/daemon_status.hpp"
+#include "terminal/each_source.hpp"
+#include "terminal/source_status.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::terminal {
+namespace {
 
-int run_status(const StatusOptions& options) try {
-  using exporters::printable;
-  const DaemonStatus status = fetch_status(status_url(options.url));
-  if (options.json) {
-    fmt::print("{}\n", printable(status.json));
-  } else {
-    fmt::print("{}\n{}\n{}\n", printable(status.verdict), printable(status.summary),
-               printable(status.advice));
-  }
-  return status.verdict == "healthy" || status.verdict == "compensating" ? 0 : 1;
-} catch (const NoStatus& error) {
-  return report(error);
+int exit_code_of(const std::string& verdict) {
+  if (verdict == "unknown") return no_status_code;
+  return verdict == "healthy" || verdict == "compensating" ? 0 : 1;
+}
+
+}  // namespace
+
+int run_status(const ShowOptions& options) {
+  return show_each_source(options, [](Reporter& reporter, const std::string& source) {
+    using exporters::printable;
+    reporter.settle();
+    const std::string body = reporter.status(source);
+    const SourceStatus status = parse_status(body);
+    // The summary names the culprit, the holder and any deadlock.
+    return Finding{exit_code_of(status.verdict), body,
+                   fmt::format("{}\n{}\n{}\n", printable(status.verdict), printable(status.summary),
+                               printable(status.advice))};
+  });
 }
 
 }  // namespace poolwatch::terminal

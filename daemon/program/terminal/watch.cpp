@@ -17,7 +17,7 @@
 namespace poolwatch::terminal {
 namespace {
 
-std::chrono::steady_clock::duration checked_interval(double seconds) {
+std::chrono::milliseconds checked_interval(double seconds) {
   if (seconds >= 0.1 && seconds <= 86400) {
     return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
   }
@@ -62,15 +62,27 @@ std::string timestamp(std::int64_t unix_ms) {
 }
 
 Watch::Watch(const WatchOptions& options)
-    : url_(status_url(options.url)),
-      interval_(checked_interval(options.refresh_interval)),
-      counters_(options.counters, options.names, options.refresh_interval),
-      end_(options.duration.empty() ? Clock::time_point::max()
-                                    : due_ + parse_watch_duration(options.duration)),
-      status_(fetch_status(url_)),
-      rows_(counters_.read(status_, std::nullopt)),
-      signals_(take_over_signals()) {
-  due_ += interval_;
+    : interval_(checked_interval(options.refresh_interval)),
+      counters_(options.counters, options.names, options.refresh_interval) {
+  using namespace std::chrono_literals;
+  const auto duration = options.duration.empty() ? 0s : parse_watch_duration(options.duration);
+  signals_ = take_over_signals();  // Before there are other threads, which inherit this.
+  // A verdict needs a sample at least once a second.
+  reporter_ = std::move(open_reporters(options.subject, std::min(interval_, 1000ms)).front());
+
+  const std::vector<std::string> sources = reporter_->sources();
+  source_ = sources.front();
+  if (sources.size() > 1) {
+    fmt::print(stderr, "poolwatch: reading {}, the first of {} sources. --source or -p picks another\n",
+               exporters::printable(source_), sources.size());
+  }
+  status_ = parse_status(reporter_->status(source_));
+  rows_ = counters_.read(status_, std::nullopt);
+  reporter_->hurry(2s);  // Until then, the figures of a frozen daemon pass for fresh.
+
+  read_at_ = Clock::now();
+  due_ = read_at_ + interval_;
+  if (duration > 0s) end_ = read_at_ + duration;
 }
 
 Watch::~Watch() { close(signals_); }
@@ -94,11 +106,15 @@ Watch::Event Watch::next(int keyboard) {
 
 Watch::Event Watch::read() {
   try {
-    DaemonStatus now = fetch_status(url_);
+    SourceStatus now = parse_status(reporter_->status(source_));
     rows_ = counters_.read(now, error_.empty() ? std::optional(std::move(status_)) : std::nullopt);
     status_ = std::move(now);
     error_.clear();
+    read_at_ = Clock::now();
     return Event::reading;
+  } catch (const SubjectEnded& end) {
+    report(end);
+    return Event::end;
   } catch (const NoStatus& failure) {
     error_ = failure.what();
     return Event::lost;

@@ -2,13 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "terminal/commands.hpp"
 #include "terminal/counters.hpp"
+#include "terminal/reporter.hpp"
 
 namespace poolwatch::terminal {
 
@@ -18,8 +19,8 @@ std::chrono::seconds parse_watch_duration(std::string_view text);
 /// As "2026-01-31T12:00:00.250Z".
 std::string timestamp(std::int64_t unix_ms);
 
-/// Reads a daemon at a fixed interval until the duration is over or a signal comes. It keeps trying through a
-/// restart of the daemon, since that is when somebody is watching.
+/// Reads one source at a fixed interval until the duration is over or a signal comes. It keeps trying through
+/// a restart, since that is when somebody is watching.
 class Watch {
  public:
   enum class Event { reading, lost, key, end };
@@ -34,23 +35,28 @@ class Watch {
   /// Waits for the next event. `key` means that the descriptor `keyboard` can be read.
   Event next(int keyboard = -1);
 
-  /// The last that the daemon gave.
-  const DaemonStatus& status() const { return status_; }
+  /// The last that came.
+  const SourceStatus& status() const { return status_; }
   const std::vector<Row>& rows() const { return rows_; }
   /// Why the last reading failed; empty if it did not.
   const std::string& error() const { return error_; }
+
+  /// Of the last reading that did not fail.
+  std::chrono::nanoseconds age() const { return Clock::now() - read_at_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
   Event read();
 
-  std::string url_;
-  Clock::duration interval_;
+  std::chrono::milliseconds interval_;
   Counters counters_;
-  Clock::time_point due_ = Clock::now();
-  Clock::time_point end_;
-  DaemonStatus status_;
+  std::unique_ptr<Reporter> reporter_;
+  std::string source_;
+  Clock::time_point due_;
+  Clock::time_point end_ = Clock::time_point::max();
+  Clock::time_point read_at_;
+  SourceStatus status_;
   std::vector<Row> rows_;
   std::string error_;
   int signals_ = -1;

@@ -1,4 +1,4 @@
-"""`poolwatch serve` as a child process."""
+"""`poolwatch serve` or `attach` as a child process."""
 import signal
 import ssl
 import subprocess
@@ -24,7 +24,7 @@ class Daemon:
     def __init__(
         self, folder: Path, *flags: str, env: Mapping[str, str] | None = None, config: str | None = None,
         wrapper: Sequence[str] = (), output: int | None = None, port: int = 0, admin_port: int = 0,
-        tls: ssl.SSLContext | None = None,
+        tls: ssl.SSLContext | None = None, command: str = "serve",
     ) -> None:
         self.tls = tls
         self.port = port or free_port()
@@ -37,14 +37,14 @@ class Daemon:
         self._log_path = folder / "log"
         self._ended_by_test = False
 
-        command = [*wrapper, str(BINARY), "serve", f"--listen={LOOPBACK}:{self.port}",
-                   f"--admin-listen={self.admin_address}", *flags]
+        work_port = [f"--listen={LOOPBACK}:{self.port}"] if command == "serve" else []
+        words = [*wrapper, str(BINARY), command, *work_port, f"--admin-listen={self.admin_address}", *flags]
         if config is not None:
             self.config_path.write_text(config)
-            command.append(f"--config={self.config_path}")
+            words.append(f"--config={self.config_path}")
         with self._log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                command, env=environment(env), stdin=subprocess.DEVNULL,
+                words, env=environment(env), stdin=subprocess.DEVNULL,
                 stdout=log if output is None else output, stderr=subprocess.STDOUT)
         self.pid = self.process.pid
 

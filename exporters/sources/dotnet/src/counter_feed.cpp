@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "process/proc.hpp"
+
 namespace poolwatch::dotnet {
 
 CounterFeed::CounterFeed(const Process& process, std::chrono::nanoseconds interval)
@@ -16,23 +18,23 @@ void CounterFeed::add(const Event& event) {
   reader_.add(event);
   if (reader_.counters().ticks == ticks) return;
   last_tick_ = Clock::now();
+  process_stats_ = read_process(process_.pid);
   ticked_.notify_all();
 }
 
-Counters CounterFeed::read(std::uint64_t seen_ticks) {
-  // A tick arrives up to 100 ms late. Where its time is near that of our sample, we would otherwise read one
-  // twice and miss the next, and rates would jump between nothing and double.
-  constexpr std::chrono::milliseconds jitter{150};
+Tick CounterFeed::read() {
+  constexpr std::chrono::milliseconds longest_wait{1800};  // A source that takes 2 s is taken to hang.
   constexpr std::chrono::seconds grace{2};  // For a garbage collection, or a machine that is crowded.
-  const auto has_ticked = [&] { return reader_.counters().ticks > seen_ticks; };
 
   std::unique_lock lock(mutex_);
-  const auto overdue_at = [&] { return last_tick_ + 2 * interval_ + grace; };
-  ticked_.wait_until(lock, reader_.counters().ticks == 0 ? overdue_at() : Clock::now() + jitter, has_ticked);
-  if (Clock::now() < overdue_at()) return reader_.counters();
+  const bool has_ticked = ticked_.wait_for(lock, longest_wait, [&] { return reader_.counters().ticks > 0; });
+  const bool is_overdue = Clock::now() - last_tick_ > 2 * interval_ + grace;
+  if (has_ticked && !is_overdue) return {reader_.counters(), process_stats_};
 
+  if (is_over()) check_format();
   require_awake(process_);
-  if (reader_.counters().ticks > 0) {
+  if (!is_overdue) throw AttachError(process_.title() + " has not sent its first counters yet");
+  if (has_ticked) {
     throw AttachError(fmt::format("{} has sent no counters for {} s. It may be frozen", process_.title(),
                                   floor<std::chrono::seconds>(Clock::now() - last_tick_).count()));
   }

@@ -3,12 +3,19 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 
 #include "counters.hpp"
+#include "diagnosis/process_stats.hpp"
 #include "ipc/session.hpp"
 #include "process/workers.hpp"
 
 namespace poolwatch::dotnet {
+
+struct Tick {
+  Counters counters{};
+  std::optional<exporters::ProcessStats> process{};  ///< Read at the tick, so that all rates are of one span.
+};
 
 /// The session that stays open, and the latest counters from it.
 class CounterFeed {
@@ -16,9 +23,8 @@ class CounterFeed {
   /// Throws AttachError.
   CounterFeed(const Process& process, std::chrono::nanoseconds interval);
 
-  /// Waits for the first tick, and briefly for one after `seen_ticks` if that is due. Throws AttachError if
-  /// the latest is old, and FormatError.
-  Counters read(std::uint64_t seen_ticks);
+  /// The latest. It waits a little for the first. Throws AttachError if there is none, or it is old.
+  Tick read();
 
   bool is_over() const { return session_.is_over(); }
   /// Of a feed that is over: throws FormatError if that was the cause.
@@ -32,6 +38,7 @@ class CounterFeed {
   std::mutex mutex_;
   std::condition_variable ticked_;
   CounterReader reader_;
+  std::optional<exporters::ProcessStats> process_stats_;
   Clock::time_point last_tick_ = Clock::now();
   Session session_;  // Last, since its thread uses the others.
 };

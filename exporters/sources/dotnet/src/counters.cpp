@@ -63,6 +63,7 @@ void CounterReader::add_counter(const Event& event) {
   counters_.threads = static_cast<int>(std::max<std::int64_t>(*threads_, 0));
   counters_.queued = std::max<std::int64_t>(*queued_, 0);
   counters_.completed += static_cast<std::uint64_t>(increase(*completed_));
+  counters_.time = event.time;
   ++counters_.ticks;
   threads_ = queued_ = completed_ = std::nullopt;
 }

@@ -14,7 +14,8 @@ namespace poolwatch::dotnet {
 
 /// What a runtime has said of its pool during one session. Totals count from the first tick.
 struct Counters {
-  std::uint64_t ticks = 0;  ///< How often it has sent its counters.
+  std::uint64_t ticks = 0;          ///< How often it has sent its counters.
+  std::chrono::nanoseconds time{};  ///< Of the last tick, on its clock.
   int threads = 0;
   std::int64_t queued = 0;
   std::uint64_t completed = 0;

@@ -23,7 +23,10 @@ AttachError nothing_named(const std::string& name) {
 }
 
 Roster::Roster(const Selection& selection, exporters::Duration interval)
-    : names_(selection.names), takes_all_(selection.pids.empty() && names_.empty()), interval_(interval) {
+    : names_(selection.names),
+      takes_all_(selection.pids.empty() && names_.empty()),
+      vacancy_(takes_all_ || !names_.empty() ? 5 : 0),
+      interval_(interval) {
   for (const int pid : selection.pids) {
     if (std::ranges::count(given_, pid, &Process::pid) > 0) continue;
     const Process& process = given_.emplace_back(Process::with_pid(pid));
@@ -122,7 +125,7 @@ Roster::Entry& Roster::add_entry(const std::string& program, News& news) {
 
 void Roster::end_vacant(Clock::time_point now, News& news) {
   const auto is_given_up = [&](const Entry& entry) {
-    return !entry.process && now - entry.vacant_since >= vacancy;
+    return !entry.process && now - entry.vacant_since >= vacancy_;
   };
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
     if (!is_given_up(*entry)) continue;
@@ -133,7 +136,7 @@ void Roster::end_vacant(Clock::time_point now, News& news) {
     if (last == std::reverse_iterator(entry)) continue;
     seat(*last->process, news);
     last->process.reset();
-    last->vacant_since = now - vacancy;
+    last->vacant_since = now - vacancy_;
   }
   std::erase_if(entries_, [&](const Entry& entry) {
     const bool ends = is_given_up(entry) && !entry.is_permanent;

@@ -15,11 +15,12 @@ std::atomic<std::uint64_t> feeds_opened{0};
 }  // namespace
 
 exporters::Observation Target::observe(exporters::Depth depth) {
-  const Counters counters = read_counters(depth);
+  const auto [counters, process] = read_tick();
   if (counters.ticks != seen_ticks_) note_signs(counters);
 
   exporters::Observation seen{
       .incarnation = incarnation_,
+      .read_at = counters.time,
       .policy = "dotnet",
       .growth = exporters::Growth::slowly,
       .processors = settings_.processors,
@@ -30,8 +31,9 @@ exporters::Observation Target::observe(exporters::Depth depth) {
       .queued = counters.queued,
       .completed = counters.completed,
       .adjustments = counters.adjustments,
-      .process = read_process(process_.pid, depth == exporters::Depth::scrape)};
+      .process = process};
   if (seen.process) {
+    if (depth == exporters::Depth::scrape) add_descriptors(*seen.process);
     seen.process->assemblies = counters.assemblies;
     seen.process->timers = counters.timers;
     seen.process->lock_contentions = counters.lock_contentions;
@@ -48,10 +50,10 @@ exporters::Observation Target::observe(exporters::Depth depth) {
   return seen;
 }
 
-Counters Target::read_counters(exporters::Depth depth) try {
+Tick Target::read_tick() try {
   if (!process_.is_alive()) throw AttachError(process_.title() + " has ended");
   if (!feed_ || feed_->is_over()) open_feed();
-  return feed_->read(depth == exporters::Depth::sample ? seen_ticks_ : 0);
+  return feed_->read();
 } catch (const FormatError& error) {
   throw AttachError(fmt::format("{} sent a stream that cannot be read: {}", process_.title(), error.what()));
 }

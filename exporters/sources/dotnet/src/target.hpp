@@ -24,7 +24,7 @@ class Target {
   std::optional<exporters::Stacks> capture_stacks();
 
  private:
-  Counters read_counters(exporters::Depth depth);
+  Tick read_tick();
   void open_feed();
   void note_signs(const Counters& counters);
 

@@ -27,8 +27,6 @@ class Seat;
 class Roster {
  public:
   using Clock = std::chrono::steady_clock;
-  /// How long a source waits for a successor before it ends. That of a chosen name waits for good.
-  static constexpr std::chrono::seconds vacancy{5};
 
   struct News {
     std::vector<std::shared_ptr<exporters::Source>> sources{};
@@ -67,6 +65,8 @@ class Roster {
 
   const std::vector<std::string> names_;
   const bool takes_all_;
+  /// How long a source waits for a successor before it ends. That of a chosen name waits for good.
+  const std::chrono::seconds vacancy_;
   const exporters::Duration interval_;
   std::vector<Process> given_;  ///< By pid, and not yet seated.
   std::vector<Entry> entries_;

@@ -107,22 +107,22 @@ std::optional<std::string> read_variable(int pid, std::string_view name) {
   return std::nullopt;
 }
 
-std::optional<exporters::ProcessStats> read_process(int pid, bool with_descriptors) {
-  const std::filesystem::path folder = proc_folder(pid);
-  const auto stat = read_stat(folder);
+std::optional<exporters::ProcessStats> read_process(int pid) {
+  const auto stat = read_stat(proc_folder(pid));
   if (!stat) return std::nullopt;
-  exporters::ProcessStats stats{.pid = pid,
-                                .start_time = boot_time() + from_ticks(stat->start_ticks),
-                                .cpu = {from_ticks(stat->user_ticks), from_ticks(stat->system_ticks)},
-                                .threads = stat->threads,
-                                .resident_bytes = stat->resident_pages * sysconf(_SC_PAGESIZE),
-                                .virtual_bytes = stat->virtual_bytes};
-  if (with_descriptors) {
-    stats.open_descriptors = count_open_descriptors(folder / "fd");
-    const auto limits = numbers_after(read_file(folder / "limits").value_or(""), "Max open files");
-    if (!limits.empty()) stats.max_descriptors = limits.front();
-  }
-  return stats;
+  return exporters::ProcessStats{.pid = pid,
+                                 .start_time = boot_time() + from_ticks(stat->start_ticks),
+                                 .cpu = {from_ticks(stat->user_ticks), from_ticks(stat->system_ticks)},
+                                 .threads = stat->threads,
+                                 .resident_bytes = stat->resident_pages * sysconf(_SC_PAGESIZE),
+                                 .virtual_bytes = stat->virtual_bytes};
+}
+
+void add_descriptors(exporters::ProcessStats& stats) {
+  const std::filesystem::path folder = proc_folder(stats.pid);
+  stats.open_descriptors = count_open_descriptors(folder / "fd");
+  const auto limits = numbers_after(read_file(folder / "limits").value_or(""), "Max open files");
+  if (!limits.empty()) stats.max_descriptors = limits.front();
 }
 
 }  // namespace poolwatch::dotnet

@@ -43,7 +43,8 @@ std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view 
 /// As the process had it at its start.
 std::optional<std::string> read_variable(int pid, std::string_view name);
 
-/// Without what only its runtime knows.
-std::optional<exporters::ProcessStats> read_process(int pid, bool with_descriptors);
+/// Without its descriptors, and what only its runtime knows.
+std::optional<exporters::ProcessStats> read_process(int pid);
+void add_descriptors(exporters::ProcessStats& stats);
 
 }  // namespace poolwatch::dotnet

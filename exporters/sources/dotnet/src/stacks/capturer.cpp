@@ -29,19 +29,19 @@ Rest rest_between(const WorkerThread& before, const WorkerThread& after) {
 }  // namespace
 
 std::optional<Capture> Capturer::capture(const WorkerThreads& known) {
-  const Clock::time_point now = Clock::now();
-  if (!pauses_.allows(now)) return std::nullopt;
-  const bool traces_requests = lacks_a_path_ && request_tracing_.allows(now);
-  if (!traces_requests && now < next_capture_) return std::nullopt;
-  next_capture_ = now + least_between_captures;
-  if (!traces_requests) return sample(known, nullptr);
+  if (Clock::now() < next_capture_ || !pauses_.allows(Clock::now())) return std::nullopt;
+  next_capture_ = Clock::now() + least_between_captures;
+  std::optional<Capture> plain = sample(known, nullptr);
 
+  const Clock::time_point now = Clock::now();
+  if (!plain || !lacks_a_path_ || !pauses_.allows(now) || !request_tracing_.allows(now)) return plain;
   request_tracing_.spend(now, request_window);
   RequestLog requests;
   const Session session(process_, Purpose::events, RequestLog::providers(),
                         [&](const Event& event) { requests.add(event); });
   std::this_thread::sleep_for(request_window);
-  return sample(known, &requests);
+  std::optional<Capture> traced = sample(known, &requests);
+  return traced ? traced : plain;
 }
 
 std::optional<Capture> Capturer::sample(const WorkerThreads& known, const RequestLog* requests) {

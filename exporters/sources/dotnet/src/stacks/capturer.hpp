@@ -40,8 +40,8 @@ class Capturer {
 
   const Process process_;
   Clock::time_point next_capture_{};
-  /// 0.4% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident.
-  Budget pauses_{250, std::chrono::milliseconds(40)};
+  /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident.
+  Budget pauses_{300, std::chrono::milliseconds(40)};
   /// 2% of one of its processors. In the first seconds of an incident the hot methods are compiled again and
   /// again, and each time needs a rundown.
   Budget rundowns_{50, std::chrono::seconds(1)};

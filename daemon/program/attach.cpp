@@ -1,0 +1,114 @@
+#include "attach.hpp"
+
+#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "admin/admin_port.hpp"
+#include "admin/option_checks.hpp"
+#include "dotnet/roster.hpp"
+#include "http/descriptors.hpp"
+#include "server/lifecycle.hpp"
+#include "server/limits.hpp"
+#include "startup.hpp"
+
+namespace poolwatch::program {
+namespace {
+
+class AttachDaemon {
+ public:
+  explicit AttachDaemon(config::Sources sources) : sources_(std::move(sources)) {}
+
+  int run() {
+    log_warnings(started_with_);
+    if (started_with_.attach.interval < std::chrono::seconds(1)) {
+      log_.write(LogLevel::warn,
+                 "an interval below 1 s also applies to every other reader of the same counters");
+    }
+    serving::raise_descriptor_limit();
+    lifecycle_.handle_signals();
+    scan();  // First, so that a port that answers has its sources.
+    port_.open();
+    log_.write(LogLevel::info, "admin " + port_.url());
+    const std::jthread scanner([this](const std::stop_token& stop) { keep_scanning(stop); });
+    startup_.finish();
+
+    while (lifecycle_.wait() == serving::Lifecycle::Wish::reload) {
+      reload_files();
+      reload_settings();
+    }
+    return 0;
+  }
+
+ private:
+  void keep_scanning(const std::stop_token& stop) {
+    constexpr std::chrono::seconds period{1};
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) scan();
+  }
+
+  void scan() {
+    const dotnet::Roster::News news = roster_.scan();
+    for (const std::string& message : news.messages) log_.write(LogLevel::info, message);
+    for (const auto& source : news.sources) {
+      try {
+        port_.sources().add(source);
+      } catch (const std::exception& error) {
+        log_.write(LogLevel::error, fmt::format("cannot watch {}: {}", source->info().name, error.what()));
+      }
+    }
+    port_.sources().recorders();  // Lets go of those that have ended, also if nobody scrapes.
+  }
+
+  void reload_files() try { port_.reload_files(); } catch (const std::exception& error) {
+    log_.write(LogLevel::error,
+               fmt::format("a file is bad, so what it held before stays in force: {}", error.what()));
+  }
+
+  void reload_settings() try {
+    const config::Config next = config::load(sources_);
+    port_.set_limits(serving::effective_admin_limits(next.server.limits.admin));
+    log_.set_level(next.server.log_level);
+    log_warnings(next);
+    if (const auto names = config::changes_needing_restart(started_with_, next); !names.empty()) {
+      log_.write(LogLevel::warn, fmt::format("a restart is needed to change {}", fmt::join(names, ", ")));
+    }
+    log_.write(LogLevel::info, "reloaded");
+  } catch (const std::exception& error) {
+    log_.write(LogLevel::error, fmt::format("reload failed, nothing changed: {}", error.what()));
+  }
+
+  void log_warnings(const config::Config& loaded) {
+    for (const std::string& warning : loaded.warnings) log_.write(LogLevel::warn, warning);
+  }
+
+  const Startup startup_;
+  const config::Sources sources_;
+  const config::Config started_with_ = config::load(sources_);
+  dotnet::Roster roster_{{started_with_.attach.pids, started_with_.attach.names},
+                         started_with_.attach.interval};
+  serving::Log log_{started_with_.server.log_level, started_with_.server.log_format};
+  serving::Lifecycle lifecycle_{log_};
+  serving::AdminPort port_{
+      serving::admin_options(started_with_.server),
+      log_,
+      {.is_draining = [this] { return lifecycle_.is_stopping(); }, .exports_own_process = false}};
+};
+
+}  // namespace
+
+int attach(config::Sources sources) {
+  // There is no work port whose address the admin port could clash with, and no pool for .NET's variables.
+  sources.flags["--listen"] = "127.0.0.1:0";
+  std::erase_if(sources.environment,
+                [](const auto& variable) { return !variable.first.starts_with("POOLWATCH_"); });
+  return AttachDaemon(std::move(sources)).run();
+}
+
+}  // namespace poolwatch::program

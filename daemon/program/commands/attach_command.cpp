@@ -1,0 +1,22 @@
+#include <memory>
+
+#include "attach.hpp"
+#include "commands/command.hpp"
+
+namespace poolwatch::program {
+
+Command attach_command() {
+  const auto sources = std::make_shared<config::Sources>();
+  std::vector<Option> options = setting_options(
+      *sources, [](const std::string& table) { return table != "pool" && table != "server"; });
+  for (Option& option : options) {
+    if (option.names == "--process-id") option.names.insert(0, "-p,");
+    if (option.names == "--name") option.names.insert(0, "-n,");
+  }
+  return {"attach", "Run the daemon for .NET processes", options,
+          "With neither -p nor -n, it watches every .NET process, as they come and go. Each flag is also a\n"
+          "variable, such as POOLWATCH_INTERVAL, and a key of the file, such as interval under [attach].",
+          [sources] { return attach(*sources); }};
+}
+
+}  // namespace poolwatch::program

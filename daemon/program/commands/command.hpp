@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "config/config.hpp"
+
+/// The commands as the command line shows them. Only main.cpp knows the parser, which is slow to compile.
+namespace poolwatch::program {
+
+struct Option {
+  using Store = std::function<void(const std::string&)>;
+
+  std::string names{};  ///< As "-o,--output".
+  std::string placeholder{};
+  std::string help{};
+  /// A bool is a switch with no value. A vector takes the option several times; otherwise the last one
+  /// counts.
+  std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<std::string>*, Store>
+      target{};
+  std::string group = "Options";
+  bool joins = false;  ///< Repeating it adds to its value, after a comma.
+};
+
+struct Command {
+  std::string name{};
+  std::string help{};
+  std::vector<Option> options{};
+  std::string footer{};
+  /// Owns what the options point to, and returns the exit code. std::invalid_argument is a usage error.
+  std::function<int()> run{};
+};
+
+/// --config, and a flag for each setting of the tables that `takes_table` accepts. It also puts the
+/// environment into `sources`.
+std::vector<Option> setting_options(config::Sources& sources,
+                                    const std::function<bool(const std::string&)>& takes_table);
+
+/// An option whose help ends in its default, if it has one.
+Option text_option(std::string names, std::string placeholder, const std::string& help, std::string& value);
+
+Command serve_command();
+Command check_config_command();
+Command attach_command();
+Command ps_command();
+Command status_command();
+Command stacks_command();
+Command monitor_command();
+Command collect_command();
+
+}  // namespace poolwatch::program

@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+
+#include "http/client.hpp"
+#include "terminal/reporter.hpp"
+#include "text/text.hpp"
+
+namespace poolwatch::terminal {
+namespace {
+
+constexpr std::string_view wrong_port = "Is --url the daemon's admin port?";
+
+/// The API's own explanation, if the body is one of its errors.
+std::string error_in(const std::string& body) {
+  std::error_code broken;
+  const boost::json::value root = boost::json::parse(body, broken);
+  const boost::json::value* error = root.find_pointer("/error", broken);
+  return error != nullptr && error->is_string() ? std::string(error->get_string()) : "";
+}
+
+class DaemonReporter final : public Reporter {
+ public:
+  DaemonReporter(const std::string& url, const Subject& subject)
+      : url_(admin_url(url)), only_source_(subject.source), ca_file_(subject.ca_file) {}
+
+  std::vector<std::string> sources() override {
+    if (!only_source_.empty()) return {only_source_};
+    const program::HttpReply reply = get("/api/sources", timeout_);
+    if (reply.status == 404) return {""};
+    const boost::json::value root = parse(reply, "sources");
+    std::vector<std::string> names;
+    try {
+      for (const auto& source : root.at("sources").as_array())
+        names.emplace_back(source.at("name").as_string());
+    } catch (const std::exception&) {
+      throw failure("the answer is not poolwatch's", wrong_port);
+    }
+    if (names.empty())
+      throw failure("the daemon watches nothing", "`poolwatch ps` lists what it can attach to.");
+    return names;
+  }
+
+  std::string status(const std::string& source) override {
+    return body("/api/status", source, "verdict", timeout_);
+  }
+
+  std::string stacks(const std::string& source) override {
+    constexpr std::chrono::seconds time_to_load_symbols{30};
+    return body("/api/stacks", source, "groups", time_to_load_symbols);
+  }
+
+  std::string address() const override { return program::without_password(url_); }
+  void hurry(std::chrono::seconds timeout) override { timeout_ = timeout; }
+
+ private:
+  NoStatus failure(std::string_view cause, std::string_view hint) const {
+    return NoStatus(fmt::format("no status from {}: {}. {}", address(), cause, hint));
+  }
+
+  program::HttpReply get(const std::string& target, std::chrono::seconds timeout) const try {
+    return program::http_get({.url = url_ + target, .timeout = timeout, .ca_file = ca_file_});
+  } catch (const program::HttpCallError& error) {
+    const bool is_distrusted = std::string_view(error.what()).find("certificate") != std::string_view::npos;
+    throw failure(error.what(),
+                  is_distrusted ? "--ca-file names the authority to trust." : "Is the daemon running?");
+  }
+
+  /// Checks that it is a success, and an object with that key.
+  boost::json::value parse(const program::HttpReply& reply, std::string_view key) const {
+    if (reply.status == 401) {
+      throw failure("it wants a user and a right password",
+                    "Put USER:PASSWORD@ before the host, in --url or in POOLWATCH_URL.");
+    }
+    if (reply.status != 200) {
+      const std::string error = error_in(reply.body);
+      throw failure(fmt::format("the answer was HTTP {}", reply.status), error.empty() ? wrong_port : error);
+    }
+    std::error_code broken;
+    boost::json::value root = boost::json::parse(reply.body, broken);
+    if (root.is_object() && root.get_object().contains(key)) return root;
+    throw failure("the answer is not poolwatch's", wrong_port);
+  }
+
+  std::string body(std::string route, const std::string& source, std::string_view key,
+                   std::chrono::seconds timeout) const {
+    if (!source.empty()) route += "?source=" + boost::urls::encode(source, boost::urls::unreserved_chars);
+    const program::HttpReply reply = get(route, timeout);
+    parse(reply, key);
+    return reply.body;
+  }
+
+  const std::string url_;
+  const std::string only_source_;
+  const std::string ca_file_;
+  std::chrono::seconds timeout_{5};
+};
+
+}  // namespace
+
+std::string admin_url(const std::string& typed) {
+  const std::size_t separator = typed.find("://");
+  const bool has_scheme = separator != std::string::npos;
+  const std::string scheme = has_scheme ? exporters::normalized(typed.substr(0, separator)) : "http";
+  std::string address = exporters::trimmed(has_scheme ? typed.substr(separator + 3) : typed);
+  address.erase(address.find_last_not_of('/') + 1);
+  if (address.empty() || (scheme != "http" && scheme != "https")) {
+    throw std::invalid_argument(fmt::format("--url: \"{}\" is not like http://127.0.0.1:9464, the admin port",
+                                            exporters::printable(program::without_password(typed))));
+  }
+  // Or a part of the password would be taken for the host, and the rest be sent there.
+  if (const std::size_t at = address.rfind('@');
+      at != std::string::npos && address.find_first_of("@/?# ") < at) {
+    throw std::invalid_argument(
+        "--url: percent-encode the user and the password: @ is %40, / is %2F, ? is %3F, # is %23, a blank "
+        "%20");
+  }
+  return scheme + "://" + address;
+}
+
+std::unique_ptr<Reporter> make_daemon_reporter(const std::string& url, const Subject& subject) {
+  return std::make_unique<DaemonReporter>(url, subject);
+}
+
+}  // namespace poolwatch::terminal

@@ -1,0 +1,67 @@
+#include "terminal/each_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <vector>
+
+#include "text/text.hpp"
+
+namespace poolwatch::terminal {
+namespace {
+
+struct Answers {
+  std::vector<std::pair<std::string, Finding>> by_title{};
+  std::vector<NoStatus> failures{};
+};
+
+Answers ask(Reporter& reporter, const std::string& suffix, const auto& examine) try {
+  Answers answers;
+  for (const std::string& source : reporter.sources()) {
+    try {
+      answers.by_title.emplace_back(exporters::trimmed(source + suffix), examine(reporter, source));
+    } catch (const NoStatus& failure) {
+      answers.failures.push_back(failure);
+    }
+  }
+  return answers;
+} catch (const NoStatus& failure) {
+  return {.failures = {failure}};
+}
+
+}  // namespace
+
+int show_each_source(const ShowOptions& options,
+                     const std::function<Finding(Reporter&, const std::string& source)>& examine) try {
+  const auto reporters = open_reporters(options.subject);
+  std::vector<std::future<Answers>> asked;
+  for (const auto& reporter : reporters) {
+    const std::string suffix = reporters.size() > 1 ? " at " + reporter->address() : "";
+    asked.push_back(std::async(std::launch::async, [&, suffix] { return ask(*reporter, suffix, examine); }));
+  }
+
+  int exit_code = 0;
+  Answers all;
+  for (auto& pending : asked) {
+    const Answers answers = pending.get();
+    all.by_title.insert(all.by_title.end(), answers.by_title.begin(), answers.by_title.end());
+    for (const NoStatus& failure : answers.failures) exit_code = report(failure);
+  }
+  const bool has_titles = all.by_title.size() > 1 || exit_code != 0;
+  std::ranges::stable_sort(all.by_title, std::greater(),
+                           [](const auto& entry) { return entry.second.exit_code; });
+
+  std::string_view gap;
+  for (const auto& [title, finding] : all.by_title) {
+    exit_code = std::max(exit_code, finding.exit_code);
+    if (has_titles && !options.json) fmt::print("{}[{}]\n", gap, exporters::printable(title));
+    fmt::print("{}", options.json ? exporters::printable(finding.json) + '\n' : finding.text);
+    gap = "\n";
+  }
+  return exit_code;
+} catch (const NoStatus& error) {
+  return report(error);
+}
+
+}  // namespace poolwatch::terminal

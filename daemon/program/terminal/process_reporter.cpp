@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <future>
+#include <thread>
+
+#include "dotnet/roster.hpp"
+#include "formats/bodies.hpp"
+#include "recording/watchlist.hpp"
+#include "terminal/reporter.hpp"
+
+namespace poolwatch::terminal {
+namespace {
+
+using exporters::Snapshot;
+
+bool has_answered(const Snapshot& snapshot) { return snapshot.pool || snapshot.findings.is_settled; }
+
+bool is_explained(const Snapshot& snapshot) {
+  if (!snapshot.findings.is_settled) return false;
+  if (!snapshot.pool) return true;
+  const exporters::Diagnosis& diagnosis = snapshot.findings.diagnosis;
+  if (diagnosis.verdict == exporters::Verdict::healthy) return true;
+  return diagnosis.culprit && (diagnosis.culprit->site || !diagnosis.culprit->lane.empty());
+}
+
+/// Does for the length of one command what `attach` does, with no port.
+class ProcessReporter final : public Reporter {
+ public:
+  ProcessReporter(const Subject& subject, std::chrono::milliseconds interval)
+      : roster_({subject.pids, subject.names}, interval) {
+    scan();
+    wait_for_all(has_answered);
+    // So that readings at this interval fall between two ticks, and none is counted twice or missed.
+    std::this_thread::sleep_for(interval / 2);
+  }
+
+  std::vector<std::string> sources() override {
+    std::vector<std::string> names;
+    for (const auto& recorder : watched_.recorders()) names.push_back(recorder->info().name);
+    if (names.empty()) throw SubjectEnded("the process has ended");
+    return names;
+  }
+
+  std::string status(const std::string& source) override {
+    const Snapshot snapshot = find(source)->snapshot();
+    if (snapshot.pool) return exporters::status_body(snapshot);
+    const std::string& summary = snapshot.findings.diagnosis.summary;
+    throw NoStatus(summary.substr(summary.find(": ") + 2));
+  }
+
+  std::string stacks(const std::string& source) override {
+    const auto body = std::make_shared<std::promise<std::string>>();
+    std::future<std::string> captured = body->get_future();
+    const auto recorder = find(source);
+    recorder->capture_stacks([body](const auto& stacks, const std::string& reason) {
+      if (stacks) return body->set_value(exporters::stacks_body(*stacks));
+      body->set_exception(std::make_exception_ptr(NoStatus(reason)));
+    });
+    return captured.get();
+  }
+
+  void settle() override { wait_for_all(is_explained); }
+
+ private:
+  void scan() {
+    for (const auto& source : roster_.scan().sources) watched_.add(source);
+  }
+
+  std::shared_ptr<exporters::Recorder> find(const std::string& source) {
+    scan();
+    if (auto recorder = watched_.find(source)) return recorder;
+    throw SubjectEnded(source + " has ended");
+  }
+
+  void wait_for_all(bool (*holds)(const Snapshot&)) {
+    constexpr std::chrono::seconds patience{10};  // A culprit that can be found at all is found by then.
+    constexpr std::chrono::milliseconds between_looks{100};
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!std::ranges::all_of(watched_.snapshots(), holds) && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(between_looks);
+    }
+  }
+
+  dotnet::Roster roster_;
+  exporters::Watchlist watched_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reporter> make_process_reporter(const Subject& subject,
+                                                std::chrono::milliseconds interval) try {
+  return std::make_unique<ProcessReporter>(subject, interval);
+} catch (const dotnet::AttachError& error) {
+  throw NoStatus(error.what());
+}
+
+}  // namespace poolwatch::terminal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "terminal/commands.hpp"
+
+namespace poolwatch::terminal {
+
+/// what() is a whole message for the user.
+class NoStatus : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The process has ended, and no other will take its place.
+class SubjectEnded : public NoStatus {
+ public:
+  using NoStatus::NoStatus;
+};
+
+inline constexpr int no_status_code = 3;
+/// Tells the user, and returns the exit code.
+int report(const NoStatus& error);
+
+/// Gives the bodies of the admin API: from a daemon, or from watching processes itself. Members throw
+/// NoStatus.
+class Reporter {
+ public:
+  virtual ~Reporter() = default;
+
+  /// Never empty. A daemon of 1.0 has one source, whose name is empty.
+  virtual std::vector<std::string> sources() = 0;
+  virtual std::string status(const std::string& source) = 0;
+  virtual std::string stacks(const std::string& source) = 0;
+
+  /// Waits until there has been time for a verdict, and for its culprit.
+  virtual void settle() {}
+  /// Tells its sources from those of other reporters.
+  virtual std::string address() const { return ""; }
+  /// From now on, waits no longer than this for an answer.
+  virtual void hurry(std::chrono::seconds /*timeout*/) {}
+};
+
+/// One for each URL, or one for all processes, which it reads every `interval`. Throws std::invalid_argument
+/// or NoStatus.
+std::vector<std::unique_ptr<Reporter>> open_reporters(
+    const Subject& subject, std::chrono::milliseconds interval = std::chrono::seconds(1));
+
+/// From an admin URL as people type it: the scheme and a final slash are optional. Throws
+/// std::invalid_argument.
+std::string admin_url(const std::string& typed);
+
+std::unique_ptr<Reporter> make_daemon_reporter(const std::string& url, const Subject& subject);
+std::unique_ptr<Reporter> make_process_reporter(const Subject& subject, std::chrono::milliseconds interval);
+
+}  // namespace poolwatch::terminal

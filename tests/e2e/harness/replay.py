@@ -1,0 +1,159 @@
+"""A stand-in for a .NET process, which plays the streams in tests/dotnet/recorded on a diagnostics socket.
+
+Its pool is starved for good: 24 workers are blocked, 11 of them in Routes.BlockOnTaskResult.
+"""
+import contextlib
+import gzip
+import itertools
+import json
+import os
+import re
+import select
+import socket
+import struct
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+RECORDED = Path(__file__).resolve().parents[2] / "dotnet/recorded"
+MAGIC = b"DOTNET_IPC_V1\0"
+
+
+class Replay:
+    """The process, seen from a test. `fault` is "garbage", "mute" (it never answers) or "stale"."""
+
+    def __init__(
+        self, folder: Path, name: str, version: int = 9, fault: str = "", wrapper: tuple[str, ...] = ()
+    ) -> None:
+        self._events = folder / f"events-{time.monotonic_ns()}"
+        self._events.touch()
+        # A process is known by its first argument.
+        (folder / name).unlink(missing_ok=True)
+        (folder / name).symlink_to(sys.executable)
+        self.process = subprocess.Popen(
+            [*wrapper, folder / name, "-I", __file__, str(version), fault, self._events],
+            env={"TMPDIR": str(folder), "PATH": "/usr/bin"}, cwd=RECORDED, stdout=subprocess.PIPE)
+        self.pid = self.process.pid
+
+    def __enter__(self) -> "Replay":
+        assert self.process.stdout and self.process.stdout.readline() == b"ready\n"
+        self.pid = int(Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text() or self.pid)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+    def sessions(self, kind: str) -> list[dict[str, Any]]:
+        """Those of "counters", "stacks" or "rundown" that were ever started."""
+        return [event for event in self._read_events() if event.get("started") == kind]
+
+    def open_sessions(self, kind: str = "") -> int:
+        events = [event for event in self._read_events() if not kind or kind in event.values()]
+        return sum(1 if "started" in event else -1 for event in events)
+
+    def _read_events(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self._events.read_text().splitlines()]
+
+
+def wide(text: str) -> bytes:
+    return text.encode("utf-16-le")
+
+
+def recorded(version: str, kind: str) -> bytes:
+    stream = gzip.decompress((RECORDED / f"patient-{version}-{kind}.nettrace.gz").read_bytes())
+    # A path of the same length that leads to the recorded PDB.
+    return stream.replace(wide("/mnt/apps/Patient/"), wide("./" * 9))
+
+
+def later(events: bytes, nanoseconds: int) -> bytes:
+    """The content of an EventBlock, moved in time. Only its first event has a time of its own."""
+    flags_at = struct.unpack_from("<H", events)[0]
+    numbers_before = sum(count for flag, count in {1: 1, 2: 3, 4: 1, 8: 1}.items() if events[flags_at] & flag)
+    leb128 = re.compile(b"[\x80-\xff]*[\x00-\x7f]")
+    old = next(itertools.islice(leb128.finditer(events, flags_at + 1), numbers_before, None))
+    ticks = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(old[0])) + nanoseconds
+    new = bytes(ticks >> 7 * place & 0x7F | (0x80 if place < 8 else 0) for place in range(9))
+    return events[:old.start()] + new + events[old.end():]
+
+
+def endless_ticks(stream: bytes) -> Iterator[bytes]:
+    """The stream up to its last whole tick, and then that tick again and again, as time passes."""
+    starts = [match.start() for match in re.finditer(b"\x05\x05\x01.{12}[A-Za-z]+Block\x06", stream, re.S)]
+    names = [wide(f"threadpool-{name}") for name in ("thread-count", "queue-length", "completed-items-count")]
+    start, end = [(a, b) for a, b in itertools.pairwise(starts) if all(n in stream[a:b] for n in names)][-1]
+    size_at = stream.index(b"Block\x06", start) + 6
+    events = stream[end - 1 - struct.unpack_from("<I", stream, size_at)[0]:end - 1]
+    offset, began = end, time.monotonic_ns()
+    yield stream[:end]
+    while True:
+        moved = later(events, time.monotonic_ns() - began)
+        head = stream[start:size_at] + struct.pack("<I", len(moved))
+        yield (block := head + bytes(-(offset + len(head)) % 4) + moved + b"\x06")
+        offset += len(block)
+
+
+class Runtime:
+    """The process itself."""
+
+    def __init__(self, version: str, fault: str, events: str) -> None:
+        self._version, self._fault = version, fault
+        self._events = open(events, "a", buffering=1)
+        self._stops: list[threading.Event] = []
+
+    def serve(self) -> None:
+        started = Path("/proc/self/stat").read_text().rsplit(")")[-1].split()[19]
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(f"{os.environ['TMPDIR']}/dotnet-diagnostic-{os.getpid()}-{started}-socket"[:107])
+        threading.Thread(target=threading.Event().wait).start()  # A runtime has more than one thread.
+        if self._fault != "stale":
+            listener.listen()
+        print("ready", flush=True)
+        while self._fault not in ("mute", "stale"):
+            threading.Thread(target=self._answer, args=(listener.accept()[0],)).start()
+        threading.Event().wait()
+
+    def _answer(self, connection: socket.socket) -> None:
+        def reply(payload: bytes, status: int = 0) -> None:
+            connection.sendall(MAGIC + struct.pack("<HBBH", 20 + len(payload), 0xFF, status, 0) + payload)
+
+        with connection, contextlib.suppress(OSError):
+            request = connection.recv(65536)
+            command, payload = tuple(request[16:18]), request[20:]
+            if command == (4, 4):
+                texts = ["command", "Linux", "x64", "Patient", f"{self._version}.0.0+0123abc"]
+                reply(bytes(24) + b"".join(struct.pack("<I", len(t) + 1) + wide(t + "\0") for t in texts))
+            elif command == (2, 1):
+                self._stops[struct.unpack("<Q", payload)[0]].set()
+                reply(payload)
+            elif command == (2, 3) or (command == (2, 4) and self._version != "8"):
+                self._stops.append(stop := threading.Event())
+                reply(struct.pack("<Q", self._stops.index(stop)))
+                self._trace(connection, payload, stop)
+            else:
+                reply(struct.pack("<I", 0x80131385), 0xFF)
+
+    def _trace(self, connection: socket.socket, wanted: bytes, stop: threading.Event) -> None:
+        megabytes, _, is_rundown = struct.unpack_from("<II?", wanted)
+        interval = re.search(rb"IntervalSec=([\d.]+)", wanted.replace(b"\0", b""))
+        kind = "rundown" if is_rundown else "counters" if interval else "stacks"
+        seconds = float(interval[1]) if interval else None
+        self._events.write(json.dumps({"started": kind, "megabytes": megabytes, "interval": seconds}) + "\n")
+        try:
+            stream = recorded(self._version, kind)
+            while not (interval or stop.is_set()):
+                if select.select([connection], [], [], 0.01)[0]:
+                    return  # The client has left.
+            for piece in endless_ticks(stream) if interval else [stream]:
+                connection.sendall(piece[::-1] if self._fault == "garbage" else piece)
+                stop.wait(seconds)
+        finally:
+            self._events.write(json.dumps({"ended": kind}) + "\n")
+
+
+if __name__ == "__main__":
+    Runtime(*sys.argv[1:]).serve()
