@@ -1,6 +1,7 @@
 #include "serve.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <map>
@@ -10,6 +11,7 @@
 #include "http/tls.hpp"
 #include "poolwatch/server.hpp"
 #include "server/limits.hpp"
+#include "startup.hpp"
 #include "workloads/service_model.hpp"
 #include "workloads/work_routes.hpp"
 
@@ -36,6 +38,8 @@ class Daemon {
   }
 
   int run() {
+    server_.start();
+    startup_.finish();
     const int exit_code = server_.run();
     // The workers that outlasted the grace period still use what the destructors would free.
     if (exit_code != 0) std::_Exit(exit_code);
@@ -82,6 +86,7 @@ class Daemon {
     for (const std::string& warning : loaded.warnings) server_.log(LogLevel::warn, warning);
   }
 
+  const Startup startup_;
   const config::Sources& sources_;
   const config::Config started_with_ = config::load(sources_);
   // Before the server, whose handlers use it.
