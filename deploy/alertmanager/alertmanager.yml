@@ -40,6 +40,10 @@ inhibit_rules:
     target_matchers: [*cpu_bound, 'pool = ""']
     equal: [cluster, job, instance]
 
+  - source_matchers: ['alertname = "PoolwatchCpuSaturated"', 'pod != ""']
+    target_matchers: [*cpu_bound, 'pool = ""']
+    equal: [cluster, namespace, pod]
+
   - source_matchers: ['alertname =~ "DotNetThreadPool(Starved|Backlog)"']
     target_matchers: ['alertname = "DotNetThreadPoolGrowing"']
     equal: [cluster, job, instance, pool]

@@ -93,11 +93,15 @@ groups:
 
       # While this holds, the silence of the alerts above proves nothing.
       - alert: PoolwatchNoVerdict
-        expr: group without (verdict) (poolwatch_source_up == 0 or poolwatch_verdict{verdict="unknown"} == 1)
+        expr: |
+          group without (verdict) (poolwatch_source_up == 0 or poolwatch_verdict{verdict="unknown"} == 1)
+          or group without (version) (poolwatch_build_info unless on (job, instance) poolwatch_verdict)
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} ({{ $labels.pool }}): the state of the pool is unknown."
+          summary: >-
+            {{ $labels.instance }}{{ with $labels.pool }} ({{ . }}): the state of the pool is unknown.
+            {{- else }} watches no pool.{{ end }}
           runbook_url: docs/runbook.md#poolwatchnoverdict
 
       - alert: PoolwatchDown

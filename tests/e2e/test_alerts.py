@@ -146,6 +146,8 @@ def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):
         alert("DotNetThreadPoolStarved", "another pod", pod="2"),
         alert("PoolwatchCpuSaturated", "busy", pool="a"),
         alert("PoolwatchRequestsDropped", "busy"),
+        alert("PoolwatchCpuSaturated", "busy sidecar", pool="shop", pod="3"),
+        alert("DotNetThreadPoolCpuBound", "another pod", pod="2"),
         alert("DotNetThreadPoolBacklog", "alone"),
     ]
     muted = [
@@ -155,6 +157,7 @@ def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):
         alert("DotNetThreadPoolStarved", "beside the sidecar", pod="1"),
         alert("DotNetThreadPoolCpuBound", "busy", pool="a"),
         alert("DotNetThreadPoolCpuBound", "busy"),
+        alert("DotNetThreadPoolCpuBound", "beside the busy sidecar", pod="3"),
         alert("PoolwatchRepeatedStalls", "busy", pool="a"),
         alert("DotNetThreadPoolGrowing", "alone"),
     ]

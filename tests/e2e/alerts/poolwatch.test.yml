@@ -124,6 +124,21 @@ tests:
           - {labels: '{alertname="PoolwatchNoVerdict",pool="frozen"}', value: 1}
           - {labels: '{alertname="PoolwatchNoVerdict",pool="unclear"}', value: 1}
 
+  - name: an admin port that has found nothing to watch fires
+    interval: 1m
+    input_series:
+      - {series: 'poolwatch_build_info{instance="blind",version="1"}', values: 1x3}
+      - {series: 'poolwatch_build_info{instance="well",version="1"}', values: 1x3}
+      - {series: 'poolwatch_verdict{instance="well",pool="p",verdict="healthy"}', values: 1x3}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: PoolwatchNoVerdict
+        exp_alerts:
+          - exp_labels: {instance: blind, severity: warning}
+            exp_annotations:
+              summary: blind watches no pool.
+              runbook_url: docs/runbook.md#poolwatchnoverdict
+
   - name: a refused thread fires, but not one of long ago
     interval: 1m
     input_series:
