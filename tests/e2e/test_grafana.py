@@ -18,6 +18,7 @@ DOTNET_PANELS = [panel for panel in PANELS if panel["gridPos"]["y"] > DOTNET_ROW
 VARIABLES = {variable["name"]: variable for variable in DASHBOARD["templating"]["list"]}
 NAME_SETS = ["net9", "net9-total", "legacy", "otel-net8", "dotnet-monitor"]
 ALIASES = "net9,net9-total,legacy"
+WITH_A_RESOURCE = "[[route]]\npath = '/cart'\nsteps = [{lock = 'carts', hold = '1ms'}]"
 
 
 def title(panel):
@@ -30,7 +31,8 @@ def scene(tmp_path_factory):
     with contextlib.ExitStack() as stack:
         daemons = {
             names: stack.enter_context(Daemon(
-                tmp_path_factory.mktemp("daemon"), f"--names={names}", "--policy=dotnet", "--min-threads=2"))
+                tmp_path_factory.mktemp("daemon"), f"--names={names}", "--policy=dotnet", "--min-threads=2",
+                config=WITH_A_RESOURCE))
             for names in [*NAME_SETS, "none", ALIASES]}
         addresses = {names: daemon.admin_address for names, daemon in daemons.items()}
         prometheus = stack.enter_context(
