@@ -10,7 +10,7 @@ RUN cmake --preset release && cmake --build build && cpack --config build/CPackC
 FROM debian:12-slim
 RUN --mount=from=build,source=/package,target=/package \
     apt-get update \
-    && apt-get install --yes --no-install-recommends /package/poolwatch_*.deb \
+    && apt-get install --yes --no-install-recommends /package/poolwatch_*.deb ca-certificates \
     && rm -rf /var/lib/apt/lists/*
 # A volume that is mounted here takes this owner.
 RUN install --directory --owner=65532 --group=65532 /var/lib/poolwatch

@@ -46,6 +46,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME poolwatch)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS procps)  # For the /bin/kill that reloads a unit.
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS ca-certificates)  # To verify HTTPS.
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${debian}/conffiles ${debian}/postinst ${debian}/prerm ${debian}/postrm)
 set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "Watches the thread pools of .NET processes, or serves HTTP on a pool of its
 own. It has Prometheus metrics, alert rules, a dashboard, and a verdict that
@@ -55,8 +56,8 @@ set(boost ${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR})
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libpoolwatch-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
-  libboost${boost}-dev libboost-json${boost}-dev libboost-url${boost}-dev libcrypt-dev libdw-dev libfmt-dev
-  libspdlog-dev libsqlitecpp-dev libssl-dev pkgconf prometheus-cpp-dev zlib1g-dev)
+  libboost${boost}-dev libboost-json${boost}-dev libboost-url${boost}-dev libcrypt-dev libdw-dev libelf-dev
+  libfmt-dev libspdlog-dev libsqlitecpp-dev libssl-dev pkgconf prometheus-cpp-dev zlib1g-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The headers, static libraries and CMake files with which a C++20 program uses
 poolwatch's thread pool, its HTTP server, or its admin port over other pools.")
 

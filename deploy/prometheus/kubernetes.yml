@@ -12,10 +12,12 @@ scrape_configs:
       - role: pod
         selectors:
           - role: pod
-            label: app.kubernetes.io/name=poolwatch
             field: status.phase=Running
     relabel_configs:
-      - {source_labels: [__meta_kubernetes_pod_container_port_name], regex: admin, action: keep}
+      # The daemon's port "admin", and the port "poolwatch" of a sidecar in any pod.
+      - source_labels: [__meta_kubernetes_pod_label_app_kubernetes_io_name, __meta_kubernetes_pod_container_port_name]
+        regex: poolwatch;admin|.*;poolwatch
+        action: keep
       - {source_labels: [__meta_kubernetes_namespace], target_label: namespace}
       - {source_labels: [__meta_kubernetes_pod_name], target_label: pod}
       - {source_labels: [__meta_kubernetes_pod_container_name], target_label: container}
