@@ -83,6 +83,51 @@ TEST(Cause, AResourceThatIsNeverGivenBackIsNamedWithItsTaker) {
   EXPECT_EQ(scene.diagnosis().threads_needed, std::nullopt);
 }
 
+TEST(Cause, AQueueThatFormsLateIsOneAsSoonAsItLasts) {
+  Scene scene(Growth::at_once);
+  scene.report().workers.blocked = 4;
+  scene.stacks = {
+      .groups = {{.count = 4, .lane = "GET /report", .site = site_at(50), .waits_for = WaitsFor{}}}};
+  scene.run(3s);
+  scene.ping().workers.blocked = 1;
+  scene.stacks->groups.push_back(
+      convoy("GET /ping", 1, 20, {WaitKind::lock, "", "", Place{"GET /report", site_at(50)}}));
+  scene.run(300ms);
+  EXPECT_EQ(scene.culprit(), "GET /report") << "each capture may have caught another short wait";
+  scene.stacks->groups.back().blocked_for = 500ms;
+  scene.run(200ms);
+  EXPECT_THAT(scene.diagnosis().advice,
+              HasSubstr("Make GET /report at handle (shop.cpp:50) release the lock"));
+}
+
+TEST(Cause, APoolWithThreadsToSpareStillTellsOfALockThatIsHeldLong) {
+  Scene scene;
+  scene.report().workers.blocked = 2;
+  scene.stacks = {
+      .groups = {convoy("GET /report", 2, 30, {WaitKind::lock, "", "", Place{"GET /ping", site_at(12)}})}};
+  scene.run(2s);
+  EXPECT_THAT(scene.diagnosis().summary + scene.diagnosis().advice, Not(HasSubstr("lock")));
+  scene.stacks->groups[0].blocked_for = 2s;
+  scene.run(200ms);
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy));
+  EXPECT_THAT(scene.diagnosis().summary,
+              HasSubstr("But 2 have been blocked for up to 2.0 s in GET /report at handle (shop.cpp:30), "
+                        "waiting for a lock held by GET /ping"));
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("Make GET /ping at handle (shop.cpp:12) release the lock"));
+}
+
+TEST(Cause, AHealthyPoolTellsOfAFullResourceOnlyOnceNothingComesBack) {
+  Scene scene;
+  scene.pool.resources = {{.name = "db", .capacity = 4, .in_use = 4, .waiters = 1, .full_for = 5ms}};
+  scene.run(2s);
+  EXPECT_THAT(scene.diagnosis().summary + scene.diagnosis().advice, Not(HasSubstr("db")));
+  scene.pool.resources[0].full_for = 12s;
+  scene.run(200ms);
+  EXPECT_THAT(scene.diagnosis().summary,
+              HasSubstr("All 4 of \"db\" are taken; none has come back for 12 s."));
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("give \"db\" back sooner"));
+}
+
 TEST(Cause, TheCureIsNotGuessedFromAKernelFunction) {
   Scene scene;
   scene.stall(6);

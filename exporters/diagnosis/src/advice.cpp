@@ -10,6 +10,7 @@
 #include "demand.hpp"
 #include "diagnosis/phrases.hpp"
 #include "summary.hpp"
+#include "symptom.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::exporters {
@@ -52,26 +53,46 @@ const ResourceObservation* resource_that_runs_out(const Evidence& evidence, doub
   return found == pool.resources.end() ? nullptr : &*found;
 }
 
+constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
+
+Advice for_holder(std::string_view holder, const WaitsFor& wait) {
+  const std::string what = wait.name.empty() ? "the lock" : fmt::format("\"{}\"", printable(wait.name));
+  if (wait.kind != WaitKind::lock)
+    return {fmt::format("Make {} give {} back sooner. {}", holder, what, no_threads)};
+  const std::string when = wait.peer.empty() ? "sooner" : "before it calls " + printable(wait.peer);
+  return {fmt::format("Make {} release {} {}. {}", holder, what, when, no_threads)};
+}
+
 Advice for_resource(const ResourceObservation& resource) {
-  const std::string holder = resource.holders.empty() ? "its users" : phrase(resource.holders.front().place);
-  return {
-      fmt::format("Make {} give \"{}\" back sooner. More threads will not help: they would wait for it too.",
-                  holder, printable(resource.name))};
+  return for_holder(resource.holders.empty() ? "its users" : phrase(resource.holders.front().place),
+                    {.kind = resource.kind, .name = resource.name});
 }
 
 Advice for_convoy(const Culprit& culprit, const WaitsFor& wait, SourceKind source) {
-  constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
   if (source == SourceKind::dotnet)
     return {fmt::format("{} {}", as_command(cure(wait.kind, source)), no_threads)};
-  if (!wait.holder) {
-    return {fmt::format("Shorten the wait in {}, where workers queue for one thing. {}",
-                        phrase(Place{culprit.lane, culprit.site}), no_threads)};
+  if (wait.holder) return for_holder(phrase(*wait.holder), wait);
+  return {fmt::format("Shorten the wait in {}, where workers queue for one thing. {}",
+                      phrase(Place{culprit.lane, culprit.site}), no_threads)};
+}
+
+Advice when_healthy(const Sample& sample) {
+  if (sample.stacks && sample.stacks->deadlocks.empty()) {
+    const auto group = std::ranges::find_if(sample.stacks->groups, is_lasting_convoy);
+    const auto wait = group == sample.stacks->groups.end() ? std::nullopt : group->waits_for;
+    if (wait && wait->holder) return for_holder(phrase(*wait->holder), *wait);
   }
-  const std::string what = wait.name.empty() ? "the lock" : fmt::format("\"{}\"", printable(wait.name));
-  const std::string when = wait.kind == WaitKind::lock && !wait.peer.empty()
-                               ? "before it calls " + printable(wait.peer)
-                               : "sooner";
-  return {fmt::format("Make {} release {} {}. {}", phrase(*wait.holder), what, when, no_threads)};
+  for (const ResourceObservation& resource : sample.pool.resources) {
+    if (is_stalled(resource) && resource.waiters > 0) return for_resource(resource);
+  }
+  return {"If the service is slow, it is not the pool."};
+}
+
+Advice when_stuck(const Evidence& evidence) {
+  const auto wait = evidence.culprit ? evidence.culprit->waits_for : std::nullopt;
+  if (wait && wait->holder) return for_holder(phrase(*wait->holder), *wait);
+  if (const auto* resource = resource_that_runs_out(evidence, 1)) return for_resource(*resource);
+  return {"Give that work a time limit: it keeps its worker until it ends."};
 }
 
 Advice when_cpu_saturated(const Sample& sample) {
@@ -161,16 +182,14 @@ Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source
 
 Advice advise(const Evidence& evidence, Verdict verdict, SourceKind source) {
   const Sample& last = evidence.last();
-  if (verdict == Verdict::healthy) return {"If the service is slow, it is not the pool."};
+  if (verdict == Verdict::healthy) return when_healthy(last);
   if (last.stacks && !last.stacks->deadlocks.empty()) {
     return {"Take these locks in the same order everywhere. No number of threads frees these workers."};
   }
   switch (verdict) {
     case Verdict::unknown: return {"Look at where the workers are, with poolwatch stacks."};
     case Verdict::cpu_saturated: return when_cpu_saturated(last);
-    case Verdict::stuck:
-      if (const auto* resource = resource_that_runs_out(evidence, 1)) return for_resource(*resource);
-      return {"Give that work a time limit: it keeps its worker until it ends."};
+    case Verdict::stuck: return when_stuck(evidence);
     default: return when_blocked(evidence, verdict, source);
   }
 }

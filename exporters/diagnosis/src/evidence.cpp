@@ -43,11 +43,12 @@ const LaneObservation* guiltiest_lane(const Evidence& evidence, Verdict verdict,
 /// The workers at one site, over all the captures.
 struct Suspect {
   Place place{};
-  double workers = 0;       ///< On average.
-  double convoy_share = 0;  ///< Of the captures.
+  double workers = 0;         ///< On average.
+  double convoy_share = 0;    ///< Of the captures.
+  bool convoy_lasts = false;  ///< In the last capture, and in the same wait as in one before.
   std::vector<WaitsFor> waits{};
 
-  bool is_convoy() const { return convoy_share > 0.5; }
+  bool is_convoy() const { return convoy_lasts || convoy_share > 0.5; }
 
   /// A lock changes hands, so one capture may show a holder that has it only briefly.
   std::optional<WaitsFor> usual_wait() const {
@@ -82,6 +83,8 @@ std::vector<Suspect> find_suspects(const Evidence& evidence, const Rules& rules,
       suspect.place = {group.lane, group.site};
       suspect.workers += group.count * share;
       suspect.convoy_share += group.is_convoy ? share : 0;
+      suspect.convoy_lasts |=
+          sample == captures.back() && group.is_convoy && group.blocked_for > rules.thresholds.wait;
       if (group.waits_for) suspect.waits.push_back(*group.waits_for);
     }
   }

@@ -24,7 +24,9 @@ std::span<const StackGroup> groups_of(const Sample& sample) {
 }
 
 bool is_culprits(const StackGroup& group, const Culprit& culprit) {
-  return group.lane == culprit.lane && group.site == culprit.site;
+  // One that was found before any capture has only its lane.
+  const bool is_whole_lane = !culprit.lane.empty() && !culprit.site && !culprit.waits_for;
+  return group.lane == culprit.lane && (group.site == culprit.site || is_whole_lane);
 }
 
 /// As "GET /report (report.cpp:88)".
@@ -134,17 +136,28 @@ void add_other_convoys(std::vector<std::string>& sentences, const Stacks& stacks
   }
 }
 
-void add_full_resources(std::vector<std::string>& sentences, const Observation& pool) {
+void add_lasting_convoy(std::vector<std::string>& sentences, const Stacks& stacks) {
+  const auto group = std::ranges::find_if(stacks.groups, is_lasting_convoy);
+  if (group == stacks.groups.end()) return;
+  sentences.push_back(fmt::format("But {} been blocked for up to {} in {}, {}",
+                                  group->count == 1 ? "1 has" : fmt::format("{} have", group->count),
+                                  spoken(group->blocked_for), phrase(Place{group->lane, group->site}),
+                                  phrase(group->waits_for.value_or(WaitsFor()))));
+}
+
+void add_full_resources(std::vector<std::string>& sentences, const Observation& pool, Verdict verdict) {
   const std::size_t most = sentences.size() + most_remarks;
   for (const ResourceObservation& resource : pool.resources) {
     const bool is_exhausted = resource.kind != WaitKind::lock && resource.full_for && resource.waiters > 0;
-    if (!is_exhausted || sentences.size() == most) continue;
+    const bool matters = is_stalled(resource) || (is_exhausted && verdict != Verdict::healthy);
+    if (!matters || sentences.size() == most) continue;
     std::string text = fmt::format("All {} of \"{}\" are taken", resource.in_use, printable(resource.name));
     if (!resource.holders.empty()) {
       text +=
           fmt::format(", {} by {}", resource.holders.front().count, phrase(resource.holders.front().place));
     }
-    sentences.push_back(fmt::format("{}; none has come back for {}", text, spoken(*resource.full_for)));
+    if (is_stalled(resource)) text += "; none has come back for " + spoken(*resource.full_for);
+    sentences.push_back(std::move(text));
   }
 }
 
@@ -164,8 +177,10 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
   if (sample.stacks && diagnosis.verdict != Verdict::healthy) {
     add_deadlocks(sentences, *sample.stacks);
     if (sample.stacks->deadlocks.empty()) add_other_convoys(sentences, *sample.stacks, culprit);
+  } else if (sample.stacks) {
+    add_lasting_convoy(sentences, *sample.stacks);
   }
-  add_full_resources(sentences, pool);
+  add_full_resources(sentences, pool, diagnosis.verdict);
   if (work_waits(diagnosis.verdict)) {
     sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + spoken(*pool.oldest_queued_age)
                                                : counted(pool.queued, "item") + " queued");

@@ -15,6 +15,8 @@ constexpr double idle_cpu_percent = 15;
 constexpr int runnable_per_blocked = 4;
 /// A handler that ends this soon after its deadline was only slow.
 constexpr std::chrono::milliseconds overdue_grace{500};
+/// Longer than any lock or connection is held in passing.
+constexpr std::chrono::seconds long_hold{1};
 
 /// As many runnable workers as a pool aims for when nothing blocks.
 int full_strength(const Observation& pool) {
@@ -84,6 +86,14 @@ bool is_stuck(const StackGroup& group, const Stacks& stacks, const Thresholds& t
   };
   return group.waits_for &&
          (group.blocked_for >= thresholds.stuck || std::ranges::any_of(stacks.deadlocks, has_group));
+}
+
+bool is_lasting_convoy(const StackGroup& group) {
+  return group.is_convoy && group.waits_for && group.waits_for->holder && group.blocked_for >= long_hold;
+}
+
+bool is_stalled(const ResourceObservation& resource) {
+  return resource.kind != WaitKind::lock && resource.full_for >= long_hold;
 }
 
 Verdict classify(const Sample& sample, const Thresholds& thresholds) {

@@ -4,6 +4,12 @@
 
 namespace poolwatch::exporters {
 
+// These are told under any verdict, since a pool with threads to spare hides them.
+/// Workers have queued behind one holder for a second.
+bool is_lasting_convoy(const StackGroup& group);
+/// All of its units are taken, and none has come back for a second.
+bool is_stalled(const ResourceObservation& resource);
+
 /// The verdict that this sample would get alone.
 Verdict classify(const Sample& sample, const Thresholds& thresholds);
 
