@@ -1,8 +1,10 @@
 """The metrics, as Prometheus and its linter see them."""
 import re
+import socket
 import subprocess
 
 from harness import REPOSITORY, SANITIZED, eventually
+from harness.every_metric import scrape_every_metric
 
 ALL_SETS = "--names=net9,net9-total,legacy,otel-net8,dotnet-monitor"
 
@@ -53,10 +55,8 @@ def test_promtool_objects_only_to_borrowed_gauges_that_end_in_count(start_daemon
         assert re.fullmatch(r'(?!poolwatch_)\w+_count non-histogram .* "_count" suffix', line)
 
 
-def test_the_manual_lists_every_metric(start_daemon):
-    daemon = start_daemon(ALL_SETS)
-    daemon.get("/work/noop")
-    exported = set(eventually(daemon.metrics, lambda now: "http_requests_received_total" in now).types)
+def test_the_manual_lists_every_metric(tmp_path):
+    exported = set(scrape_every_metric(tmp_path).types)
     manual = (REPOSITORY / "docs/metrics.md").read_text()
     listed = set(re.findall(r"`((?:poolwatch|dotnet|system|process|http|kestrel)\w*_\w+)[`{]", manual))
     label_names = {"http_request_method", "http_response_status_code", "http_route"}
@@ -74,3 +74,33 @@ def test_requests_reach_the_lanes_histograms_and_every_series_has_the_constant_l
     assert metrics.value("poolwatch_lane_run_seconds_bucket", lane=lane, le="0.025") == 0
     assert metrics.value("http_server_request_duration_seconds_count", http_route="/work/sleep") == 3
     assert {sample.labels.get("region") for sample in metrics.samples} == {'eu "west"'}
+
+
+def test_the_configs_permits_locks_and_upstreams_are_resources(start_daemon, park, cleanup):
+    silent = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    daemon = start_daemon("--shutdown-grace=0s", "--request-timeout=2m", "--processor-count=2", config=f"""
+        permits.db = 2
+        upstream.tax = {{ url = "http://127.0.0.1:{silent.getsockname()[1]}/", timeout = "1m" }}
+        route = [{{ path = "/db", steps = [{{ permit = "db", hold = "1m", wait = "hidden" }}] }},
+                 {{ path = "/ledger", steps = [{{ lock = "ledger", hold = "1m", wait = "await" }}] }},
+                 {{ path = "/tax", steps = [{{ call = "tax", wait = "await" }}] }}]""")
+    callers = [park(daemon, "/db", 7), park(daemon, "/ledger", 3), park(daemon, "/tax", 4)]
+
+    def by_resource(name):
+        return {one.labels["resource"]: one.value for one in daemon.metrics().select(f"poolwatch_resource_{name}")}
+
+    eventually(lambda: by_resource("waiters"), lambda found: found == {"db": 5, "ledger": 2, "tax": 0})
+    eventually(lambda: by_resource("in_use"), lambda found: found == {"db": 2, "ledger": 1, "tax": 4})
+    assert by_resource("acquired_total") == {"db": 2, "ledger": 1, "tax": 4}
+    assert by_resource("capacity") == {"db": 2, "ledger": 1}
+
+    status = eventually(daemon.status, lambda now: 'waiting for "db" held by GET /db' in now["summary"])
+    assert status["threads_needed"] is None and '"db"' in status["advice"]
+    callers[1].reset()
+    eventually(lambda: (by_resource("in_use")["ledger"], by_resource("waiters")["ledger"]) == (0, 0))
+    assert by_resource("wait_seconds_total")["ledger"] > 0
+
+
+def test_a_constant_label_of_release_1_0_keeps_its_name_beside_a_newer_one_of_ours(start_daemon):
+    daemon = start_daemon(config='metrics.labels.kind = "canary"')
+    assert daemon.metrics().value("poolwatch_source_info", kind="canary", exported_kind="pool") == 1

@@ -4,6 +4,7 @@ import re
 import tomllib
 
 from harness import REPOSITORY, eventually, request, run_poolwatch
+from harness.every_metric import scrape_every_metric
 
 RELEASED = REPOSITORY / "tests/program/released"
 
@@ -47,11 +48,8 @@ def test_routes(start_daemon):
         assert response.status == 200, line
 
 
-def test_metric_names_types_and_labels(start_daemon):
-    daemon = start_daemon("--names=net9,net9-total,legacy,otel-net8,dotnet-monitor")
-    daemon.get("/work/noop")
-    assert daemon.get("/work/noop").status == 200  # By now the first has been counted.
-    metrics = daemon.metrics()
+def test_metric_names_types_and_labels(tmp_path):
+    metrics = scrape_every_metric(tmp_path)
 
     def describe(name, kind):
         samples = metrics.select(f"{name}_count" if kind == "histogram" else name)

@@ -120,7 +120,8 @@ TEST(Metrics, WhatASourceDoesNotKnowHasNoSeries) {
   const std::string text = prometheus::TextSerializer().Serialize(std::move(families).take());
   EXPECT_EQ(value_of(text, R"(dotnet_thread_pool_thread_count{pool="shop"})"), 3);
   EXPECT_EQ(value_of(text, R"(process_resident_memory_bytes{pool="shop"})"), 5000);
-  EXPECT_THAT(text, ::testing::Not(::testing::ContainsRegex("oldest_queued|poolwatch_max_threads|poolwatch_workers")));
+  EXPECT_THAT(text, ::testing::Not(
+                        ::testing::ContainsRegex("oldest_queued|poolwatch_max_threads|poolwatch_workers")));
   EXPECT_EQ(value_of(text, R"(poolwatch_source_up{pool="gone"})"), 0);
   EXPECT_EQ(value_of(text, R"(poolwatch_verdict{pool="gone",verdict="unknown"})"), 1);
   EXPECT_EQ(occurrences(text, R"(queue_length{pool="gone"})"), 0);
@@ -135,6 +136,10 @@ TEST(Metrics, ConstantLabelsAreOnEverySeriesAndCannotCollide) {
     }
   }
   names.erase("region");
+  for (const char* newer : {"kind", "resource", "origin", "site"}) {
+    EXPECT_NO_THROW(check_constant_labels({{newer, "x"}})) << "release 1.0 took " << newer;
+    names.erase(newer);
+  }
   for (const std::string& name : names) {
     EXPECT_THROW(check_constant_labels({{name, "x"}}), std::invalid_argument) << name;
   }

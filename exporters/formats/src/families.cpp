@@ -8,11 +8,15 @@
 namespace poolwatch::exporters {
 
 Families::Families(NameSets sets, const ConstantLabels& constant_labels) : sets_(sets) {
-  for (const auto& [name, value] : constant_labels) constant_labels_.push_back(make_label(name, value));
+  for (const auto& [name, value] : constant_labels) constant_labels_.push_back({name, valid_utf8(value)});
 }
 
-prometheus::ClientMetric::Label Families::make_label(std::string_view name, std::string_view value) {
-  return {std::string(name), valid_utf8(value)};
+prometheus::ClientMetric::Label Families::own_label(std::string_view name, std::string_view value) const {
+  prometheus::ClientMetric::Label label{std::string(name), valid_utf8(value)};
+  while (std::ranges::count(constant_labels_, label.name, &prometheus::ClientMetric::Label::name) > 0) {
+    label.name.insert(0, "exported_");
+  }
+  return label;
 }
 
 prometheus::ClientMetric& Families::add_series(std::string_view name, prometheus::MetricType type,
@@ -21,7 +25,7 @@ prometheus::ClientMetric& Families::add_series(std::string_view name, prometheus
   if (is_new) families_.push_back({std::string(name), std::string(help), type, {}});
   prometheus::ClientMetric& series = families_[entry->second].metric.emplace_back();
   series.label = constant_labels_;
-  for (const auto& label : labels) series.label.push_back(make_label(label.name, label.value));
+  for (const auto& label : labels) series.label.push_back(own_label(label.name, label.value));
   return series;
 }
 

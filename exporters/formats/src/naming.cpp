@@ -41,11 +41,11 @@ std::optional<std::string> name_sets_warning(NameSets sets) {
 }
 
 void check_constant_labels(const ConstantLabels& labels) {
+  // Those of release 1.0. One more would refuse a config that works, so later labels give way in a clash.
   const auto taken = split(
-      "block code cpu_mode error_type event http_request_method http_response_status_code http_route kind "
-      "lane "
-      "le method network_protocol_version outcome policy pool quantile reason resource state url_scheme "
-      "verdict version",
+      "block code cpu_mode error_type event http_request_method http_response_status_code http_route lane "
+      "le method network_protocol_version outcome policy pool quantile reason state url_scheme verdict "
+      "version",
       ' ');
   for (const auto& [name, value] : labels) {
     // The rule for labels less their colon, since the library's own check of labels differs between versions.

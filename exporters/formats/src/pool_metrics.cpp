@@ -1,3 +1,4 @@
+#include "diagnosis/phrases.hpp"
 #include "formats/catalog.hpp"
 
 namespace poolwatch::exporters {
@@ -102,6 +103,18 @@ constexpr Metric<Snapshot> diagnosis_metrics[]{
      [](auto& now) { return only(now.findings.pauses); }},
 };
 
+constexpr Metric<Culprit> culprit_metrics[]{
+    {always, "poolwatch_culprit_info", gauge, "Where the work to blame comes from, and where it is.",
+     [](auto& /*culprit*/) { return only(1); }},
+};
+
+Labels labels_of(const Culprit& culprit, const std::string& pool) {
+  return {{"pool", pool},
+          {"lane", culprit.lane},
+          {"origin", culprit.origin},
+          {"site", culprit.site ? phrase(*culprit.site) : ""}};
+}
+
 constexpr Metric<LaneObservation> lane_metrics[]{
     {always, "poolwatch_lane_queue_length", gauge, "The lane's items that wait.",
      [](auto& lane) { return only(lane.queued); }},
@@ -147,6 +160,9 @@ constexpr Metric<ResourceObservation> resource_metrics[]{
 void add_pool_metrics(Families& families, const Snapshot& snapshot) {
   const Labels pool_labels{{"pool", snapshot.source.name}};
   families.add(diagnosis_metrics, snapshot, pool_labels);
+  if (const auto& culprit = snapshot.findings.diagnosis.culprit) {
+    families.add(culprit_metrics, *culprit, labels_of(*culprit, snapshot.source.name));
+  }
   if (!snapshot.pool) return;
   families.add(pool_metrics, *snapshot.pool, pool_labels);
   for (const LaneObservation& lane : snapshot.pool->lanes) {

@@ -73,7 +73,7 @@ class Families {
       if (!wants(metric.sets)) continue;
       for (const Reading& reading : metric.read(source)) {
         prometheus::ClientMetric& series = add_series(metric.name, metric.type, metric.help, labels);
-        if (!metric.label.empty()) series.label.push_back(make_label(metric.label, reading.label));
+        if (!metric.label.empty()) series.label.push_back(own_label(metric.label, reading.label));
         series.counter.value = series.gauge.value = reading.value;
       }
     }
@@ -88,7 +88,8 @@ class Families {
   std::vector<prometheus::MetricFamily> take() && { return std::move(families_); }
 
  private:
-  static prometheus::ClientMetric::Label make_label(std::string_view name, std::string_view value);
+  /// Named exported_NAME if a constant label has the name, as Prometheus does in a clash.
+  prometheus::ClientMetric::Label own_label(std::string_view name, std::string_view value) const;
   bool wants(NameSets sets) const { return sets == always || (sets & sets_) != 0; }
   prometheus::ClientMetric& add_series(std::string_view name, prometheus::MetricType type,
                                        std::string_view help, const Labels& labels);
