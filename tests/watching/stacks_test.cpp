@@ -19,9 +19,11 @@ class CompiledWaits : public ::testing::TestWithParam<shop::Waits (*)()> {};
 TEST_P(CompiledWaits, EachHasItsLineItsKindAndItsPeer) {
   using enum WaitKind;
   const std::map<std::string, WaitKind> kinds{
-      {"sleep", sleep},      {"mutex", lock},     {"writer", lock},     {"reader", lock},   {"future", task},
-      {"semaphore", permit}, {"file lock", lock}, {"condition", other}, {"socket", socket}, {"pipe", file},
-      {"old frames", file},  {"poll", socket},    {"select", socket},   {"epoll", socket}};
+      {"sleep", sleep},    {"mutex", lock},      {"writer", lock},
+      {"reader", lock},    {"future", task},     {"semaphore", permit},
+      {"file lock", lock}, {"condition", other}, {"socket", socket},
+      {"pipe", file},      {"old frames", file}, {"poll", socket},
+      {"select", socket},  {"epoll", socket},    {"old frames, by pointer", file}};
   const shop::Waits waits = GetParam()();
   std::map<std::string, Scene> scenes;
   for (const auto& [name, wait] : waits) scenes[name].enter(wait);
@@ -44,8 +46,10 @@ TEST_P(CompiledWaits, EachHasItsLineItsKindAndItsPeer) {
     EXPECT_THAT(group.site->function, ::testing::StartsWith("shop::"));
     EXPECT_EQ(group.waits_for->peer, kind == socket ? scene.peer : "");
     EXPECT_EQ(group.waits_for->name, name == "file lock" ? scene.path : kind == file ? "pipe" : "");
-    EXPECT_THAT(group.frames, Contains(Field(&Site::function, HasSubstr("Scene::enter"))));
-    EXPECT_THAT(group.frames, Not(Contains(Field(&Site::function, "shop::recurse"))));
+    std::string functions;
+    for (const Site& frame : group.frames) functions += frame.function + ' ';
+    EXPECT_THAT(functions, HasSubstr("Scene::enter"));
+    EXPECT_THAT(functions, Not(HasSubstr("shop::recurse")));
   }
 }
 

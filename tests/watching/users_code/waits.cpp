@@ -40,6 +40,13 @@ constexpr int line_of_read_over_old_frames = __LINE__ + 3;
   things.passed += static_cast<int>(read(things.pipe, never_written.data(), 1));
 }
 
+[[gnu::noinline]] void call_through_a_pointer(Things& things) {
+  void (*volatile const function)(Things&) = read_over_old_frames;
+  recurse(things, 9);
+  function(things);
+  ++things.passed;
+}
+
 /// As libcurl does: beside a descriptor that would only wake it, and with a timeout.
 constexpr int line_of_poll = __LINE__ + 3;
 void poll_in_turns(Things& things) {
@@ -87,6 +94,7 @@ Waits COMPILED_AS() {
       {"pipe", {line_of_read_into_alloca, read_into_alloca}},
       {"old frames", {line_of_read_over_old_frames,
                       [](Things& the) { recurse(the, 9); read_over_old_frames(the); ++the.passed; }}},
+      {"old frames, by pointer", {line_of_read_over_old_frames, call_through_a_pointer}},
       {"poll", {line_of_poll, poll_in_turns}},
       {"select", {line_of_select, select_socket}},
       {"epoll", {line_of_epoll, epoll_socket}}};

@@ -93,7 +93,7 @@ std::optional<Symbol> Modules::symbol_at(MemoryAddress address) const {
   const char* name = dwfl_module_addrinfo(at(address), address, &offset, &entry, nullptr, nullptr, nullptr);
   // Failing a function, libdw offers the nearest label.
   if (name == nullptr || offset >= entry.st_size) return std::nullopt;
-  return Symbol{name, address - offset};
+  return Symbol{name, address - offset, entry.st_size};
 }
 
 }  // namespace poolwatch::exporters

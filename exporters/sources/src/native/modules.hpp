@@ -22,6 +22,7 @@ ModuleKind kind_of(Dwfl_Module* module);
 struct Symbol {
   const char* name = nullptr;
   MemoryAddress start = 0;
+  std::uint64_t size = 0;
 };
 
 /// A libdw session over the modules that were loaded when it was made. It opens each when first asked about.

@@ -1,7 +1,8 @@
 // The kernel gives a sleeping thread's stack pointer and program counter, but not its frame pointer, rbp. A
 // function that addresses its frame through rbp ends the walk, unless one that it called has saved rbp. We
 // then look for its frame record (the caller's rbp, and a return address) and keep the guess only if the walk
-// goes on from there to the start of the thread.
+// goes on from there, by real calls, to the start of the thread. The danger is the records that earlier calls
+// have left in locals that were never written.
 
 #include "native/unwinder.hpp"
 
@@ -11,7 +12,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
+#include <span>
 #include <stdexcept>
 
 namespace poolwatch::exporters {
@@ -48,6 +51,22 @@ std::optional<MemoryAddress> target_of_call_before(MemoryAddress address) {
   };
   if (std::ranges::adjacent_find(*code, is_indirect) != code->end()) return 0;
   return std::nullopt;
+}
+
+/// Whether the caller has a direct jump to the callee, as a tail call is.
+bool has_jump(const Symbol& caller, const Symbol& callee) {
+  constexpr std::uint8_t long_jump = 0xE9;   // Then a 32-bit distance.
+  constexpr std::uint8_t short_jump = 0xEB;  // Then an 8-bit one.
+  std::vector<std::uint8_t> code(caller.size + sizeof(std::int32_t));
+  if (!read_memory(caller.start, std::as_writable_bytes(std::span(code).first(caller.size)))) return false;
+  for (std::size_t at = 0; at < caller.size; ++at) {
+    std::int32_t distance = 0;
+    std::memcpy(&distance, &code[at + 1], sizeof distance);
+    const MemoryAddress here = caller.start + at;
+    if (code[at] == long_jump && here + 5 + distance == callee.start) return true;
+    if (code[at] == short_jump && here + 2 + static_cast<std::int8_t>(distance) == callee.start) return true;
+  }
+  return false;
 }
 
 MemoryAddress outermost_address(const StackCopy& stack, const Walk& walk) {
@@ -93,7 +112,10 @@ Walk Unwinder::walk(StackCopy& stack) {
   if (certain.is_complete || certain.calls.size() == most_calls) return certain;
   for (const MemoryAddress frame_pointer : likely_frame_pointers(stack, certain)) {
     Walk guessed = attempt(stack, frame_pointer);
-    if (guessed.is_complete || guessed.calls.size() == most_calls) return guessed;
+    // Where it has no table, libdw follows frame pointers through anything.
+    const auto is_real = [this](const Walk::Call& call) { return follows_a_call(call.returns_to); };
+    const bool is_whole = guessed.is_complete || guessed.calls.size() == most_calls;
+    if (is_whole && std::ranges::all_of(guessed.calls, is_real)) return guessed;
   }
   return certain;
 }
@@ -124,15 +146,26 @@ std::vector<MemoryAddress> Unwinder::likely_frame_pointers(StackCopy& stack, con
     const auto returns_to = stack.word_at(record + word_size);
     if (!returns_to) break;
     const auto target = modules_.at(*returns_to) ? target_of_call_before(*returns_to) : std::nullopt;
-    if (!target) continue;
+    if (!target || (function && !may_lead_to(*target, *function))) continue;
     records.push_back(record);
     if (function && target == function->start) {
-      // The nearer ones are left over from earlier calls, in locals that were never written.
+      // The nearer ones are left over.
       std::rotate(records.begin(), records.end() - 1, records.end());
       break;
     }
   }
   return records;
+}
+
+// A target with no symbol is a pointer's or a stub's, and may be anything.
+bool Unwinder::may_lead_to(MemoryAddress target, const Symbol& function) const {
+  if (target == function.start || modules_.at(target) == nullptr) return true;
+  const auto called = modules_.symbol_at(target);
+  return !called || called->start == function.start || has_jump(*called, function);
+}
+
+bool Unwinder::follows_a_call(MemoryAddress address) const {
+  return modules_.at(address) != nullptr && target_of_call_before(address).has_value();
 }
 
 // The tables of such a function say that it has no return address. libdw also ends a walk without an error
