@@ -1,10 +1,11 @@
 """The tree that was just built, as users get it: installed or fetched."""
 import os
 import subprocess
+import sys
 
 import pytest
 
-from harness import BINARY, PATIENCE, REPOSITORY, SANITIZED, eventually, free_port, request
+from harness import BINARY, PATIENCE, REPOSITORY, SANITIZED, Metrics, eventually, free_port, request
 from harness.client import answers
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is never installed")
@@ -50,6 +51,39 @@ def test_a_consumer_builds_against_the_installed_package_and_runs(prefix, tmp_pa
     assert request(port, "/first-metric").text.isidentifier()
     service.terminate()
     assert service.wait(PATIENCE) == 0
+
+
+# Prints the plugin's admin port, and lets it end at the end of the input.
+PLUGIN_HOST = """
+import ctypes, sys
+@ctypes.CFUNCTYPE(None, ctypes.c_int)
+def look(port):
+    print(port, flush=True)
+    sys.stdin.read()
+ctypes.CDLL(sys.argv[1]).run(look)
+"""
+
+
+def test_release_1_1_builds_into_programs_and_into_a_shared_object(prefix, tmp_path, cleanup):
+    run("cmake", "-GNinja", "-S", CONSUMER / "1.1", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DCMAKE_CXX_FLAGS=-g1")
+    run("cmake", "--build", tmp_path)
+    for program in tmp_path.glob("*_consumer"):
+        run(program, timeout=PATIENCE)
+
+    host = cleanup.enter_context(subprocess.Popen(
+        [sys.executable, "-c", PLUGIN_HOST, tmp_path / "libplugin.so"],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+    cleanup.callback(host.kill)
+    port = int(host.stdout.readline())
+    status = eventually(lambda: request(port, "/api/status").json(), lambda now: now["verdict"] == "stuck")
+    assert status["culprit"]["site"]["file"] == "plugin.cpp"
+    metrics = Metrics(request(port, "/metrics").text)
+    assert metrics.value("poolwatch_resource_in_use", pool="theirs", resource="db", region="west") == 1
+    assert metrics.value("poolwatch_verdict", pool="ours", verdict="healthy") == 1
+    assert metrics.value("plugin_loads_total") == 1
+    host.stdin.close()
+    assert host.wait(PATIENCE) == 0
 
 
 def test_the_installed_pool_needs_no_other_package(prefix, tmp_path):

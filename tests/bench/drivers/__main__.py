@@ -38,6 +38,7 @@ def measure(arguments: list[str]) -> None:
         "idle": lambda: daemon_costs.idle(options.rounds),
         "tree": lambda: daemon_costs.tree(options.rounds),
         "watching": lambda: watching.measure(options.rounds),
+        "causes": lambda: watching.causes(options.rounds),
         "incidents": lambda: incidents.measure(options.incidents),
     }
     cli = parser("run.sh", __doc__)

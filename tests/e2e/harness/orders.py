@@ -68,7 +68,7 @@ def connections_held_by_another_route(orders: Orders) -> Finding:
     orders.send("/orders", 6)
     holder = at("/report", "report", "reports")
     return Finding(f'waiting for "orders-db" held by {holder}, which waits for {orders.database}',
-                   f'Make {holder} release "orders-db" sooner')
+                   f'Make {holder} give "orders-db" back sooner')
 
 
 def deadlock(orders: Orders) -> Finding:
@@ -83,7 +83,7 @@ def connections_never_given_back(orders: Orders) -> Finding:
         assert request(orders.port, "/export").status == 200
     orders.send("/orders", 6)
     taker = at("/export", "export_all", "keeps a connection")
-    return Finding(rf'All 4 of "orders-db" are taken, 4 by {taker}; none has come back for [\d.]+ m?s',
+    return Finding(rf'All 4 of "orders-db" are taken, 4 by {taker}; none has come back for [\d.]+ s',
                    f"Make {taker}")
 
 
