@@ -93,6 +93,34 @@ TEST_F(AdminRoutes, WantsTheTokenIfThereIsOne) {
   EXPECT_EQ(status_with("Host: pool.example\r\nAuthorization: bearer sesame\r\n"), 200);
 }
 
+TEST_F(AdminRoutes, IsReadOnlyThroughAProxyWithoutAToken) {
+  make().start();
+  for (const std::string sign : {"X-Forwarded-For: 127.0.0.1", "Forwarded: for=_a", "Via: 1.1 a",
+                                 "Origin: https://ops.example\r\nSec-Fetch-Site: same-origin"}) {
+    EXPECT_THAT(put(R"({"max_threads": 9})", sign + "\r\n").body, HasSubstr("through a proxy")) << sign;
+  }
+  expect_no_change();
+}
+
+TEST_F(AdminRoutes, AsksTheServiceWhetherItIsReadyAndAnswersMeanwhile) {
+  options.is_ready = [this, calls = 0]() mutable {
+    gate.wait();
+    if (++calls == 2) throw std::runtime_error("hunter2");
+    return calls > 2;
+  };
+  make().start();
+  Client probe(server->admin_port());
+  probe.ask("GET /readyz");
+  ASSERT_TRUE(gate_holds(1));
+  EXPECT_EQ(ask_admin("GET /metrics").status, 200);
+  gate.open();
+  EXPECT_EQ(probe.receive().status, 503);
+  EXPECT_EQ(ask_admin("GET /readyz").body, "the readiness check failed\n");
+  EXPECT_EQ(ask_admin("GET /readyz").status, 200);
+  server->stop();
+  EXPECT_EQ(ask_admin("GET /readyz").body, "draining\n");
+}
+
 TEST_F(AdminRoutes, IsReadOnlyOffLoopbackWithoutAToken) {
   options.admin_listen = "0.0.0.0:0";
   make().start();

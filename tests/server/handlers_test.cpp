@@ -169,6 +169,57 @@ TEST_F(Handlers, SeeEveryHeaderAndTheClientsAddress) {
             "127.0.0.1|Host=localhost|Via=a:1|via=b|Content-Length=0");
 }
 
+Middleware tracing(const std::string& name) {
+  return {.before = [name](const Request& request) -> std::optional<Response> {
+            if (request.query("refuse") == name) return Response{403, name + " refuses"};
+            if (request.query("throw") == name) throw HttpError(401, name + " throws");
+            return std::nullopt;
+          },
+          .after = [name](const Request& request, Response& response) {
+            if (request.query("fail") == name) throw std::runtime_error("after");
+            response.body += ", " + name;
+          }};
+}
+
+TEST_F(Handlers, RunInsideTheMiddleware) {
+  make().use(tracing("outer"));
+  server->use({});
+  server->use(tracing("inner"));
+  server->route("GET", "/later", [](const Request& request) -> AsyncResponse {
+    co_await request.sleep(1ms);
+    throw HttpError(404, "gone");
+  });
+  server->start();
+
+  EXPECT_EQ(ask("GET /ok?refuse=inner").body, "inner refuses, outer");
+  EXPECT_EQ(ask("GET /ok?refuse=outer").body, "outer refuses");
+  EXPECT_EQ(ask("GET /ok?throw=inner").body, "inner throws\n, outer");
+  EXPECT_EQ(ok_runs, 0);
+  EXPECT_EQ(ask("GET /ok").body, "ok, inner, outer");
+  EXPECT_EQ(ask("GET /later").body, "gone\n, inner, outer");
+  EXPECT_EQ(ask("GET /ok?fail=inner").body, "the handler failed\n, outer");
+  EXPECT_THROW(server->use({}), std::logic_error);
+}
+
+TEST_F(Handlers, GetALogLineEachOnlyIfTheAccessLogIsOn) {
+  const auto log_of_two_requests = [this] {
+    ::testing::internal::CaptureStderr();
+    make().start();
+    ask("GET /ok?key=hunter2");
+    ask("POST /nowhere");
+    server.reset();
+    return ::testing::internal::GetCapturedStderr();
+  };
+  options.log_level = LogLevel::debug;
+  options.log_format = LogFormat::json;
+  EXPECT_THAT(log_of_two_requests(), Not(HasSubstr("nowhere")));
+  options.access_log = true;
+  const std::string log = log_of_two_requests();
+  EXPECT_THAT(log, HasSubstr(R"("client":"127.0.0.1","method":"GET","path":"/ok","status":200,"ms":)"));
+  EXPECT_THAT(log, HasSubstr(R"("method":"POST","path":"/nowhere","status":404,)"));
+  EXPECT_THAT(log, Not(HasSubstr("hunter2")));
+}
+
 TEST_F(Handlers, LeaveNoSocketToAChildProcess) {
   const auto inheritable = [] {
     int count = 0;
