@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import chart, daemon_costs, incidents, micro, player, report, throughput, watching
+from . import chart, daemon_costs, incidents, micro, overload, player, report, throughput, watching
 from .servers import Target
 
 
@@ -40,6 +40,8 @@ def measure(arguments: list[str]) -> None:
         "watching": lambda: watching.measure(options.rounds),
         "causes": lambda: watching.causes(options.rounds),
         "incidents": lambda: incidents.measure(options.incidents),
+        "overload": lambda: overload.goodput(options.rounds),
+        "memory": lambda: overload.memory(options.rounds),
     }
     cli = parser("run.sh", __doc__)
     cli.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (default: all)")
