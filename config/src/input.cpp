@@ -1,6 +1,6 @@
 #include "input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <sstream>

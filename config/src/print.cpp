@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "config/config.hpp"
 #include "http/descriptors.hpp"

@@ -1,6 +1,6 @@
 #include "step_time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "steps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kinds.hpp"
 #include "spelling.hpp"

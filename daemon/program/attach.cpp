@@ -1,6 +1,6 @@
 #include "attach.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <condition_variable>

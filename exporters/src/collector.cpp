@@ -1,6 +1,6 @@
 #include "poolwatch/collector.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <stdexcept>

@@ -175,10 +175,11 @@ Middleware tracing(const std::string& name) {
             if (request.query("throw") == name) throw HttpError(401, name + " throws");
             return std::nullopt;
           },
-          .after = [name](const Request& request, Response& response) {
-            if (request.query("fail") == name) throw std::runtime_error("after");
-            response.body += ", " + name;
-          }};
+          .after =
+              [name](const Request& request, Response& response) {
+                if (request.query("fail") == name) throw std::runtime_error("after");
+                response.body += ", " + name;
+              }};
 }
 
 TEST_F(Handlers, RunInsideTheMiddleware) {

@@ -1,6 +1,6 @@
 #include "metrics_route.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "admin/option_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

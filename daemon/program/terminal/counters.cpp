@@ -1,6 +1,6 @@
 #include "terminal/counters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "terminal/each_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

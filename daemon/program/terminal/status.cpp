@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "terminal/each_source.hpp"
 #include "terminal/source_status.hpp"

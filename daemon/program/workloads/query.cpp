@@ -1,6 +1,6 @@
 #include "workloads/query.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <type_traits>

@@ -1,6 +1,6 @@
 #include "workloads/service_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 #include <stop_token>

@@ -1,6 +1,6 @@
 #include "diagnosis/phrases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

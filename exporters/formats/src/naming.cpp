@@ -1,6 +1,6 @@
 #include "formats/naming.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <prometheus/check_names.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "recording/watchlist.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "sources/pool_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "text/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>

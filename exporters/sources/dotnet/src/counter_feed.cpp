@@ -1,6 +1,6 @@
 #include "counter_feed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "process/proc.hpp"
 

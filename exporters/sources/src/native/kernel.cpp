@@ -1,7 +1,7 @@
 #include "native/kernel.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/uio.h>
 #include <unistd.h>
 

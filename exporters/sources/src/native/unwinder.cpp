@@ -6,7 +6,7 @@
 
 #include "native/unwinder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "process/discovery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 

@@ -1,6 +1,6 @@
 #include "dotnet/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pwd.h>
 
 #include <algorithm>
