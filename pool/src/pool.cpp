@@ -8,7 +8,6 @@
 namespace poolwatch::detail {
 namespace {
 
-constexpr int default_adaptive_max = 1024;
 /// As good as never, and safe to count in nanoseconds.
 constexpr std::chrono::milliseconds longest_idle_timeout = std::chrono::years(100);
 
@@ -30,8 +29,7 @@ Options with_defaults(Options options, int processors) {
 
   const int min = options.min_threads > 0 ? options.min_threads : processors;
   if (options.max_threads == 0) {
-    options.max_threads =
-        options.policy == Policy::adaptive ? std::max(default_adaptive_max, min) : ThreadPool::thread_ceiling;
+    options.max_threads = std::max(control::discipline_of(options.policy).default_max_threads, min);
   }
   options.max_threads = std::min(options.max_threads, ThreadPool::thread_ceiling);
   options.min_threads = std::min(min, options.max_threads);
@@ -53,7 +51,7 @@ Pool::Pool(Options options, Wiring wiring)
       options_(with_defaults(std::move(options), processors_.count())),
       scheduler(options_, *platform_),
       dedicated(scheduler, *platform_, options_),
-      monitor_(scheduler, *platform_, processors_) {
+      monitor_(options_.policy, scheduler, *platform_, processors_) {
   if (wiring.has_monitor) monitor_.start();
 }
 

@@ -29,8 +29,8 @@ struct Waits {
 
 struct LaneCensus {
   std::int64_t waiting = 0;    ///< New work that has not started.
-  int in_flight = 0;           ///< New work between start and finish, awaits included.
-  std::uint64_t finished = 0;  ///< Total of new work that has finished.
+  int in_flight = 0;           ///< New work between start and finish; bare items only under a limit.
+  std::uint64_t finished = 0;  ///< Total of the same that has finished.
   int max_concurrency = 0;     ///< The limit that was set; 0 for none.
   Duration cpu_time{};         ///< Total.
   Duration blocked_time{};     ///< Total.
@@ -70,10 +70,7 @@ struct Census {
   std::span<const FutexWaiter> futex_waiters{};
 };
 
-/// A limit that holds nothing back. On a lane, it has the scheduler count `in_flight` and `finished`.
 inline constexpr int unbounded = INT_MAX;
-
-constexpr int as_reported(int limit) { return limit == unbounded ? 0 : limit; }
 
 struct LaneLimit {
   int most = 0;  ///< Of new work in flight; 0 for no limit.

@@ -6,7 +6,7 @@
 namespace poolwatch::simulator {
 
 int Queues::Lane::limit() const {
-  const int found = control::as_reported(discovered.most);
+  const int found = discovered.most;
   return max_concurrency == 0 || found == 0 ? std::max(max_concurrency, found)
                                             : std::min(max_concurrency, found);
 }

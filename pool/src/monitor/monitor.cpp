@@ -1,5 +1,6 @@
 #include "monitor/monitor.hpp"
 
+#include <algorithm>
 #include <random>
 #include <string>
 
@@ -12,27 +13,19 @@ using namespace std::chrono_literals;
 
 /// A longer gap means that the process was stopped, which is nobody's blocking.
 constexpr auto longest_tick = 100ms;
-/// The adaptive goal moves with every blocked worker. Its reports are this far apart.
+/// With stand-ins the goal moves with every blocked worker. Its reports are this far apart.
 constexpr auto goal_report_interval = 100ms;
 /// Reading the quota takes a dozen files, and it seldom changes.
 constexpr auto processor_count_interval = 5s;
 
-std::variant<control::AdaptivePolicy, control::DotnetPolicy> make_policy(const Scheduler& scheduler,
-                                                                         int processors) {
-  if (scheduler.policy == Policy::adaptive) return control::AdaptivePolicy();
-  const control::DotnetPolicy::Settings settings{.processors = processors,
-                                                 .cooperative_blocking = scheduler.policy == Policy::dotnet,
-                                                 .seed = std::random_device()()};
-  return control::DotnetPolicy(settings, scheduler.crew.min_threads());
-}
-
 }  // namespace
 
-Monitor::Monitor(Scheduler& scheduler, os::Platform& platform, Processors& processors)
+Monitor::Monitor(Policy policy, Scheduler& scheduler, os::Platform& platform, Processors& processors)
     : scheduler_(scheduler),
       platform_(platform),
       processors_(processors),
-      policy_(make_policy(scheduler, processors.count())),
+      controller_(control::make_controller(
+          {policy, processors.count(), scheduler.crew.min_threads(), std::random_device()()})),
       noted_goal_(scheduler.crew.goal()),
       watch_(scheduler, platform) {
   for (int reason = 0; reason <= static_cast<int>(Reason::limits_changed); ++reason) {
@@ -61,7 +54,7 @@ void Monitor::run() {
     const auto now = Clock::now();
     const auto elapsed = std::min<control::Duration>(now - std::exchange(last_tick, now), longest_tick);
     const control::Census census = tick(now, elapsed);
-    pace.note(census, has_rung, scheduler_.policy == Policy::adaptive, os::thread_cpu_time(self).value());
+    pace.note(census, has_rung, scheduler_.discipline.has_stand_ins, os::thread_cpu_time(self).value());
 
     if (pace.is_awake()) {
       os::wait_while(stopping_, 0, now + pace.interval());
@@ -83,7 +76,7 @@ control::Census Monitor::tick(Clock::time_point now, control::Duration elapsed) 
   scheduler_.lanes.drop_revoked();
   std::unique_lock lock(mutex_);
   const control::Census census = take_census(now, elapsed);
-  std::visit([&](auto& policy) { apply(policy, census); }, policy_);
+  apply(controller_(census), census.now);
   lock.unlock();
 
   scheduler_.crew.notify_if_work();
@@ -116,7 +109,7 @@ control::Census Monitor::take_census(Clock::time_point now, control::Duration el
                          .active = crew.active(),
                          .work_waiting = scheduler_.has_work(),
                          .lanes = lanes_};
-  if (scheduler_.policy != Policy::adaptive) census.process_cpu_time = os::process_cpu_time();
+  if (scheduler_.discipline.reads_process_cpu) census.process_cpu_time = os::process_cpu_time();
 
   const bool had_failed = watch_.state_failures() > 0;
   watch_.look(now, elapsed, census, lanes_);
@@ -129,28 +122,20 @@ control::Census Monitor::take_census(Clock::time_point now, control::Duration el
   return census;
 }
 
-void Monitor::apply(control::AdaptivePolicy& policy, const control::Census& census) {
-  const control::Decision decision = policy.step(census);
-  scheduler_.crew.set_policy_goal(decision.goal);
-  for (std::size_t lane = 0; lane < census.lanes.size(); ++lane) {
-    note_lane_limit(scheduler_.lanes[lane], policy.lane_limit(lane));
-  }
-  scheduler_.lanes.begin_epoch(policy.lane_order());
+void Monitor::apply(const control::Decision& decision, control::Duration now) {
+  scheduler_.crew.obey(decision);
+  note_lane_limits(decision.lane_limits);
+  scheduler_.lanes.set_discovered_limits(decision.lane_limits);
+  scheduler_.lanes.begin_epoch(decision.lane_order);
 
+  if (!scheduler_.discipline.has_stand_ins) return note_goal(decision.goal, decision.reason);
   const int goal = scheduler_.crew.goal();
   if (decision.reason == Reason::limits_changed) {
     note_goal(goal, decision.reason);
-  } else if (goal != noted_goal_ && census.now - goal_noted_at_ >= goal_report_interval) {
-    goal_noted_at_ = census.now;
+  } else if (goal != noted_goal_ && now - goal_noted_at_ >= goal_report_interval) {
+    goal_noted_at_ = now;
     note_goal(goal, goal > noted_goal_ ? Reason::workers_blocked : Reason::workers_resumed);
   }
-}
-
-void Monitor::apply(control::DotnetPolicy& policy, const control::Census& census) {
-  const control::Decision decision = policy.step(census);
-  scheduler_.crew.set_policy_goal(decision.goal);
-  scheduler_.lanes.begin_epoch({});
-  note_goal(decision.goal, decision.reason);
 }
 
 void Monitor::note_goal(int goal, Reason reason) {
@@ -162,15 +147,21 @@ void Monitor::note_goal(int goal, Reason reason) {
                                     " (" + std::string(to_string(reason)) + ')'});
 }
 
-void Monitor::note_lane_limit(LaneState& lane, int limit) {
-  if (lane.slots.discovered.load() == limit) return;
-  const int from = control::as_reported(lane.slots.discovered.exchange(limit));
-  const int to = control::as_reported(limit);
-  if (from == to) return;
-  const auto text = [](int value) { return value == 0 ? "none" : std::to_string(value); };
-  unreported_.push_back(
-      {.kind = Event::Kind::lane_limit_changed,
-       .message = "discovered limit of lane " + lane.id.name + ": " + text(from) + " -> " + text(to)});
+void Monitor::note_lane_limits(std::span<const control::LaneLimit> limits) {
+  const auto text = [](int limit) { return limit == 0 ? "none" : std::to_string(limit); };
+  for (std::size_t index = 0; index < limits.size(); ++index) {
+    const LaneState& lane = scheduler_.lanes[index];
+    const int from = lane.slots.discovered();
+    // Lanes that share a limit are reported once, under their host's name.
+    if (from == limits[index].most || lane.slots.is_guest() ||
+        limits[index].shared_with.value_or(index) != index)
+      continue;
+    const auto sharers = std::ranges::count(limits, std::optional(index), &control::LaneLimit::shared_with);
+    const std::string others = sharers > 1 ? " and " + std::to_string(sharers - 1) + " more, together" : "";
+    unreported_.push_back({.kind = Event::Kind::lane_limit_changed,
+                           .message = "discovered limit of lane " + lane.id.name + others + ": " +
+                                      text(from) + " -> " + text(limits[index].most)});
+  }
 }
 
 }  // namespace poolwatch::detail

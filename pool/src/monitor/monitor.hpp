@@ -4,12 +4,10 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <variant>
 #include <vector>
 
-#include "control/adaptive_policy.hpp"
 #include "control/census.hpp"
-#include "control/dotnet_policy.hpp"
+#include "control/controller.hpp"
 #include "monitor/processors.hpp"
 #include "monitor/queue_age.hpp"
 #include "monitor/worker_watch.hpp"
@@ -22,7 +20,7 @@ namespace poolwatch::detail {
 /// pool is idle.
 class Monitor {
  public:
-  Monitor(Scheduler& scheduler, os::Platform& platform, Processors& processors);
+  Monitor(Policy policy, Scheduler& scheduler, os::Platform& platform, Processors& processors);
   ~Monitor();
 
   void start();
@@ -39,10 +37,9 @@ class Monitor {
   void run();
   control::Census tick(Clock::time_point now, control::Duration elapsed);
   control::Census take_census(Clock::time_point now, control::Duration elapsed);
-  void apply(control::AdaptivePolicy& policy, const control::Census& census);
-  void apply(control::DotnetPolicy& policy, const control::Census& census);
+  void apply(const control::Decision& decision, control::Duration now);
   void note_goal(int goal, Reason reason);
-  void note_lane_limit(LaneState& lane, int limit);
+  void note_lane_limits(std::span<const control::LaneLimit> limits);
 
   Scheduler& scheduler_;
   os::Platform& platform_;
@@ -50,7 +47,7 @@ class Monitor {
   const Clock::time_point born_ = Clock::now();
 
   // For the monitor's thread.
-  std::variant<control::AdaptivePolicy, control::DotnetPolicy> policy_;
+  control::Controller controller_;
   Clock::time_point processors_read_at_ = born_;
   int noted_goal_;
   control::Duration goal_noted_at_{};

@@ -16,17 +16,18 @@ class Pace {
   static constexpr std::chrono::milliseconds slow{20};   ///< Nothing can happen until a worker wakes.
 
   /// After each tick. `own_cpu_time` is the monitor's total.
-  void note(const control::Census& census, bool has_rung, bool compensates, control::Duration own_cpu_time) {
+  void note(const control::Census& census, bool has_rung, bool has_stand_ins,
+            control::Duration own_cpu_time) {
     const control::Duration effort = own_cpu_time - std::exchange(own_cpu_time_, own_cpu_time);
     const control::Duration elapsed = census.now - std::exchange(now_, census.now);
     overdraft_ = std::clamp<control::Duration>(overdraft_ + effort * time_per_effort - elapsed, -savings,
                                                longest_delay);
     const bool could_grow = census.work_waiting && census.active < census.max_threads;
     // The budget is for watching. A look that lets waiting work start is not put off.
-    if (could_grow && compensates && census.newly_asleep > 0)
+    if (could_grow && has_stand_ins && census.newly_asleep > 0)
       overdraft_ = std::min<control::Duration>(overdraft_, {});
     if (has_rung || census.runnable > 0 || could_grow) awake_until_ = now_ + linger;
-    if (census.newly_asleep > 0 && compensates) alert_until_ = now_ + linger;
+    if (census.newly_asleep > 0 && has_stand_ins) alert_until_ = now_ + linger;
   }
 
   /// If not, the doorbell should cut the interval short.

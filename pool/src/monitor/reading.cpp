@@ -35,7 +35,7 @@ LaneStats read_lane(const LaneState& lane) {
           .origin = describe(lane.id.origin),
           .queued = waiting + lane.continuations.flow().length(),
           .max_concurrency = lane.slots.max_concurrency.load(),
-          .limit = control::as_reported(lane.slots.limit()),
+          .limit = lane.slots.limit(),
           .held_by_limit = waiting > 0 && !lane.slots.has_room(),
           .submitted = lane.new_work.flow().joined,
           .queue_wait = lane.queue_wait.read(),

@@ -16,6 +16,10 @@ constexpr int witnesses_enough = 3;
 constexpr auto time_per_clock_recheck = 125us;
 constexpr auto time_per_kernel_recheck = 500us;
 
+/// The same for looking up what a worker waits for. What is saved up lets a burst be judged at once.
+constexpr control::Duration time_per_examination = 1ms;
+constexpr control::Duration most_saved_for_examinations = 128 * time_per_examination;
+
 }  // namespace
 
 void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control::Census& census,
@@ -24,7 +28,11 @@ void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control
   asleep_in_a_row_.assign(lanes.size(), 0);
   for (control::LaneCensus& lane : lanes) {
     lane.blocked_time += std::exchange(lane.asleep, 0) * elapsed;
+    lane.runnable = lane.examined = lane.on_timer = 0;
+    lane.ended = {};
   }
+  futex_waiters_.clear();
+  examining_budget_ = std::min(examining_budget_ + elapsed, most_saved_for_examinations);
 
   const auto workers = scheduler_.crew.workers();
   sightings_.resize(workers.size());
@@ -33,6 +41,10 @@ void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control
     Sighting& last = sightings_[index];
     Activity activity = worker.activity.load();
     if (activity.lane >= lanes.size()) activity = last.activity;  // A lane made during this tick.
+    if (last.is_asleep) last.slept += elapsed;
+    if (last.activity != activity && last.slept > 0ns) {
+      lanes[last.activity.lane].ended.add(std::exchange(last.slept, {}));
+    }
     const bool has_moved = std::exchange(last.activity, activity) != activity;
     const bool was_asleep = last.is_asleep && !has_moved;
     const Subject subject{worker, last, lanes[activity.lane]};
@@ -43,13 +55,40 @@ void WorkerWatch::look(Clock::time_point now, control::Duration elapsed, control
     census.started += activity.items_started;
     census.completed += activity.items_started - activity.is_in_item;
     if (last.is_asleep) {
-      ++subject.lane.asleep;
+      follow_wait(subject, was_asleep, elapsed);
       census.newly_asleep += was_asleep ? 0 : 1;
       census.declared_blocked += worker.wait.load() == Wait::declared ? 1 : 0;
     } else if (activity.is_in_item) {
       ++census.runnable;
+      ++subject.lane.runnable;
+      census.woken += last.slept > 0ns ? 1 : 0;
     }
   }
+  census.futex_waiters = futex_waiters_;
+}
+
+void WorkerWatch::follow_wait(Subject subject, bool was_asleep, control::Duration elapsed) {
+  Sighting& last = subject.last;
+  ++subject.lane.asleep;
+  last.asleep_for = was_asleep ? last.asleep_for + elapsed : 0ns;
+  if (!was_asleep) {
+    last.cause.reset();
+  } else if (!last.cause) {
+    examine(subject);
+  }
+  if (!last.cause) return;
+  ++subject.lane.examined;
+  if (last.cause->kind == os::WaitCause::Kind::timer) ++subject.lane.on_timer;
+  if (last.cause->kind == os::WaitCause::Kind::futex) {
+    futex_waiters_.push_back({last.cause->address, last.activity.lane, last.asleep_for});
+  }
+}
+
+void WorkerWatch::examine(Subject subject) {
+  if (!scheduler_.discipline.examines_waits || examining_budget_ < time_per_examination) return;
+  examining_budget_ -= time_per_examination;
+  const auto cause = platform_.wait_cause(subject.worker.thread_id.load());
+  if (subject.worker.activity.load() == subject.last.activity) subject.last.cause = cause;
 }
 
 bool WorkerWatch::is_asleep(Subject subject, bool has_moved, control::Duration elapsed) {
@@ -89,9 +128,11 @@ void WorkerWatch::recheck_sleepers(control::Duration elapsed, std::span<control:
     if (++next_recheck_ >= sightings_.size()) next_recheck_ = 0;
     Sighting& last = sightings_[next_recheck_];
     const Subject subject{*workers[next_recheck_], last, lanes[last.activity.lane]};
-    if (!last.is_asleep || subject.worker.wait.load() != Wait::hidden) continue;
+    if (!last.is_asleep || subject.worker.wait.load() == Wait::none) continue;
     --clock_readings;
     if (charge_cpu_time(subject) == 0ns) continue;
+    last.cause.reset();  // It may have gone on to another wait.
+    if (subject.worker.wait.load() != Wait::hidden) continue;
     --kernel_readings;
     if (ask_kernel(subject) != os::ThreadState::asleep) scheduler_.crew.end_hidden_wait(subject.worker);
   }

@@ -14,7 +14,8 @@ namespace poolwatch::detail {
 /// Finds out which workers are blocked, and which lanes their time goes to. For one thread at a time.
 ///
 /// The cheapest sufficient evidence decides: a worker's activity word (a load), then its CPU clock (a fast
-/// system call), and only then the kernel's thread state (a file in /proc). A stopped CPU clock alone proves
+/// system call), and only then the kernel's thread state (a file in /proc). What a worker waits for is
+/// another file, read once for each wait that outlasts a look. A stopped CPU clock alone proves
 /// nothing, since throttling stops it too.
 class WorkerWatch {
  public:
@@ -22,6 +23,9 @@ class WorkerWatch {
   struct Sighting {
     Activity activity{};
     bool is_asleep = false;
+    control::Duration slept{};             ///< In this item.
+    control::Duration asleep_for{};        ///< Without being seen awake.
+    std::optional<os::WaitCause> cause{};  ///< None until it is examined, and once it has run again.
     pid_t tid = 0;
     control::Duration cpu_time{};
     control::Duration still_for{};  ///< In one item with no CPU time, while /proc gives no answer.
@@ -50,6 +54,8 @@ class WorkerWatch {
   bool is_asleep(Subject subject, bool has_moved, control::Duration elapsed);
   bool has_fallen_asleep(Subject subject, bool has_moved, control::Duration elapsed);
   void recheck_sleepers(control::Duration elapsed, std::span<control::LaneCensus> lanes);
+  void follow_wait(Subject subject, bool was_asleep, control::Duration elapsed);
+  void examine(Subject subject);
   os::ThreadState ask_kernel(Subject subject);
   static control::Duration charge_cpu_time(Subject subject);
   void watch_deque(Subject subject, Clock::time_point now) const;
@@ -58,6 +64,8 @@ class WorkerWatch {
   os::Platform& platform_;
   std::vector<Sighting> sightings_;
   std::vector<int> asleep_in_a_row_;  ///< By lane, on this look.
+  std::vector<control::FutexWaiter> futex_waiters_;
+  control::Duration examining_budget_{};
   std::size_t next_recheck_ = 0;
   std::uint64_t state_failures_ = 0;
 };

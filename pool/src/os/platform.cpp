@@ -52,6 +52,13 @@ ThreadState Platform::thread_state(ThreadId thread) {
   return state == 'S' || state == 'D' || state == 'I' ? ThreadState::asleep : ThreadState::runnable;
 }
 
+std::optional<WaitCause> Platform::wait_cause(ThreadId thread) {
+  std::array<char, 64> buffer{};
+  const auto system_call = read_task_file(thread, "syscall", buffer);
+  if (system_call.starts_with("running")) return std::nullopt;
+  return WaitCause::parse(system_call);
+}
+
 std::optional<std::chrono::nanoseconds> thread_cpu_time(ThreadId thread) {
   return read_clock(thread.cpu_clock);
 }

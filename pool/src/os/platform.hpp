@@ -9,6 +9,7 @@
 
 #include "os/processor_count.hpp"
 #include "os/thread.hpp"
+#include "os/wait_cause.hpp"
 
 namespace poolwatch::os {
 
@@ -31,6 +32,8 @@ class Platform {
   virtual Thread start_thread(const ThreadTraits& traits, std::function<void()> body);
   /// Throttled, crowded-out and stopped threads are runnable: more threads would not help them.
   virtual ThreadState thread_state(ThreadId thread);
+  /// Of a thread that is asleep; none if it is running after all.
+  virtual std::optional<WaitCause> wait_cause(ThreadId thread);
   virtual ProcessorCount processor_count(pid_t thread) { return os::processor_count(thread); }
 };
 

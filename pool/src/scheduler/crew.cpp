@@ -7,13 +7,14 @@ namespace poolwatch::detail {
 
 using namespace std::chrono_literals;
 
-Crew::Crew(const Options& options, Work& work, os::Platform& platform, Doorbell& doorbell)
+Crew::Crew(const Options& options, const control::Discipline& discipline, Work& work, os::Platform& platform,
+           Doorbell& doorbell)
     : work_(work),
       platform_(platform),
       doorbell_(doorbell),
       idle_timeout_(options.idle_timeout),
       stack_size_(options.stack_size),
-      compensates_(options.policy == Policy::adaptive),
+      discipline_(discipline),
       min_(options.min_threads),
       max_(options.max_threads) {}
 
@@ -88,7 +89,7 @@ bool Crew::await_activation(Worker& worker) {
     if (worker.signal.load() == activated) return true;
     lock.lock();
     if (worker.signal.load() == activated) return true;
-    if (is_closed() || !compensates_ || threads() > min_threads()) break;
+    if (is_closed() || !discipline_.keeps_minimum || threads() > min_threads()) break;
   }
   std::erase(sleepers_, &worker);
   vacant_.push_back(&worker);

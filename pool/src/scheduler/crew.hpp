@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "control/controller.hpp"
 #include "os/platform.hpp"
 #include "poolwatch/options.hpp"
 #include "scheduler/basics.hpp"
@@ -50,7 +51,8 @@ class Crew {
   };
 
   /// `options` has its defaults filled in. The doorbell rings when the monitor has something new to see.
-  Crew(const Options& options, Work& work, os::Platform& platform, Doorbell& doorbell);
+  Crew(const Options& options, const control::Discipline& discipline, Work& work, os::Platform& platform,
+       Doorbell& doorbell);
 
   /// Call after making an item available.
   void notify() {
@@ -76,7 +78,11 @@ class Crew {
   void begin_hidden_wait(Worker& worker);
   /// For the monitor or the worker, whichever notices first.
   void end_hidden_wait(Worker& worker);
-  void set_policy_goal(int goal) { policy_goal_.store(goal); }
+  void obey(const control::Decision& decision) {
+    // A store would take the cache line from the workers.
+    if (policy_goal_.load() != decision.goal) policy_goal_.store(decision.goal);
+    if (ceiling_.load() != decision.ceiling) ceiling_.store(decision.ceiling);
+  }
   /// Failed starts, for the monitor to report: the submitter that met one may hold locks of its own.
   std::vector<Event> take_events();
 
@@ -91,11 +97,13 @@ class Crew {
 
   int goal() const {
     // `blocked_` is negative for a moment when a worker returns before the monitor has counted it.
-    const int stand_ins = compensates_ ? std::max(blocked_.load(), 0) : 0;
-    return std::min(std::max(policy_goal_.load(), min_threads()) + stand_ins, max_threads());
+    const int stand_ins = discipline_.has_stand_ins ? std::max(blocked_.load(), 0) : 0;
+    const int min = min_threads();
+    const int wanted = std::min(std::max(policy_goal_.load(), min) + stand_ins, ceiling_.load());
+    return std::min(std::max(wanted, min), max_threads());
   }
   /// How many of the last workers are kept from named lanes that already hold some.
-  int reserved() const { return compensates_ ? std::clamp(max_threads() - min_threads(), 0, 2) : 0; }
+  int reserved() const { return std::clamp(max_threads() - min_threads(), 0, discipline_.reserve); }
   int min_threads() const { return min_.load(); }
   int max_threads() const { return max_.load(); }
   int active() const { return active_.load(); }
@@ -118,13 +126,14 @@ class Crew {
   Doorbell& doorbell_;
   const std::chrono::nanoseconds idle_timeout_;
   const std::size_t stack_size_;
-  const bool compensates_;  ///< The adaptive policy: blocked workers get stand-ins, and the minimum stays.
+  const control::Discipline discipline_;
   Roster<Worker> workers_{ThreadPool::thread_ceiling};
 
   // Read for every item.
   alignas(cache_line) std::atomic<int> active_ = 0;
   std::atomic<int> blocked_ = 0;
   std::atomic<int> policy_goal_ = 0;
+  std::atomic<int> ceiling_ = control::unbounded;
   std::atomic<int> min_;
   std::atomic<int> max_;
   std::atomic<bool> closed_ = false;

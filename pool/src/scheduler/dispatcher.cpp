@@ -69,9 +69,9 @@ class Dispatcher {
     }
   }
 
-  Item* pick() { return scheduler_.policy == Policy::adaptive ? pick_fairly() : pick_as_dotnet(); }
+  Item* pick() { return scheduler_.discipline.serves_lanes_fairly ? pick_fairly() : pick_own_first(); }
 
-  Item* pick_as_dotnet() {
+  Item* pick_own_first() {
     worker_.turn = lanes_.epoch();
     if (Item* item = deques_.pop(worker_)) return item;
     if (Item* item = lanes_.take(worker_, cursor_)) return item;

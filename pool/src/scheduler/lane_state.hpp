@@ -9,6 +9,7 @@
 #include "scheduler/basics.hpp"
 #include "scheduler/item_queue.hpp"
 #include "scheduler/live_histogram.hpp"
+#include "scheduler/slots.hpp"
 
 namespace poolwatch::detail {
 
@@ -22,7 +23,7 @@ struct Flow {
   std::int64_t length() const { return static_cast<std::int64_t>(joined - left); }
 };
 
-/// One lane's share of one kind of item. Under `adaptive` they wait in `queue`. Under the .NET policies they
+/// One lane's share of one kind of item. Where lanes are served fairly they wait in `queue`. Otherwise they
 /// wait in the pool's shared queue and are only counted here, and `queue` holds what a limit has set aside.
 class Line {
  public:
@@ -42,48 +43,6 @@ class Line {
   const bool uses_shared_queue_;
   std::atomic<std::uint64_t> joined_shared_ = 0;
   std::atomic<std::uint64_t> left_shared_ = 0;
-};
-
-/// Places for a lane's work between start and finish. A lane with no limit counts only its jobs here, so that
-/// its bare items touch no shared counter.
-class Slots {
- public:
-  explicit Slots(int max_concurrency) : max_concurrency(max_concurrency) {}
-
-  /// The lower of the two limits; 0 for none.
-  int limit() const {
-    const int set = max_concurrency.load();
-    const int found = discovered.load();
-    return set == 0 || found == 0 ? std::max(set, found) : std::min(set, found);
-  }
-
-  bool has_room() const {
-    const int most = limit();
-    return most == 0 || taken() < most;
-  }
-
-  bool try_take(int limit) {
-    for (int count = taken(); count < limit;) {
-      if (taken_.compare_exchange_weak(count, count + 1)) return true;
-    }
-    return false;
-  }
-  void take() { taken_.fetch_add(1); }
-  void give_back_unused() { taken_.fetch_sub(1); }
-  void give_back() {
-    finished_.fetch_add(1);
-    taken_.fetch_sub(1);
-  }
-
-  int taken() const { return taken_.load(); }
-  std::uint64_t finished() const { return finished_.load(); }
-
-  std::atomic<int> max_concurrency;
-  std::atomic<int> discovered = 0;  ///< The policy's; control::unbounded asks for counting alone.
-
- private:
-  alignas(cache_line) std::atomic<int> taken_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
 };
 
 /// What a Lane is a handle to.

@@ -27,8 +27,8 @@ void seat(LaneState& lane, Item& item, bool has_taken_slot) {
 
 }  // namespace
 
-Lanes::Lanes(Scheduler& scheduler, Crew& crew, Policy policy)
-    : scheduler_(scheduler), crew_(crew), uses_shared_queue_(policy != Policy::adaptive) {
+Lanes::Lanes(Scheduler& scheduler, Crew& crew, const control::Discipline& discipline)
+    : scheduler_(scheduler), crew_(crew), uses_shared_queue_(!discipline.serves_lanes_fairly) {
   std::iota(order_.begin(), order_.end(), std::uint8_t{0});
   find_or_add("default", {}, {});
 }
@@ -154,6 +154,7 @@ void Lanes::release_slot(LaneState& lane) {
 }
 
 void Lanes::wake_for_free_slot(LaneState& lane) {
+  if (lane.slots.is_shared()) return crew_.notify_if_work();  // Another lane may want it.
   if (!lane.new_work.queue.empty() && lane.slots.has_room()) crew_.notify();
 }
 
@@ -183,6 +184,19 @@ void Lanes::begin_epoch(std::span<const std::uint8_t> order) {
     if (!lane->wants_timing.load()) lane->wants_timing.store(true);
   }
   epoch_.fetch_add(1);
+}
+
+void Lanes::set_discovered_limits(std::span<const control::LaneLimit> limits) {
+  std::array<int, ThreadPool::max_lanes> taken_under{};
+  for (std::size_t index = 0; index < limits.size(); ++index) {
+    if (const auto host = limits[index].shared_with) taken_under[*host] += lanes_[index].slots.taken();
+  }
+  for (std::size_t index = 0; index < limits.size(); ++index) {
+    const auto& [most, host] = limits[index];
+    Slots& slots = lanes_[index].slots;
+    if (host == index) slots.host(most - taken_under[index]);
+    slots.set_discovered(most, host ? &lanes_[*host].slots : nullptr);
+  }
 }
 
 void Lanes::drop_revoked() {

@@ -15,10 +15,10 @@
 namespace poolwatch::detail {
 
 /// The global queue: everything that waits outside the workers' deques, and the limits that it waits for.
-/// Under `adaptive` each lane has its own FIFOs. Under the .NET policies lanes are tags on one shared FIFO.
+/// Where lanes are served fairly, each has its own FIFOs. Otherwise they are tags on one shared FIFO.
 class Lanes {
  public:
-  Lanes(Scheduler& scheduler, Crew& crew, Policy policy);
+  Lanes(Scheduler& scheduler, Crew& crew, const control::Discipline& discipline);
 
   LaneState& find_or_add(std::string_view name, LaneOptions options, std::source_location origin);
   LaneState* find(std::string_view name) const;
@@ -33,7 +33,7 @@ class Lanes {
     shared_.push(item);
   }
 
-  /// The next item that may run, claimed and holding its slot; or null. Under `adaptive` the search begins
+  /// The next item that may run, claimed and holding its slot; or null. A fair search begins
   /// with the lane of rank `cursor`, and leaves that at the lane that had an item.
   Item* take(Worker& worker, std::size_t& cursor) {
     return uses_shared_queue_ ? take_in_arrival_order() : take_in_rank_order(worker, cursor);
@@ -50,6 +50,8 @@ class Lanes {
   // For the monitor.
   /// Sets the order of service, or with an empty one leaves it; either way a new epoch begins.
   void begin_epoch(std::span<const std::uint8_t> order);
+  /// By lane; lanes past its end stay as they are.
+  void set_discovered_limits(std::span<const control::LaneLimit> limits);
   /// Discards revoked jobs at the front of the queues, which stuck workers never get to.
   void drop_revoked();
 

@@ -15,6 +15,7 @@
 #include <functional>
 #include <memory>
 
+#include "control/controller.hpp"
 #include "os/platform.hpp"
 #include "poolwatch/options.hpp"
 #include "scheduler/crew.hpp"
@@ -30,17 +31,17 @@ class Scheduler final : public Crew::Work {
  public:
   /// `options` has its defaults filled in.
   Scheduler(const Options& options, os::Platform& platform)
-      : policy(options.policy),
+      : discipline(control::discipline_of(options.policy)),
         on_exception(options.on_exception),
         events(std::make_shared<EventSink>(options.on_event)),
-        crew(options, *this, platform, doorbell),
-        lanes(*this, crew, options.policy),
+        crew(options, discipline, *this, platform, doorbell),
+        lanes(*this, crew, discipline),
         deques(crew) {}
 
   bool has_work() override { return lanes.has_work() || deques.has_work(); }
   void serve(Worker& worker) override;
 
-  const Policy policy;
+  const control::Discipline discipline;
   const std::function<void(std::exception_ptr)> on_exception;
   const std::shared_ptr<EventSink> events;
   alignas(cache_line) Doorbell doorbell;

@@ -1,0 +1,199 @@
+#include "control/convoy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace poolwatch::control {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Enough that a lock is never idle between two holders, even in a trial.
+constexpr int lowest_limit = 8;
+/// Past any number of threads or connections, and safe to double.
+constexpr int highest_limit = 1 << 24;
+/// How long the limit must hold nothing back for the convoy to be over.
+constexpr Duration calm = 500ms;
+
+/// A stall is so many of the longest recent gaps with no item finished, and no shorter than a hiccup.
+constexpr double gaps_in_a_stall = 3;
+constexpr Duration shortest_stall = 50ms;
+/// A long gap is remembered for about so many turnovers.
+constexpr double gap_memory = 8;
+
+/// A window ends with enough items to be within about an eighth of the truth; slow work settles for fewer.
+constexpr std::int64_t enough_items = 64;
+constexpr Duration shortest_window = 100ms;
+constexpr std::int64_t fewest_items = 16;
+constexpr Duration long_window = 1s;
+
+/// Half the limit gives between half and all of the throughput. These divide that range in three.
+constexpr double share_if_ample = 0.9;
+constexpr double share_if_scaling = 0.65;
+/// On probation, this share of the earlier throughput is due. The shortfall may reach half the limit, since
+/// so many may finish in one batch, and at least this many items.
+constexpr double share_promised = 0.8;
+constexpr int shortfall_by_chance = 12;
+/// Twice the limit must give this much more to be doubled again.
+constexpr double gain_if_scaling = 1.4;
+/// A trial may cost throughput, so it is followed by so many times its length without one.
+constexpr int rest_per_trial = 6;
+constexpr Duration shortest_rest = 2s;
+
+/// Twice the minimum, so that not even a trial goes below what the user asked for.
+int floor_of(const Census& census) { return std::max(lowest_limit, 2 * census.min_threads); }
+
+/// Bare items that began with no limit are not among `in_flight`.
+int load_of(std::span<const std::size_t> lanes, const Census& census) {
+  int load = 0;
+  for (const std::size_t index : lanes) {
+    const LaneCensus& lane = census.lanes[index];
+    load += std::max(lane.in_flight, lane.asleep + lane.runnable);
+  }
+  return load;
+}
+
+}  // namespace
+
+Convoy::Convoy(Duration now, const Evidence& evidence, const Census& census)
+    : members_(evidence.lanes, evidence.wait),
+      address_(evidence.address),
+      limit_(std::max(load_of(evidence.lanes, census) - evidence.queuing, floor_of(census))),
+      now_(now),
+      floor_(floor_of(census)),
+      is_on_probation_(evidence.address == 0),
+      promised_throughput_(evidence.throughput),
+      last_held_(now),
+      last_progress_(now),
+      longest_gap_(in_seconds(evidence.gap)) {
+  step(now, census);
+  enter(Phase::steady);
+}
+
+bool Convoy::is_worth_limiting(const Evidence& evidence, const Census& census) {
+  return load_of(evidence.lanes, census) >= floor_of(census);
+}
+
+void Convoy::step(Duration now, const Census& census) {
+  const Duration elapsed = now - std::exchange(now_, now);
+  if (in_flight_ == 0) last_progress_ += elapsed;  // Having nothing to do is no stall.
+  floor_ = floor_of(census);
+  limit_ = std::max(limit_, floor_);
+
+  const LaneCensus all = members_.step(census);
+  const auto finished = static_cast<std::int64_t>(all.finished);
+  in_flight_ = all.in_flight;
+  // A place that has just been given back may not have been taken again yet.
+  is_held_ = all.waiting > 0 && in_flight_ + finished >= limit();
+  // After an idle pool's long sleep, a backlog is a new matter.
+  if (is_held_ && all.asleep > 0 && elapsed < calm) last_held_ = now;
+
+  if (is_on_probation_) note_shortfall(elapsed, all.ended.count, census);
+  if (finished > 0 || all.ended.count > 0) note_progress(std::max<std::int64_t>(finished, all.ended.count));
+  if (finished > 0) measure(finished);
+  // What is in flight may be waiting for an item that the limit keeps out.
+  if (is_held_ && now - std::max(last_progress_, last_doubling_) > patience()) {
+    double_limit();
+    enter(Phase::steady);
+  }
+}
+
+bool Convoy::absorb(const Convoy& newer) {
+  if (!newer.is_on_probation_ || !members_.is_like(newer.members_)) return false;
+  for (const std::size_t lane : newer.lanes()) members_.add(lane);
+  limit_ = std::max(limit_, newer.limit_);
+  in_flight_ += newer.in_flight_;
+  next_trial_at_ = {};
+  enter(Phase::steady);
+  return true;
+}
+
+void Convoy::note_shortfall(Duration elapsed, int ended, const Census& census) {
+  const double due = is_held_ ? share_promised * promised_throughput_ * in_seconds(elapsed) : 0;
+  // Other lanes in the same queue would take the turns that this one leaves.
+  shortfall_ = members_.has_company(census) ? 0 : std::max(shortfall_ + due - ended, 0.0);
+}
+
+void Convoy::note_progress(std::int64_t items) {
+  const double turnovers = static_cast<double>(items) / limit_;
+  const double gap = in_seconds(now_ - std::exchange(last_progress_, now_));
+  longest_gap_ = std::max(gap, longest_gap_ * std::exp(-turnovers / gap_memory));
+}
+
+void Convoy::measure(std::int64_t finished) {
+  window_.finished += finished;
+  if (window_.finished < window_.due) return;
+  const Window next{.start = now_, .due = limit()};
+  if (!window_.start) {
+    window_ = next;
+    return;
+  }
+  const Duration length = now_ - *window_.start;
+  if (length < shortest_window || window_.finished < (length < long_window ? enough_items : fewest_items)) {
+    window_.due += limit();
+    return;
+  }
+  if (!throughput_) measured_at_ = now_;
+  throughput_ = static_cast<double>(std::exchange(window_, next).finished) / in_seconds(length);
+  if (phase_ != Phase::growth) return;
+  if (is_held_ && *throughput_ >= gain_if_scaling * std::exchange(baseline_, *throughput_)) {
+    double_limit();
+    enter(Phase::growth);
+  } else {
+    phase_ = Phase::steady;
+  }
+}
+
+void Convoy::begin_trial() {
+  baseline_ = throughput_.value_or(0);
+  trial_limit_ = limit_ / 2;
+  is_repeat_ = false;
+  enter(Phase::trial);
+}
+
+void Convoy::end_trial(bool do_others_go_on) {
+  if (phase_ != Phase::trial || !throughput_) return;
+  const Duration length = measured_at_ - phase_began_;
+  if (do_others_go_on && now_ - measured_at_ < rest_per_trial * length) return;
+  next_trial_at_ = now_ + std::max(shortest_rest, rest_per_trial * length);
+
+  const double share = *throughput_ / baseline_;
+  if (share >= share_if_ample) {
+    limit_ = std::max(trial_limit_ + trial_limit_ / 2, floor_);
+    trial_limit_ /= 2;  // The baseline stays, or a run of small losses would each pass.
+    is_repeat_ = true;
+    is_on_probation_ = false;
+    shortfall_ = 0;
+    enter(2 * trial_limit_ >= floor_ ? Phase::trial : Phase::steady);
+  } else if (share < share_if_scaling && !is_repeat_) {
+    double_limit();
+    enter(Phase::growth);
+  } else {
+    enter(Phase::steady);
+  }
+}
+
+void Convoy::enter(Phase phase) {
+  phase_ = phase;
+  phase_began_ = now_;
+  throughput_.reset();
+  window_ = {.due = in_flight_};
+}
+
+void Convoy::double_limit() {
+  limit_ = std::min(2 * limit_, highest_limit);
+  last_doubling_ = now_;
+}
+
+Duration Convoy::patience() const {
+  const std::chrono::duration<double> gaps(gaps_in_a_stall * longest_gap_);
+  return std::max(std::chrono::duration_cast<Duration>(gaps), shortest_stall);
+}
+
+bool Convoy::is_over() const {
+  return now_ - last_held_ > std::max(calm, patience()) ||
+         shortfall_ > std::max(limit_ / 2, shortfall_by_chance);
+}
+
+}  // namespace poolwatch::control

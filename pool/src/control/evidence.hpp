@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "control/census.hpp"
+
+namespace poolwatch::control {
+
+/// That the workers of some lanes form a *convoy*: they queue for something that serves only so many at once.
+struct Evidence {
+  std::vector<std::size_t> lanes{};
+  int queuing = 0;             ///< About how many of their workers add nothing but length to the queue.
+  Duration gap{};              ///< About how long they may go without finishing an item.
+  std::uintptr_t address = 0;  ///< Of the futex that they wait on, if it is one.
+  Duration wait{};             ///< How long their items have lately waited; 0 if the address is known.
+  double throughput = 0;       ///< Waits ended a second, which a limit should not lower.
+};
+
+/// About how many of the lane's workers may be in a queue. One that sleeps on a timer is not.
+inline double possible_queuers(const LaneCensus& lane) {
+  return lane.examined == 0 ? 0 : 1.0 * lane.asleep * (lane.examined - lane.on_timer) / lane.examined;
+}
+
+inline double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+
+}  // namespace poolwatch::control

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "control/census.hpp"
+
+namespace poolwatch::control {
+
+/// The lanes of a convoy. Without an address to go by, lanes are in one queue if their waits are alike.
+class Membership {
+ public:
+  /// `usual_wait` is 0 where waits say nothing, as behind a mutex.
+  Membership(std::span<const std::size_t> lanes, Duration usual_wait);
+
+  /// The lanes as one, with `finished` counted since the last step. Drops those whose waits are unlike the
+  /// rest.
+  LaneCensus step(const Census& census);
+  void add(std::size_t lane);
+
+  bool is_like(const Membership& other) const { return is_like(other.usual_wait_); }
+  /// Whether a lane outside has just ended a wait that may have been in the same queue.
+  bool has_company(const Census& census) const;
+  std::span<const std::size_t> lanes() const { return lanes_; }
+
+ private:
+  struct Record {
+    bool is_member = false;
+    std::optional<std::uint64_t> finished{};  ///< Its total at the last step.
+    int unlike_in_a_row = 0;
+  };
+
+  bool is_like(Duration wait) const;
+
+  std::vector<std::size_t> lanes_;
+  std::vector<Record> records_;  ///< By lane.
+  Duration usual_wait_;
+};
+
+}  // namespace poolwatch::control

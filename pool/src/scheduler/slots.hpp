@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "scheduler/basics.hpp"
+
+namespace poolwatch::detail {
+
+/// Places for a lane's work between start and finish. A lane with no limit counts only its jobs here, so that
+/// its bare items touch no shared counter.
+///
+/// A lane's own limit is exact. One that several lanes share is not, and need not be: one of them, the
+/// *host*, counts the room that is left, and on each tick the monitor corrects what races have done to that
+/// count.
+class Slots {
+ public:
+  explicit Slots(int max_concurrency) : max_concurrency(max_concurrency) {}
+
+  /// The lower of the set limit and the discovered one; 0 for none.
+  int limit() const {
+    const int set = max_concurrency.load();
+    const int found = discovered();
+    return set == 0 || found == 0 ? std::max(set, found) : std::min(set, found);
+  }
+
+  bool has_room() const {
+    const int most = limit();
+    return most == 0 || (taken() < most && has_shared_room());
+  }
+
+  bool try_take(int limit) {
+    for (int count = taken(); count < limit && has_shared_room();) {
+      if (!taken_.compare_exchange_weak(count, count + 1)) continue;
+      add_shared_room(-1);
+      return true;
+    }
+    return false;
+  }
+  /// For a lane with no limit.
+  void take() { taken_.fetch_add(1); }
+  void give_back_unused() {
+    taken_.fetch_sub(1);
+    add_shared_room(+1);
+  }
+  void give_back() {
+    finished_.fetch_add(1);
+    give_back_unused();
+  }
+
+  int taken() const { return taken_.load(); }
+  std::uint64_t finished() const { return finished_.load(); }
+  int discovered() const { return discovered_.load(); }
+  bool is_shared() const { return host_.load() != nullptr; }
+  bool is_guest() const { return is_shared() && host_.load() != this; }
+
+  // For the monitor.
+  void set_discovered(int limit, Slots* host) {
+    // A store would take the cache line from the workers.
+    if (host_.load() != host) host_.store(host);
+    if (discovered() != limit) discovered_.store(limit);
+  }
+  void host(int room) { shared_room_.store(room); }
+
+  std::atomic<int> max_concurrency;
+
+ private:
+  bool has_shared_room() const {
+    const Slots* host = host_.load();
+    return host == nullptr || host->shared_room_.load() > 0;
+  }
+  void add_shared_room(int places) {
+    if (Slots* host = host_.load()) host->shared_room_.fetch_add(places);
+  }
+
+  std::atomic<int> discovered_ = 0;
+  std::atomic<Slots*> host_ = nullptr;
+  alignas(cache_line) std::atomic<int> taken_ = 0;
+  std::atomic<int> shared_room_ = 0;
+  std::atomic<std::uint64_t> finished_ = 0;
+};
+
+}  // namespace poolwatch::detail
