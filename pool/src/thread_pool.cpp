@@ -7,10 +7,21 @@ namespace poolwatch {
 
 using detail::Access;
 
+namespace {
+
+/// For whatever takes one of the pool's locks.
+detail::Pool& living(const std::unique_ptr<detail::Pool>& pool) {
+  pool->scheduler.birthplace.require();
+  return *pool;
+}
+
+}  // namespace
+
 const std::string& Lane::name() const { return state_->id.name; }
 
 bool Lane::set_max_concurrency(int limit) const {
   if (limit < 0) return false;
+  state_->scheduler.birthplace.require();
   state_->slots.max_concurrency.store(limit);
   state_->scheduler.crew.notify_if_work();
   return true;
@@ -24,12 +35,17 @@ ThreadPool::ThreadPool(detail::Pool& pool)
       link_(std::make_shared<detail::PoolLink>(*this)) {}
 
 ThreadPool::~ThreadPool() {
+  if (pool_->scheduler.birthplace.is_left()) {
+    static_cast<void>(
+        pool_.release());  // It has no threads here to wait for, and they may have held its locks.
+    return;
+  }
   shutdown();
   link_->cut();
 }
 
 Lane ThreadPool::lane(std::string_view name, LaneOptions options, std::source_location where) {
-  return Access::adopt<Lane>(&pool_->scheduler.lanes.find_or_add(name, options, where));
+  return Access::adopt<Lane>(&living(pool_).scheduler.lanes.find_or_add(name, options, where));
 }
 
 std::optional<Lane> ThreadPool::find_lane(std::string_view name) const {
@@ -38,16 +54,22 @@ std::optional<Lane> ThreadPool::find_lane(std::string_view name) const {
   return Access::adopt<Lane>(state);
 }
 
-bool ThreadPool::set_min_threads(int min) { return pool_->scheduler.crew.set_limits(min, std::nullopt); }
-bool ThreadPool::set_max_threads(int max) { return pool_->scheduler.crew.set_limits(std::nullopt, max); }
-bool ThreadPool::set_thread_limits(int min, int max) { return pool_->scheduler.crew.set_limits(min, max); }
+bool ThreadPool::set_min_threads(int min) {
+  return living(pool_).scheduler.crew.set_limits(min, std::nullopt);
+}
+bool ThreadPool::set_max_threads(int max) {
+  return living(pool_).scheduler.crew.set_limits(std::nullopt, max);
+}
+bool ThreadPool::set_thread_limits(int min, int max) {
+  return living(pool_).scheduler.crew.set_limits(min, max);
+}
 
-bool ThreadPool::refresh_processor_count() { return pool_->refresh_processor_count(); }
+bool ThreadPool::refresh_processor_count() { return living(pool_).refresh_processor_count(); }
 
-Stats ThreadPool::stats() const { return pool_->stats(); }
+Stats ThreadPool::stats() const { return living(pool_).stats(); }
 
 bool ThreadPool::shutdown(std::chrono::steady_clock::time_point deadline) {
-  return pool_->shutdown(deadline);
+  return living(pool_).shutdown(deadline);
 }
 
 std::stop_token ThreadPool::stop_token() const { return pool_->dedicated.stop_token(); }
@@ -59,7 +81,7 @@ void ThreadPool::start_dedicated(detail::Item* item, ThreadKind kind) { pool_->d
 std::shared_ptr<const detail::PoolLink> detail::Watching::link(const ThreadPool& pool) { return pool.link_; }
 
 std::vector<detail::BlockedWorker> detail::Watching::blocked_workers(const ThreadPool& pool) {
-  return pool.pool_->blocked_workers();
+  return living(pool.pool_).blocked_workers();
 }
 
 }  // namespace poolwatch

@@ -81,6 +81,26 @@ TEST_F(AsyncGet, CancellingEndsTheWaitOnceAndLeavesTheTask) {
   EXPECT_EQ(promise.task().get(), 7);
 }
 
+TEST_F(AsyncGet, ACancellationThatRacesWithTheTasksEndCompletesOnce) {
+  for (int round = 0; round < 300; ++round) {
+    asio::io_context own;
+    asio::cancellation_signal signal;
+    Promise<int> promise;
+    std::vector<int> values;
+    const auto handler = [&](const std::exception_ptr& error, int value) {
+      values.push_back(error ? -1 : value);
+    };
+    async_get(promise.task(), asio::bind_cancellation_slot(signal.slot(), asio::bind_executor(own, handler)));
+    const Task<> ending = pool.run([&] { promise.set_value(7); });
+    if (round % 3 == 1) std::this_thread::yield();
+    if (round % 3 == 2) ending.wait();
+    signal.emit(asio::cancellation_type::terminal);
+    own.run();
+    ending.wait();
+    ASSERT_THAT(values, ::testing::ElementsAre(::testing::AnyOf(7, round % 3 == 2 ? 7 : -1)));
+  }
+}
+
 asio::awaitable<bool> ends_within(Task<> task, std::chrono::milliseconds timeout) {
   using asio::experimental::awaitable_operators::operator||;
   const auto winner = co_await (async_get(task, asio::use_awaitable) || sleep_for(timeout));

@@ -35,6 +35,26 @@ TEST_F(AsioExecutor, RunsHandlersInItsLaneAlsoWhenErased) {
   EXPECT_NE(erased, asio::any_io_executor(executor));
 }
 
+asio::awaitable<void> blocks_after_an_await(Gate& gate) {
+  co_await pause();
+  gate.wait();
+}
+
+TEST_F(AsioExecutor, ItsWorkHasTheOriginOfTheExecutorOrOfRun) {
+  const auto comes_from = [&](int line) {
+    const std::string place = "executor_test.cpp:" + std::to_string(line);
+    return eventually([&] { return pool.stats().lanes[0].origin.ends_with(place); });
+  };
+  Gate first, second;
+  asio::post(asio::any_io_executor(Executor(pool, io)), [&] { first.wait(); });
+  EXPECT_TRUE(comes_from(__LINE__ - 1));
+  first.open();
+  executor.run(blocks_after_an_await(second));
+  EXPECT_TRUE(eventually([&] { return second.arrivals() == 1; }) && comes_from(__LINE__ - 1));
+  second.open();
+  pool.shutdown();
+}
+
 TEST_F(AsioExecutor, ACoroutineStaysInItsLaneAcrossAwaits) {
   EXPECT_TRUE(Executor(narrow, io).run(stays_in(narrow)).get());
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <exception>
+#include <source_location>
 #include <type_traits>
 #include <utility>
-#include <variant>
 
 // Boost 1.81's awaitable.hpp uses std::exchange without including <utility>, so these come second.
 #include <boost/asio/async_result.hpp>
@@ -34,10 +34,12 @@ class BasicExecutor {
   static constexpr bool is_tracked = handlers == Handlers::tracked;
 
  public:
-  BasicExecutor(Lane lane, boost::asio::io_context& io) : lane_(lane), io_(&io) {
-    if constexpr (is_tracked) hold_ = Hold(Access::state(lane));
-  }
-  BasicExecutor(ThreadPool& pool, boost::asio::io_context& io) : BasicExecutor(pool.default_lane(), io) {}
+  BasicExecutor(Lane lane, boost::asio::io_context& io,
+                std::source_location where = std::source_location::current())
+      : lane_(refer_to(Access::state(lane))), io_(&io), origin_(where) {}
+  BasicExecutor(ThreadPool& pool, boost::asio::io_context& io,
+                std::source_location where = std::source_location::current())
+      : BasicExecutor(pool.default_lane(), io, where) {}
 
   // Spelt out because Asio asks for copies that cannot throw.
   BasicExecutor(const BasicExecutor&) noexcept = default;
@@ -45,14 +47,15 @@ class BasicExecutor {
   BasicExecutor& operator=(const BasicExecutor&) noexcept = default;
   BasicExecutor& operator=(BasicExecutor&&) noexcept = default;
 
-  Lane lane() const noexcept { return lane_; }
+  Lane lane() const noexcept { return Access::adopt<Lane>(&*lane_); }
 
   /// co_spawn, returning a Task of the coroutine's result.
   template <class T>
-  Task<T> run(boost::asio::awaitable<T> coroutine) const {
+  Task<T> run(boost::asio::awaitable<T> coroutine,
+              std::source_location where = std::source_location::current()) const {
     Promise<T> promise;
     Task<T> task = promise.task();
-    boost::asio::co_spawn(*this, std::move(coroutine),
+    boost::asio::co_spawn(BasicExecutor(lane(), *io_, where), std::move(coroutine),
                           [promise = std::move(promise)](std::exception_ptr error, auto... value) mutable {
                             error ? promise.set_exception(std::move(error))
                                   : promise.set_value(std::move(value)...);
@@ -64,15 +67,15 @@ class BasicExecutor {
 
   template <class Function>
   void execute(Function&& function) const {
-    LaneState& lane = Access::state(lane_);
+    LaneState& lane = *lane_;
     const bool is_in_lane = running_lane(lane) == &lane;
     if (may_inline && is_in_lane) {
       std::decay_t<Function> handler(std::forward<Function>(function));
       std::move(handler)();
     } else if (is_in_lane || handlers != Handlers::new_work) {
-      resume(lane, make_item(std::forward<Function>(function)));
+      resume(lane, make_item(std::forward<Function>(function), origin_));
     } else {
-      submit_without_refusal(lane, make_item(std::forward<Function>(function)));
+      submit_without_refusal(lane, make_item(std::forward<Function>(function), origin_));
     }
   }
 
@@ -81,37 +84,48 @@ class BasicExecutor {
   static constexpr auto query(Blocking) noexcept {
     return std::conditional_t<may_inline, Blocking::possibly_t, Blocking::never_t>();
   }
-  BasicExecutor<handlers, true> require(Blocking::possibly_t) const { return {lane_, *io_}; }
-  BasicExecutor<handlers, false> require(Blocking::never_t) const { return {lane_, *io_}; }
+  BasicExecutor<handlers, true> require(Blocking::possibly_t) const { return {lane(), *io_, origin_}; }
+  BasicExecutor<handlers, false> require(Blocking::never_t) const { return {lane(), *io_, origin_}; }
 
   static constexpr auto query(Tracking) noexcept {
     return std::conditional_t<is_tracked, Tracking::tracked_t, Tracking::untracked_t>();
   }
-  BasicExecutor<Handlers::tracked, may_inline> require(Tracking::tracked_t) const { return {lane_, *io_}; }
+  BasicExecutor<Handlers::tracked, may_inline> require(Tracking::tracked_t) const {
+    return {lane(), *io_, origin_};
+  }
   BasicExecutor<is_tracked ? Handlers::admitted : handlers, may_inline> require(Tracking::untracked_t) const {
-    return {lane_, *io_};
+    return {lane(), *io_, origin_};
   }
 
   friend bool operator==(const BasicExecutor& a, const BasicExecutor& b) noexcept {
-    return a.lane_ == b.lane_ && a.io_ == b.io_;
+    return a.lane() == b.lane() && a.io_ == b.io_;
   }
 
  private:
   /// Asio executes from destructors, which an exception would end the process in, and a strand whose turn is
   /// dropped never runs again. So what a stopping pool refuses is handed in from one of its own threads.
   static void submit_without_refusal(LaneState& lane, Item* item) {
+    const std::source_location origin = item->origin;
     const auto run = [item] { item->run(); };
     try {
-      submit(lane, make_item(run));
+      submit(lane, make_item(run, origin));
     } catch (const PoolStopped&) {
-      resume(lane, make_item([&lane, run] { submit(lane, make_item(run)); }));
+      resume(lane, make_item([&lane, run, origin] { submit(lane, make_item(run, origin)); }));
+    }
+  }
+
+  static auto refer_to(LaneState& lane) {
+    if constexpr (is_tracked) {
+      return Hold(lane);
+    } else {
+      return &lane;
     }
   }
 
   // Three words at most, which any_io_executor stores without allocating.
-  Lane lane_;
+  std::conditional_t<is_tracked, Hold, LaneState*> lane_;
   boost::asio::io_context* io_;
-  [[no_unique_address]] std::conditional_t<is_tracked, Hold, std::monostate> hold_;
+  std::source_location origin_;
 };
 
 /// For a request that holds a place in its lane.
@@ -121,7 +135,8 @@ using AdmittedExecutor = BasicExecutor<Handlers::admitted>;
 
 /// `Executor(lane, io)` or `Executor(pool, io)`: an Asio executor whose handlers run on the pool's workers,
 /// in that lane. Only dispatch() and co_spawn(), called from the lane's own work, run inline. Timers and
-/// sockets made with it belong to the io_context, which the user runs, under a work guard.
+/// sockets made with it belong to the io_context, which the user runs, under a work guard. A diagnosis
+/// gives the place where the executor was made, or run() was called, as the origin of its handlers.
 ///
 /// A post or a co_spawn from outside the lane is new work and waits for the lane's limit. Completions, and
 /// whatever the lane's own work starts, never do, so waiting for them cannot deadlock. The pool's shutdown

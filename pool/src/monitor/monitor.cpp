@@ -41,12 +41,21 @@ Monitor::~Monitor() {
 }
 
 void Monitor::start() {
-  thread_ = platform_.start_thread({"pool-monitor"}, [this] { run(); });
+  thread_ = platform_.start_thread({"pool-monitor"}, [this] {
+    while (stopping_.load() == 0) {
+      try {
+        run();
+      } catch (const std::bad_alloc&) {
+        // The last decision stands until there is memory again.
+        os::wait_while(stopping_, 0, Clock::now() + Pace::slow);
+      }
+    }
+  });
 }
 
 void Monitor::run() {
   const os::ThreadId self = os::ThreadId::current();
-  processors_.judge_by_this_thread();
+  platform_.follow_this_thread();
   Pace pace;
   for (Clock::time_point last_tick = Clock::now();;) {
     const bool has_rung = scheduler_.doorbell.answer();

@@ -9,8 +9,7 @@ Processors::Processors(const Options& options, os::Platform& platform)
     : platform_(platform),
       is_set_(options.processor_count > 0),
       has_default_minimum_(options.min_threads == 0),
-      last_(is_set_ ? os::ProcessorCount{options.processor_count, "setting"}
-                    : platform.processor_count(judge_.load())) {}
+      last_(is_set_ ? os::ProcessorCount{options.processor_count, "setting"} : platform.processor_count()) {}
 
 os::ProcessorCount Processors::read() const {
   const std::lock_guard lock(mutex_);
@@ -20,7 +19,7 @@ os::ProcessorCount Processors::read() const {
 bool Processors::refresh(Crew& crew) {
   if (is_set_) return false;
   const std::lock_guard lock(mutex_);
-  os::ProcessorCount now = platform_.processor_count(judge_.load());
+  os::ProcessorCount now = platform_.processor_count();
   // With no descriptor to spare, the quota would seem to have been lifted.
   if (!now.is_certain) return false;
   const int before = std::exchange(last_, std::move(now)).count;

@@ -19,8 +19,6 @@ class Processors {
   int count() const { return count_.load(); }
   os::ProcessorCount read() const;
 
-  /// From now on it is the calling thread's affinity that counts, not that of whoever asks for a refresh.
-  void judge_by_this_thread() { judge_.store(os::ThreadId::current().tid); }
   /// Asks the system again, and moves a minimum that is still at its default. True if the count changed.
   bool refresh(Crew& crew);
 
@@ -28,7 +26,6 @@ class Processors {
   os::Platform& platform_;
   const bool is_set_;
   const bool has_default_minimum_;
-  std::atomic<pid_t> judge_ = os::ThreadId::current().tid;
   mutable std::mutex mutex_;
   os::ProcessorCount last_;
   std::atomic<int> count_ = last_.count;

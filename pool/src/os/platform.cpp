@@ -39,7 +39,12 @@ ThreadId ThreadId::current() {
 }
 
 Thread Platform::start_thread(const ThreadTraits& traits, std::function<void()> body) {
-  return {traits, std::move(body)};
+  const pid_t model = model_.load();
+  return {traits,
+          [heritage = model == 0 ? heritage_ : heritage_.with_affinity_of(model), body = std::move(body)] {
+            heritage.adopt();
+            body();
+          }};
 }
 
 ThreadState Platform::thread_state(ThreadId thread) {

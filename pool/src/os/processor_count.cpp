@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include "os/heritage.hpp"
+
 namespace poolwatch::os {
 namespace {
 
@@ -107,7 +109,7 @@ std::optional<std::int64_t> quota_in(CgroupFiles& files, const fs::path& directo
 }
 
 int affinity_count(pid_t thread) {
-  std::array<cpu_set_t, 8> mask{};  // One set holds 1024 CPUs; the kernel can be built for 8192.
+  Affinity mask{};
   if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0 && thread != 0) return affinity_count(0);
   return std::max(1, CPU_COUNT_S(sizeof mask, mask.data()));
 }

@@ -12,6 +12,7 @@ namespace poolwatch::os {
 struct ThreadTraits {
   const char* name = "";       ///< Shows in top and gdb. At most 15 characters.
   std::size_t stack_size = 0;  ///< 0: the system's default.
+  bool is_optional = false;    ///< It is refused if its stack would leave the heap little address space.
 };
 
 /// Like std::thread, which cannot be given a stack size. Destroying or overwriting one joins it.

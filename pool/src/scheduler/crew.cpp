@@ -1,11 +1,19 @@
 #include "scheduler/crew.hpp"
 
+#include <bit>
 #include <string>
 #include <utility>
 
 namespace poolwatch::detail {
+namespace {
 
 using namespace std::chrono_literals;
+
+/// After a failed start. It doubles, so that a lasting refusal costs one attempt and one log line a second.
+constexpr Clock::duration shortest_start_backoff = 10ms;
+constexpr Clock::duration longest_start_backoff = 1s;
+
+}  // namespace
 
 Crew::Crew(const Options& options, const control::Discipline& discipline, Work& work, os::Platform& platform,
            Doorbell& doorbell)
@@ -44,8 +52,11 @@ void Crew::start_worker() {
   try {
     if (vacant_.empty()) vacant_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
     Worker& worker = *vacant_.back();
-    worker.thread =
-        platform_.start_thread({"pool-worker", stack_size_}, [this, &worker] { work_.serve(worker); });
+    // So that parking and retiring never allocate.
+    sleepers_.reserve(std::bit_ceil(workers_.size()));
+    vacant_.reserve(std::bit_ceil(workers_.size()));
+    const os::ThreadTraits traits{"pool-worker", stack_size_, threads() > 0};
+    worker.thread = platform_.start_thread(traits, [this, &worker] { work_.serve(worker); });
     vacant_.pop_back();
     threads_.fetch_add(1);
     start_backoff_ = {};
@@ -53,14 +64,20 @@ void Crew::start_worker() {
     searching_.fetch_sub(1);
     active_.fetch_sub(1);
     start_failures_.fetch_add(1);
-    start_backoff_ = std::clamp<Clock::duration>(2 * start_backoff_, 10ms, 1s);
+    start_backoff_ = std::clamp(2 * start_backoff_, shortest_start_backoff, longest_start_backoff);
     next_start_attempt_ = Clock::now() + start_backoff_;
-    unreported_.push_back({.kind = Event::Kind::thread_start_failed,
-                           .message = "cannot start worker " + std::to_string(threads() + 1) + " (" +
-                                      error.what() + "); trying again in " +
-                                      std::to_string(start_backoff_ / 1ms) + " ms"});
-    has_unreported_.store(true);
+    note_failed_start(error);
   }
+}
+
+void Crew::note_failed_start(const std::exception& error) try {
+  unreported_.push_back({.kind = Event::Kind::thread_start_failed,
+                         .message = "cannot start worker " + std::to_string(threads() + 1) + " (" +
+                                    error.what() + "); trying again in " +
+                                    std::to_string(start_backoff_ / 1ms) + " ms"});
+  has_unreported_.store(true);
+} catch (const std::bad_alloc&) {
+  // It has been counted, and the submitter's work was accepted.
 }
 
 std::vector<Event> Crew::take_events() {

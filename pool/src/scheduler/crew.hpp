@@ -119,6 +119,7 @@ class Crew {
   bool is_short_handed() const { return searching_.load() == 0 && active() < goal(); }
   void activate_one();
   void start_worker();
+  void note_failed_start(const std::exception& error);
   bool await_activation(Worker& worker);
 
   Work& work_;

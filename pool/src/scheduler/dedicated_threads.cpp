@@ -20,6 +20,7 @@ std::shared_ptr<void> DedicatedThreads::take_place() {
 }
 
 void DedicatedThreads::start(Item* item, ThreadKind kind) try {
+  scheduler_.birthplace.require();
   // Hold before the test, so that shutdown either waits for this thread or has refused it.
   const bool is_foreground = kind == ThreadKind::foreground;
   Hold hold = is_foreground ? Hold(scheduler_.lanes[0]) : Hold();
@@ -31,7 +32,7 @@ void DedicatedThreads::start(Item* item, ThreadKind kind) try {
     item->run();
     this_thread = {};
   };
-  platform_.start_thread({"pool-dedicated", stack_size_}, std::move(body)).detach();
+  platform_.start_thread({"pool-dedicated", stack_size_, true}, std::move(body)).detach();
 } catch (const std::system_error&) {
   start_failures_.fetch_add(1);
   item->discard();

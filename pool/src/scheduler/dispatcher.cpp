@@ -139,6 +139,8 @@ class Dispatcher {
       scheduler_.on_exception(std::current_exception());
     }
     worker_.end_item();
+    scheduler_.birthplace
+        .require();  // An item that forked has returned, and would run the parent's work again.
 
     if (worker_.wait.load() == Wait::hidden) crew_.end_hidden_wait(worker_);
     if (timed_from != Clock::time_point{}) lanes_[lane].run_time.record(Clock::now() - timed_from);

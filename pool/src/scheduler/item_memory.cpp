@@ -1,6 +1,8 @@
 // Memory for small items. Each thread keeps a few free blocks, and trades them in batches with one depot,
 // because the thread that frees an item is seldom the one that made it. Blocks are reused, never returned.
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -42,6 +44,9 @@ class Depot {
     free_.insert(free_.end(), blocks, blocks + count);
   }
 
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
  private:
   /// Avoids sleeping: the monitor would take a worker that sleeps here for a blocked one.
   std::unique_lock<std::mutex> enter() {
@@ -68,6 +73,10 @@ class Depot {
 
 Depot& depot(std::size_t size_class) {
   static auto* const depots = new std::array<Depot, 2>;  // Never destroyed: items may outlive main().
+  // A child must not inherit a lock that another thread held.
+  constexpr auto lock = [] { std::ranges::for_each(*depots, &Depot::lock); };
+  constexpr auto unlock = [] { std::ranges::for_each(*depots, &Depot::unlock); };
+  [[maybe_unused]] static const int once = pthread_atfork(lock, unlock, unlock);
   return (*depots)[size_class];
 }
 

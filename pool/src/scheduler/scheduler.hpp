@@ -16,6 +16,7 @@
 #include <memory>
 
 #include "control/controller.hpp"
+#include "os/birthplace.hpp"
 #include "os/platform.hpp"
 #include "poolwatch/options.hpp"
 #include "scheduler/crew.hpp"
@@ -41,6 +42,7 @@ class Scheduler final : public Crew::Work {
   bool has_work() override { return lanes.has_work() || deques.has_work(); }
   void serve(Worker& worker) override;
 
+  const os::Birthplace birthplace;
   const control::Discipline discipline;
   const std::function<void(std::exception_ptr)> on_exception;
   const std::shared_ptr<EventSink> events;

@@ -10,7 +10,7 @@ namespace poolwatch::detail {
 namespace {
 
 Worker* worker_of(const Scheduler& scheduler) {
-  return this_thread.owner == &scheduler ? this_thread.worker : nullptr;
+  return this_thread.owner == &scheduler && !scheduler.birthplace.is_left() ? this_thread.worker : nullptr;
 }
 
 void enqueue(LaneState& lane, Item* item) {
@@ -29,13 +29,15 @@ void enqueue(LaneState& lane, Item* item) {
 void throw_empty_callable() { throw std::invalid_argument("poolwatch: the callable is empty"); }
 
 bool refuses_work(const LaneState& lane) {
-  return lane.scheduler.crew.is_closed() && this_thread.owner != &lane.scheduler;
+  const Scheduler& scheduler = lane.scheduler;
+  return (scheduler.crew.is_closed() && this_thread.owner != &scheduler) || scheduler.birthplace.is_left();
 }
 
 void submit(LaneState& lane, Item* item) {
   // One that passes this test just as the pool closes still runs: a closed crew starts a worker for it.
   if (refuses_work(lane)) [[unlikely]] {
     item->discard();
+    lane.scheduler.birthplace.require();
     throw PoolStopped();
   }
   item->is_new_work = true;

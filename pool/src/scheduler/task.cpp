@@ -9,14 +9,25 @@ namespace poolwatch {
 
 using detail::this_thread;
 
-BlockingScope::BlockingScope() {
+namespace {
+
+/// A thread that forked is no worker in the child.
+detail::Worker* current_worker() {
   detail::Worker* worker = this_thread.worker;
-  if (worker != nullptr && worker->blocking_scopes++ == 0)
+  return worker != nullptr && !this_thread.owner->birthplace.is_left() ? worker : nullptr;
+}
+
+}  // namespace
+
+BlockingScope::BlockingScope() {
+  detail::Worker* worker = current_worker();
+  if (worker != nullptr && worker->blocking_scopes++ == 0) {
     this_thread.owner->crew.begin_declared_wait(*worker);
+  }
 }
 
 BlockingScope::~BlockingScope() {
-  detail::Worker* worker = this_thread.worker;
+  detail::Worker* worker = current_worker();
   if (worker != nullptr && --worker->blocking_scopes == 0) this_thread.owner->crew.end_declared_wait(*worker);
 }
 
@@ -37,7 +48,7 @@ TaskCore::~TaskCore() {
 
 void TaskCore::wait() {
   if (is_done()) return;
-  Worker* worker = this_thread.worker;
+  Worker* worker = current_worker();
   if (worker != nullptr && this_thread.owner->deques.take_back(*worker, *this)) {
     run();
     worker->lanes[lane].completed.add_one();
@@ -56,6 +67,7 @@ bool TaskCore::sleep_until_done(std::chrono::nanoseconds timeout) {
     if (is_done()) return true;
     os::relax();
   }
+  if (is_new_work || may_run_inline) os::Birthplace::require_any();
   const BlockingScope declared;
   const os::Deadline deadline = os::deadline_after(timeout);
   for (auto seen = signals_.fetch_or(has_sleepers) | has_sleepers; (seen & done) == 0;

@@ -65,6 +65,8 @@ class Hold {
   }
   ~Hold();
 
+  LaneState& operator*() const { return *lane_; }
+
  private:
   LaneState* lane_ = nullptr;
 };

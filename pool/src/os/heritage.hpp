@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sched.h>
+#include <sys/types.h>
+
+#include <array>
+#include <cfenv>
+#include <csignal>
+
+namespace poolwatch::os {
+
+/// One set holds 1024 CPUs; the kernel can be built for 8192.
+using Affinity = std::array<cpu_set_t, 8>;
+
+/// What a thread inherits from the one that starts it. Any submitter may happen to start a worker, and must
+/// not pass on its own.
+class Heritage {
+ public:
+  /// The calling thread's.
+  Heritage();
+
+  /// The same, with the affinity that `thread` has now.
+  Heritage with_affinity_of(pid_t thread) const;
+  /// Makes it the calling thread's.
+  void adopt() const;
+
+ private:
+  Affinity affinity_{};
+  sigset_t signal_mask_{};
+  std::fenv_t floating_point_{};
+};
+
+}  // namespace poolwatch::os
