@@ -23,6 +23,10 @@ constexpr double headroom_step = 0.25;
 constexpr double headroom_kept_if_computing = 0.75;
 constexpr double headroom_kept_if_unused = 0.95;
 
+/// A worker that blocks leaves its processor idle until the next look: up to a fifth of the time.
+constexpr int workers_per_cover = 5;
+constexpr Duration cover_lasts = 20ms;
+
 }  // namespace
 
 Decision AdaptivePolicy::step(const Census& census) {
@@ -38,12 +42,17 @@ Decision AdaptivePolicy::step(const Census& census) {
       std::exchange(thread_limits_, thread_limits).value_or(thread_limits) != thread_limits;
   // A worker that has woken keeps its stand-in until its item ends. Otherwise new work, which would only go
   // to sleep, would wait for the processors, and then start and wake in batches.
-  const int goal = census.min_threads + static_cast<int>(headroom_) + census.woken;
+  const int goal = census.min_threads + static_cast<int>(headroom_) + census.woken + cover(census);
   return {.goal = std::min(goal, census.max_threads),
           .reason = have_limits_changed ? Reason::limits_changed : Reason::workers_blocked,
           .ceiling = ceiling_.step(elapsed, census, limits),
           .lane_limits = limits,
           .lane_order = order_};
+}
+
+int AdaptivePolicy::cover(const Census& census) {
+  if (census.newly_asleep > 0) covered_until_ = census.now + cover_lasts;
+  return census.now < covered_until_ && census.work_waiting ? (census.min_threads - 1) / workers_per_cover + 1 : 0;
 }
 
 void AdaptivePolicy::adjust_headroom(const Census& census) {

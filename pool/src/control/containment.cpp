@@ -11,6 +11,7 @@ std::span<const LaneLimit> Containment::step(Duration elapsed, const Census& cen
   for (Convoy& convoy : convoys_) convoy.step(now_, census);
   std::erase_if(convoys_, [](const Convoy& convoy) { return convoy.is_over(); });
   merge_convoys();
+  adopt_quiet_lanes();
   run_trials();
   publish_limits();
   act_on(crowds_.step(elapsed, census, limits_, addresses_), census);
@@ -24,7 +25,7 @@ void Containment::act_on(std::vector<Evidence> found, const Census& census) {
     const auto known = std::ranges::find(convoys_, evidence.address, &Convoy::address);
     if (evidence.address != 0 && known != convoys_.end()) {
       for (const std::size_t lane : evidence.lanes) known->add(lane);
-    } else if (Convoy::is_worth_limiting(evidence, census)) {
+    } else if (is_worth_limiting(evidence.lanes, census)) {
       convoys_.emplace_back(now_, evidence, census);
     }
     publish_limits();
@@ -36,6 +37,14 @@ void Containment::merge_convoys() {
     const bool is_absorbed =
         std::any_of(convoys_.begin(), newer, [&](Convoy& older) { return older.absorb(*newer); });
     newer = is_absorbed ? convoys_.erase(newer) : newer + 1;
+  }
+}
+
+void Containment::adopt_quiet_lanes() {
+  for (Convoy& convoy : convoys_) {
+    for (const std::size_t lane : convoy.candidates()) {
+      if (std::exchange(limits_[lane].most, convoy.limit()) == 0) convoy.add(lane);
+    }
   }
 }
 

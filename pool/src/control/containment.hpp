@@ -20,6 +20,7 @@ class Containment {
  private:
   void act_on(std::vector<Evidence> found, const Census& census);
   void merge_convoys();
+  void adopt_quiet_lanes();
   void run_trials();
   void publish_limits();
 

@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Enough that a lock is never idle between two holders, even in a trial.
-constexpr int lowest_limit = 8;
 /// Past any number of threads or connections, and safe to double.
 constexpr int highest_limit = 1 << 24;
 /// How long the limit must hold nothing back for the convoy to be over.
@@ -41,27 +39,14 @@ constexpr double gain_if_scaling = 1.4;
 constexpr int rest_per_trial = 6;
 constexpr Duration shortest_rest = 2s;
 
-/// Twice the minimum, so that not even a trial goes below what the user asked for.
-int floor_of(const Census& census) { return std::max(lowest_limit, 2 * census.min_threads); }
-
-/// Bare items that began with no limit are not among `in_flight`.
-int load_of(std::span<const std::size_t> lanes, const Census& census) {
-  int load = 0;
-  for (const std::size_t index : lanes) {
-    const LaneCensus& lane = census.lanes[index];
-    load += std::max(lane.in_flight, lane.asleep + lane.runnable);
-  }
-  return load;
-}
-
 }  // namespace
 
 Convoy::Convoy(Duration now, const Evidence& evidence, const Census& census)
     : members_(evidence.lanes, evidence.wait),
       address_(evidence.address),
-      limit_(std::max(load_of(evidence.lanes, census) - evidence.queuing, floor_of(census))),
+      limit_(std::max(load_of(evidence.lanes, census) - evidence.queuing, lowest_limit(census))),
       now_(now),
-      floor_(floor_of(census)),
+      floor_(lowest_limit(census)),
       is_on_probation_(evidence.address == 0),
       promised_throughput_(evidence.throughput),
       last_held_(now),
@@ -71,14 +56,10 @@ Convoy::Convoy(Duration now, const Evidence& evidence, const Census& census)
   enter(Phase::steady);
 }
 
-bool Convoy::is_worth_limiting(const Evidence& evidence, const Census& census) {
-  return load_of(evidence.lanes, census) >= floor_of(census);
-}
-
 void Convoy::step(Duration now, const Census& census) {
   const Duration elapsed = now - std::exchange(now_, now);
   if (in_flight_ == 0) last_progress_ += elapsed;  // Having nothing to do is no stall.
-  floor_ = floor_of(census);
+  floor_ = lowest_limit(census);
   limit_ = std::max(limit_, floor_);
 
   const LaneCensus all = members_.step(census);

@@ -19,9 +19,6 @@ class Convoy {
  public:
   Convoy(Duration now, const Evidence& evidence, const Census& census);
 
-  /// Whether a limit could hold back anything of what is in flight.
-  static bool is_worth_limiting(const Evidence& evidence, const Census& census);
-
   void step(Duration now, const Census& census);
   void add(std::size_t lane) { members_.add(lane); }
   /// Takes the lanes of a convoy that was found later, if that seems to be in the same queue.
@@ -36,6 +33,7 @@ class Convoy {
 
   int limit() const { return phase_ == Phase::trial ? trial_limit_ : limit_; }
   std::span<const std::size_t> lanes() const { return members_.lanes(); }
+  std::span<const std::size_t> candidates() const { return members_.candidates(); }
   std::uintptr_t address() const { return address_; }
   /// The limit has held nothing back for a while, or the evidence has turned out to be false.
   bool is_over() const;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "control/census.hpp"
@@ -21,6 +23,24 @@ struct Evidence {
 /// About how many of the lane's workers may be in a queue. One that sleeps on a timer is not.
 inline double possible_queuers(const LaneCensus& lane) {
   return lane.examined == 0 ? 0 : 1.0 * lane.asleep * (lane.examined - lane.on_timer) / lane.examined;
+}
+
+/// So that even a trial, which halves it, leaves a lock no pause between holders, and the user the minimum.
+inline int lowest_limit(const Census& census) { return 2 * std::max(4, census.min_threads); }
+
+/// The lanes' work in flight. Bare items that began with no limit are not among `in_flight`.
+inline int load_of(std::span<const std::size_t> lanes, const Census& census) {
+  int load = 0;
+  for (const std::size_t index : lanes) {
+    const LaneCensus& lane = census.lanes[index];
+    load += std::max(lane.in_flight, lane.asleep + lane.runnable);
+  }
+  return load;
+}
+
+/// Whether a limit could hold back any of it.
+inline bool is_worth_limiting(std::span<const std::size_t> lanes, const Census& census) {
+  return load_of(lanes, census) >= lowest_limit(census);
 }
 
 inline double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }

@@ -25,17 +25,23 @@ class Membership {
   /// Whether a lane outside has just ended a wait that may have been in the same queue.
   bool has_company(const Census& census) const;
   std::span<const std::size_t> lanes() const { return lanes_; }
+  /// Lanes outside that seem to belong, and are too quiet ever to give evidence of their own. As of the last step.
+  std::span<const std::size_t> candidates() const { return candidates_; }
 
  private:
   struct Record {
     bool is_member = false;
     std::optional<std::uint64_t> finished{};  ///< Its total at the last step.
     int unlike_in_a_row = 0;
+    bool is_stranger = false;  ///< It has shown that it is not one of the quiet lanes in this queue.
   };
 
   bool is_like(Duration wait) const;
+  void drop_a_stranger();
+  void find_candidates(const Census& census, int asleep);
 
   std::vector<std::size_t> lanes_;
+  std::vector<std::size_t> candidates_;
   std::vector<Record> records_;  ///< By lane.
   Duration usual_wait_;
 };

@@ -114,7 +114,7 @@ std::optional<Evidence> judge_together(std::span<const Trend> trends, Duration l
     const Duration common = sum[window].waits.mean();
     return own > Duration() && (own < evenness * common || evenness * own > common);
   });
-  if (lanes.empty()) return {};
+  if (!is_worth_limiting(lanes, census)) return {};
   return evidence_of(std::move(lanes), sum, length, census);
 }
 
@@ -152,6 +152,7 @@ void WaitTrends::close_window(std::size_t index, const Census& census, std::vect
       coarser->open[lane].queuer_seconds += trend[2].queuer_seconds;
     }
     if (!is_queue_growing(trend, length, quorum_of_one_lane, census.max_threads)) continue;
+    if (!is_worth_limiting({&lane, 1}, census)) continue;  // It may be, together with others.
     found.push_back(evidence_of({lane}, trend, length, census));
     forget(lane);
   }
