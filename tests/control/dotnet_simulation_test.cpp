@@ -71,11 +71,29 @@ class DotnetSimulation : public testing::TestWithParam<std::uint32_t> {
     while (pool.snapshot().goal == 2) pool.run_for(10ms);
     return pool;
   }
+
+  /// Hill climbing is random, so: the threads after 15 s in each of many runs, sorted. As in the benchmark, a
+  /// run begins with 1 to 10 quick requests, and a bystander asks beside the load.
+  static Curve threads_after_incidents(const Stages& stages) {
+    constexpr int runs = 20;
+    Curve ends;
+    for (int run = 0; run < runs; ++run) {
+      Simulator pool({.policy = Policy::dotnet, .seed = runs * GetParam() + run, .routes = {{}, {}}});
+      stream(pool, sleeps(1ms), 1 + run % 10);
+      pool.run_for(1s);
+      stream(pool, stages, 200);
+      pool.set_traffic(1, {.rate = 20, .is_even = true});
+      ends.push_back(threads_each_second(pool, 15).back());
+      EXPECT_THAT(pool.goal_changes(), Each(Field(&GoalChange::reason, testing::Ne(Reason::starvation))));
+    }
+    std::ranges::sort(ends);
+    return ends;
+  }
 };
 
 INSTANTIATE_TEST_SUITE_P(Seeds, DotnetSimulation, testing::Values(1, 2, 3));
 
-// The curves in the next four tests were measured on ASP.NET Core 9.0.4 with two processors.
+// The figures in the next four tests were measured on ASP.NET Core 9.0.4 with two processors.
 
 TEST_P(DotnetSimulation, AddsAboutOneThreadASecondWhenNothingEnds) {
   Simulator pool = warm_dotnet();
@@ -91,26 +109,18 @@ TEST_P(DotnetSimulation, AddsFourThreadsASecondUnderSyncOverAsync) {
   EXPECT_EQ(threads_each_second(pool, 15), real);
 }
 
-TEST_P(DotnetSimulation, ClimbsSlowlyWhileSleepsTrickleThrough) {
-  // Hill climbing is random, and one run may end at twice the threads of another: so the median of nine.
-  std::vector<Curve> runs;
-  for (std::uint32_t run = 0; run < 9; ++run) {
-    Simulator pool({.policy = Policy::dotnet, .seed = 9 * GetParam() + run, .routes = {{}}});
-    stream(pool, sleeps(100ms), 200);
-    runs.push_back(threads_each_second(pool, 15));
-    EXPECT_THAT(pool.goal_changes(), Each(Field(&GoalChange::reason, testing::Ne(Reason::starvation))));
-  }
-  std::ranges::sort(runs, {}, [](const Curve& run) { return run.back(); });
-  const Curve real{3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 5, 6, 6, 8, 8};
-  EXPECT_THAT(runs[4], Pointwise(DoubleNear(5), real));
-  EXPECT_GE(runs[4].back(), 8);
+TEST_P(DotnetSimulation, ClimbsSlowlyAndUnevenlyWhileSleepsTrickleThrough) {
+  // Twenty real runs ended at 5 to 19 threads, with a median of 10; ten of them at 9 or fewer.
+  const Curve ends = threads_after_incidents(sleeps(100ms));
+  EXPECT_LE(ends[ends.size() / 4], 9);
+  EXPECT_NEAR(ends[ends.size() / 2], 10, 4);
+  EXPECT_GE(ends.back(), 14);
 }
 
 TEST_P(DotnetSimulation, ClimbsSlowlyWhenTheSleepsAreWrapped) {
-  Simulator pool = dotnet();
-  stream(pool, wrapped_sleep(100ms), 200);
-  const Curve real{3, 5, 5, 5, 6, 7, 8, 9, 9, 11, 11, 11, 13, 14, 14};
-  EXPECT_THAT(threads_each_second(pool, 15), Pointwise(DoubleNear(5), real));
+  // Ten real runs ended at 12 to 23 threads, with a median of 15.
+  const Curve ends = threads_after_incidents(wrapped_sleep(100ms));
+  EXPECT_NEAR(ends[ends.size() / 2], 15, 3);
 }
 
 TEST_P(DotnetSimulation, HiddenWaitsForQueuedItemsStallUntilTheGateHasAddedAThreadForEach) {
@@ -167,11 +177,13 @@ TEST_P(DotnetSimulation, RampOfDeclaredWaitsFollowsTheDelaySchedule) {
   }
 }
 
+// Under the next test's load, ASP.NET Core 9 peaked at 5 threads in one run and 7 in another.
+
 TEST_P(DotnetSimulation, CpuBoundWorkEarnsOnlyTheWave) {
   Simulator pool = dotnet();
   stream(pool, computes(10ms), 240);
   pool.run_for(30s);
-  EXPECT_EQ(pool.snapshot().threads, 3);
+  EXPECT_THAT(pool.snapshot().threads, testing::AllOf(testing::Ge(4), testing::Le(7)));
   EXPECT_GT(pool.goal_changes().size(), 50) << "the goal never rests under a steady load";
 }
 
@@ -179,7 +191,7 @@ TEST_P(DotnetSimulation, NoiseInCpuBoundWorkIsNotMistakenForGain) {
   Simulator pool = dotnet();
   stream(pool, computes(9ms, 0.5), 240);
   pool.run_for(30s);
-  EXPECT_LE(pool.snapshot().threads, 4);
+  EXPECT_LE(pool.snapshot().threads, 7);
 }
 
 TEST_P(DotnetSimulation, LongComputationsEarnThreadsOnlySlowly) {

@@ -125,7 +125,7 @@ void Simulator::Engine::tick() {
   census_.runnable = busy_ - lookout_.asleep();
   census_.work_waiting = queues_.has_work(is_in_reserve());
   census_.process_cpu_time = machine_.used();
-  if (discipline_.serves_lanes_fairly) count_lanes();
+  count_lanes();
   if (discipline_.examines_waits) census_.futex_waiters = lookout_.futex_waiters(now_, turnstiles_);
 
   const int before = decision_.goal;

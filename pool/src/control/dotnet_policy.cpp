@@ -13,6 +13,7 @@ DotnetPolicy::DotnetPolicy(Settings settings, int min_threads)
 
 Decision DotnetPolicy::step(const Census& census) {
   gate_.note_progress(census);
+  server_items_.note(census);
   const bool saw_completions = census.completed != std::exchange(completed_, census.completed);
   const bool imposed = obey_limits(census) || follow_idle_exits(census) || cover_declared_waits(census) ||
                        relieve_starvation(census);
@@ -48,14 +49,15 @@ void DotnetPolicy::climb(const Census& census) {
   const Duration elapsed = census.now - measuring_since_;
   // Until surplus workers have parked, the throughput is not that of the goal.
   if (elapsed <= climber_.interval() || census.active > decision_.goal || suspended()) return;
+  const std::uint64_t completed = census.completed + server_items_.completed();
   decide(climber_.update({.goal = decision_.goal,
                           .elapsed = elapsed,
-                          .completions = census.completed - completed_before_measuring_,
+                          .completions = completed - completed_before_measuring_,
                           .cpu_percent = gate_.cpu_percent(),
                           .floor = floor(census),
                           .ceiling = census.max_threads}));
   measuring_since_ = census.now;
-  completed_before_measuring_ = census.completed;
+  completed_before_measuring_ = completed;
 }
 
 bool DotnetPolicy::decide(const Decision& decision) {

@@ -6,6 +6,7 @@
 #include "control/census.hpp"
 #include "control/cooperative_blocking.hpp"
 #include "control/hill_climbing.hpp"
+#include "control/server_items.hpp"
 #include "control/starvation_gate.hpp"
 
 namespace poolwatch::control {
@@ -43,6 +44,7 @@ class DotnetPolicy {
   StarvationGate gate_;
   std::optional<CooperativeBlocking> blocking_;
   HillClimbing climber_;
+  ServerItems server_items_;
 
   int threads_ = 0;
   std::uint64_t completed_ = 0;
