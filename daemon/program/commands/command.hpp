@@ -43,6 +43,7 @@ Option text_option(std::string names, std::string placeholder, const std::string
 
 Command serve_command();
 Command check_config_command();
+Command plan_command();
 Command attach_command();
 Command ps_command();
 Command status_command();
