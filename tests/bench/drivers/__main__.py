@@ -2,6 +2,8 @@
 
   run.sh [SECTION...]              tables of medians, spread, ratios and targets; about 4 minutes in all
   run.sh play INCIDENT TARGET...   one JSON line for each target
+  run.sh fidelity [INCIDENT,...]   the dotnet policy beside .NET, ten runs of each; 70 s an incident
+  run.sh plan [MODEL,...]          what `poolwatch plan` advises, tried on ASP.NET Core; about 4 minutes
   run.sh chart < JSON > SVG        draws what `play` printed
 
 POOLWATCH names a program to measure in place of a fresh release build.
@@ -16,7 +18,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import chart, daemon_costs, incidents, micro, overload, player, report, throughput, watching
+from . import (
+    chart, daemon_costs, fidelity, incidents, micro, overload, plans, player, report, throughput, watching)
 from .servers import Target
 
 
@@ -76,6 +79,19 @@ def play(arguments: list[str]) -> None:
             print(json.dumps(dataclasses.asdict(player.play(options.incident, target))), flush=True)
 
 
+def compare_growth(arguments: list[str]) -> None:
+    cli = parser("run.sh fidelity", fidelity.__doc__)
+    cli.add_argument("incidents", type=incidents.names, nargs="?", default=["sleep"], metavar="INCIDENT,...")
+    print(report.table(fidelity.measure(cli.parse_args(arguments).incidents)))
+
+
+def check_plans(arguments: list[str]) -> None:
+    cli = parser("run.sh plan", plans.__doc__)
+    cli.add_argument("models", type=plans.names, nargs="?", default=list(plans.TARGETS_MS),
+                     metavar="MODEL,...", help=f"{', '.join(plans.TARGETS_MS)} (default: all)")
+    print(plans.check(cli.parse_args(arguments).models))
+
+
 def draw(arguments: list[str]) -> None:
     cli = parser("run.sh chart", chart.__doc__)
     cli.parse_args(arguments)
@@ -94,6 +110,10 @@ def main() -> None:
     match sys.argv[1:]:
         case ["play", *arguments]:
             play(arguments)
+        case ["fidelity", *arguments]:
+            compare_growth(arguments)
+        case ["plan", *arguments]:
+            check_plans(arguments)
         case ["chart", *arguments]:
             draw(arguments)
         case arguments:

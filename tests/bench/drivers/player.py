@@ -104,7 +104,7 @@ def _longest_wait_ms(requests: list[_Request], second: int) -> int:
     return round(1e3 * max(waits, default=0))
 
 
-def play(incident: Incident, target: servers.Target) -> Outcome:
+def play(incident: Incident, target: servers.Target, warm_ups: int = 1) -> Outcome:
     readings: list[tuple[float, int, int]] = []
 
     def record(server: servers.Server) -> None:
@@ -114,8 +114,9 @@ def play(incident: Incident, target: servers.Target) -> Outcome:
     with servers.start(target) as server:
         threading.Thread(target=record, args=[server], daemon=True).start()
         # The pool stays cold, but .NET gets to compile the route.
-        request(server.port, re.sub(r"ms=[\d.]+", "ms=1", incident.path))
-        time.sleep(1)
+        for _ in range(warm_ups):
+            request(server.port, re.sub(r"ms=[\d.]+", "ms=1", incident.path))
+            time.sleep(1 / warm_ups)
         start = time.monotonic()
         load, bystander = asyncio.run(_with_bystander(server.port, incident, start))
         resident_mib = server.peak_resident_mib()

@@ -55,9 +55,13 @@ def _lines(row: Row) -> list[list[str]]:
             *(["", "", other, "", "", ""] for other in further)]
 
 
+def markdown(lines: Sequence[Sequence[str]]) -> str:
+    """The first line is the headings."""
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    ruled = [lines[0], ["-" * width for width in widths], *lines[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in ruled)
+
+
 def table(rows: Iterable[Row]) -> str:
     lines = [["Measure", "poolwatch", "Beside", "Ratio", "Target", "Result"]]
-    lines += [line for row in rows for line in _lines(row)]
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    return markdown(lines + [line for row in rows for line in _lines(row)])
