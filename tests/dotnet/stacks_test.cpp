@@ -71,6 +71,14 @@ TEST(DotnetStacks, DoesNotBlameMiddlewareForAHandlerThatLeftNoFrame) {
   EXPECT_EQ(frameless->waits_for->kind, WaitKind::sleep);
 }
 
+TEST(DotnetStacks, ShowsOneFrameForACallOfAnAsyncMethod) {
+  const Stacks stacks = recorded_stacks("shop-9");
+  for (const auto& group : stacks.groups) {
+    EXPECT_LE(std::ranges::count(group.frames, "Program.Main", &Site::function), 1);
+    EXPECT_EQ(std::ranges::count(group.frames, "AsyncMethodBuilderCore.Start", &Site::function), 0);
+  }
+}
+
 TEST(DotnetStacks, CallsAWaitInAStatementALockOnlyIfTheKernelAgrees) {
   const Site native = marked_site("OrdersController.Native", "Shop/OrdersController.cs", "native");
   EXPECT_EQ(workers_at(recorded_stacks("shop-9", recorded_file, {}, Rest::elsewhere), native),

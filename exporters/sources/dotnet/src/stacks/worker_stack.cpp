@@ -96,10 +96,25 @@ std::optional<exporters::Site> find_site(Frames frames) {
   return best != frames.end() && best->author >= Author::package ? std::optional(best->site) : std::nullopt;
 }
 
+/// One call of an async method leaves up to four frames: its body, two builders, and a stub of the same name.
+std::vector<Frame> without_plumbing(std::vector<Frame> frames) {
+  std::vector<Frame> kept;
+  bool follows_builder = false;
+  for (Frame& frame : frames) {
+    const std::string& name = frame.site.function;
+    const bool is_builder =
+        frame.author == Author::runtime && name.starts_with("Async") && name.ends_with(".Start");
+    const bool is_stub = follows_builder && !kept.empty() && name == kept.back().site.function;
+    follows_builder = is_builder;
+    if (!is_builder && !is_stub && !name.starts_with("IL_STUB_")) kept.push_back(std::move(frame));
+  }
+  return kept;
+}
+
 }  // namespace
 
-WorkerStack::WorkerStack(std::vector<Frame> innermost_first, Rest rest) : frames(std::move(innermost_first)) {
-  std::erase_if(frames, [](const Frame& frame) { return frame.site.function.starts_with("IL_STUB_"); });
+WorkerStack::WorkerStack(std::vector<Frame> innermost_first, Rest rest)
+    : frames(without_plumbing(std::move(innermost_first))) {
   const auto has = [&](std::string_view function) {
     return std::ranges::any_of(frames, [&](const Frame& frame) { return frame.site.function == function; });
   };
