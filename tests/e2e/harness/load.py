@@ -3,6 +3,7 @@ import asyncio
 import collections
 import contextlib
 import http.client
+import random
 import resource
 import socket
 import struct
@@ -59,10 +60,16 @@ class Parked:
 
 
 class SteadyLoad:
-    """An open loop: requests leave on schedule whether or not earlier ones were answered."""
+    """An open loop: requests leave on schedule whether or not earlier ones were answered.
 
-    def __init__(self, port: int, target: str, rate: float, seconds: float = PATIENCE) -> None:
+    They are evenly spaced, or with a `seed`, arrive at random.
+    """
+
+    def __init__(
+        self, port: int, target: str, rate: float, seconds: float = PATIENCE, seed: int | None = None
+    ) -> None:
         allow_many_sockets()
+        self._random = None if seed is None else random.Random(seed)
         self.sent = 0
         # Answers by status; 0 counts the requests whose connection failed.
         self.statuses: collections.Counter[int] = collections.Counter()
@@ -95,14 +102,15 @@ class SteadyLoad:
         self.stop()
 
     async def _run(self, rate: float, seconds: float) -> None:
-        start = time.monotonic()
+        due = time.monotonic()
         waiting: set[asyncio.Task[None]] = set()
         while self.sent < rate * seconds and not self._stopping.is_set():
             task = asyncio.create_task(self._ask())
             waiting.add(task)
             task.add_done_callback(waiting.discard)
             self.sent += 1
-            await asyncio.sleep(start + self.sent / rate - time.monotonic())
+            due += self._random.expovariate(rate) if self._random else 1 / rate
+            await asyncio.sleep(due - time.monotonic())
         while waiting and not self._abandoning.is_set():
             await asyncio.wait(waiting, timeout=0.05)
 

@@ -46,6 +46,7 @@ static class SidePort
             completed = ThreadPool.CompletedWorkItemCount,
             min,
             max,
+            pausedMs = Pauses.Timed?.Milliseconds,
         }) + "\n";
         client.Send(Encoding.ASCII.GetBytes(
             $"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {body.Length}\r\nConnection: close\r\n\r\n{body}"));
