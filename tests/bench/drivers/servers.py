@@ -46,6 +46,15 @@ POOLWATCH = Target("poolwatch")
 ASPNET = Target("aspnet")
 
 
+def cpu_seconds(pid: int) -> float:
+    # What clock_getcpuclockid(3) gives. The hundredths of a second in /proc are too coarse.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def peak_resident_mib(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 @dataclass(frozen=True)
 class Server:
     process: subprocess.Popen[str]
@@ -53,12 +62,10 @@ class Server:
     admin_port: int | None  # The peer has none.
 
     def cpu_seconds(self) -> float:
-        # What clock_getcpuclockid(3) gives. The hundredths of a second in /proc are too coarse.
-        return time.clock_gettime(~self.process.pid << 3 | 2)
+        return cpu_seconds(self.process.pid)
 
     def peak_resident_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+        return peak_resident_mib(self.process.pid)
 
     def scrape(self) -> str:
         assert self.admin_port
