@@ -1,90 +1,106 @@
-// The admin API, as docs/admin-api.md describes it. Paths are relative, so a proxy may add a prefix.
-
-/**
- * @typedef {"healthy" | "compensating" | "starved" | "lane_limited" | "at_max_threads"
- *   | "cpu_saturated"} Verdict
- * @typedef {{lane: string, origin: string, waits_in: string}} Culprit
- * @typedef {{time_ms: number, lane: ?string, from: number, to: number, reason: string}} Adjustment
- * @typedef {{min_threads?: number, max_threads?: number, lanes?: Record<string, number>}} Limits
- */
-
-/**
- * @typedef {object} Lane
- * @property {string} name
- * @property {string} origin
- * @property {number} running
- * @property {number} blocked
- * @property {number} queued
- * @property {number} oldest_queued_ms
- * @property {number} completed_per_second
- * @property {number} max_concurrency
- * @property {number} limit
- * @property {boolean} held_by_limit
- */
-
-/**
- * @typedef {object} Status
- * @property {number} time_ms
- * @property {string} version
- * @property {string} pool
- * @property {string} policy
- * @property {Verdict} verdict
- * @property {string} summary
- * @property {string} advice
- * @property {?Culprit} culprit
- * @property {{min_threads: number, max_threads: number, token_required: boolean}} limits
- * @property {{pid: number, start_ms: number, processor_count: number}} process
- * @property {Lane[]} lanes
- * @property {Adjustment[]} adjustments
- */
-
-/**
- * @typedef {object} Episode
- * @property {Verdict} verdict
- * @property {number} start_ms
- * @property {number} duration_ms
- * @property {boolean} ongoing
- * @property {string} summary
- * @property {?Culprit} culprit
- */
+// The admin API. Paths are relative to the page, so a proxy may add a prefix.
 
 /** A stopped process accepts connections and never answers, so silence has to count as failure. */
 const PATIENCE_MS = 4000;
+/** A proxy gives these when the daemon behind it does not answer. */
+const GATEWAY_FAILURES = [502, 504];
+
+/** Without the user and password that the page may have been opened with: fetch refuses those. */
+export const PAGE_URL = location.origin + location.pathname;
+
+/** The daemon, or a proxy in front of it, answered and said no. Any other error means no answer. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @typedef {Record<string, string | number>} Query */
 
 /**
- * Rejects with the daemon's own words if it refuses.
- * @param {string} path
+ * @param {string} route
+ * @param {Query} query
+ */
+export function urlOf(route, query) {
+  const pairs = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+  return new URL(`api/${route}${pairs.length > 0 ? "?" : ""}${pairs.join("&")}`, PAGE_URL).href;
+}
+
+/**
+ * @param {string} route
+ * @param {Query} query
  * @param {RequestInit} [options]
  */
-async function call(path, options) {
+async function call(route, query, options) {
   const patience = new AbortController();
   setTimeout(() => patience.abort(), PATIENCE_MS);
-  const response = await fetch(path, {...options, cache: "no-store", signal: patience.signal});
+  const response = await fetch(urlOf(route, query), {...options, cache: "no-store", signal: patience.signal});
   if (response.ok) return response.json();
-  const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error || `HTTP status ${response.status}`);
-}
-
-/** @returns {Promise<Status>} */
-export function getStatus() {
-  return call("api/status");
+  if (GATEWAY_FAILURES.includes(response.status)) throw new Error("the proxy got no answer");
+  const {error} = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, error || `HTTP status ${response.status}`);
 }
 
 /**
- * @param {number} sinceMs
- * @returns {Promise<{samples: Record<string, number[]>, episodes: Episode[]}>}
+ * For `catch`: what does not exist becomes null.
+ * @param {unknown} error
  */
-export function getHistory(sinceMs) {
-  return call(`api/history?since=${sinceMs}`);
+export function nullIfMissing(error) {
+  if (error instanceof Refusal && error.status === 404) return null;
+  throw error;
+}
+
+/** @returns {Promise<Api.ListedSource[]>} */
+export async function getSources() {
+  return (await call("sources", {})).sources;
 }
 
 /**
- * @param {Limits} limits
+ * @param {string} source
+ * @returns {Promise<Api.Status>}
+ */
+export function getStatus(source) {
+  return call("status", {source});
+}
+
+/**
+ * @param {string} source
+ * @param {{since: number} | {from: number, to: number}} times
+ * @returns {Promise<Api.History>}
+ */
+export function getHistory(source, times) {
+  return call("history", {source, ...times});
+}
+
+/**
+ * @param {string} source
+ * @param {number} id
+ * @returns {Promise<Api.Episode>}
+ */
+export function getEpisode(source, id) {
+  return call(`episodes/${id}`, {source});
+}
+
+/**
+ * @param {string} source
+ * @returns {Promise<Api.StackGroup[]>}
+ */
+export async function getStacks(source) {
+  return (await call("stacks", {source})).groups;
+}
+
+/**
+ * @param {string} source
+ * @param {Api.Limits} limits
  * @param {string} token Empty for none.
- * @returns {Promise<Required<Limits>>}
  */
-export function putLimits(limits, token) {
+export async function putLimits(source, limits, token) {
   const headers = new Headers({"Content-Type": "application/json"});
   if (token) headers.set("Authorization", `Bearer ${token}`);
-  return call("api/limits", {method: "PUT", headers, body: JSON.stringify(limits)});
+  await call("limits", {source}, {method: "PUT", headers, body: JSON.stringify(limits)});
 }

@@ -1,29 +1,7 @@
 // One chart with its reading and legend, drawn by dygraphs.
-import {roundUp, timeTicks, valueTicks} from "./axes.js";
-import {colourOf, find, instantiate, setRows, setText, setTexts} from "./dom.js";
-
-/**
- * @typedef {import("./history.js").Sample} Sample
- *
- * @typedef {object} Series
- * @property {string} column
- * @property {string} name
- * @property {string} colour A variable of theme.css.
- * @property {"layer" | "area" | "line" | "limit"} style Layers are stacked, the first at the bottom.
- *
- * @typedef {object} Definition
- * @property {string} title
- * @property {Series[]} series The reading is that of the first, or the sum of the layers.
- * @property {(value: number) => string} format
- * @property {number} leastTop The axis reaches at least this, so that noise does not look like an incident.
- * @property {boolean} [timeLabels]
- *
- * @typedef {object} View
- * @property {number} fromMs
- * @property {number} toMs
- * @property {Sample[]} samples
- * @property {{fromMs: number, toMs: number, colour: string}[]} shades
- */
+import {roundUp, roundUpDuration, timeTicks, valueTicks} from "./axes.js";
+import {colourOf, find, instantiate, setRows, setTexts} from "./dom.js";
+import {duration, figure} from "./format.js";
 
 const STYLES = {
   layer: {fillGraph: true, fillAlpha: 1, stepPlot: true, strokeWidth: 0},
@@ -31,6 +9,8 @@ const STYLES = {
   line: {strokeWidth: 1.25},
   limit: {stepPlot: true, strokeWidth: 1},
 };
+/** Room above the highest tick, for its label and the events'. */
+const HEADROOM = 1.15;
 
 // The library's own legend sets a style attribute, which the page's security policy forbids.
 Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
@@ -38,22 +18,21 @@ Dygraph.PLUGINS.splice(Dygraph.PLUGINS.indexOf(Dygraph.Plugins.Legend), 1);
 export class Chart {
   /**
    * @param {HTMLElement} parent
-   * @param {Definition} definition
+   * @param {import("./chart_definitions.js").Definition} definition
    */
   constructor(parent, definition) {
     const {title, series} = definition;
     this.definition = definition;
+    /** The series that have a value in the stretch. */
+    this.known = series;
     this.figure = parent.appendChild(instantiate("#chart-template"));
     setTexts(this.figure, {"h3": title});
-    setRows(find(".legend", this.figure), "#legend-template", series, (entry, {name, colour, style}) => {
-      setTexts(entry, {".name": name});
-      entry.dataset.style = style;
-      find("i", entry).style.color = `var(--${colour})`;
-    });
-
-    this.element = find(".graph", this.figure);
-    this.element.setAttribute("aria-label", `${title} over time`);
-    this.graph = new Dygraph(this.element, [[0, ...series.map(() => null)]], {
+    this.plot = find(".plot", this.figure);
+    this.plot.setAttribute("aria-label", `${title} over time`);
+    const element = find(".graph", this.figure);
+    // Otherwise dygraphs gives an element that is not yet shown a size of its own.
+    element.style.width = element.style.height = "100%";
+    this.graph = new Dygraph(element, [[0, ...series.map(() => null)]], {
       labels: ["time", ...series.map(({name}) => name)],
       series: Object.fromEntries(series.map(({name, style}) => [name, STYLES[style]])),
       interactionModel: {},
@@ -70,86 +49,117 @@ export class Chart {
    */
   heights(sample) {
     let stacked = 0;
-    return this.definition.series.map(({column, style}) => {
-      const value = sample[column];
+    return this.definition.series.map(({read, style}) => {
+      const value = read(sample);
       if (typeof value !== "number") return null;
       return style === "layer" ? stacked += value : value;
     });
   }
 
-  /**
-   * A limit far above the data, such as 32,767 threads, would flatten it, and is left to the legend.
-   * @param {(?number)[][]} heights
-   */
-  top(heights) {
-    const {series, leastTop} = this.definition;
-    const peaks = series.map((_, index) => Math.max(0, ...heights.map(row => row[index] || 0)));
-    const dataPeak = Math.max(leastTop, ...peaks.filter((_, index) => series[index].style !== "limit"));
-    return roundUp(Math.max(dataPeak, ...peaks.filter(peak => peak <= 4 * dataPeak)));
+  /** @param {Sample} sample */
+  reading(sample) {
+    const {series} = this.definition;
+    const counted = this.heights(sample).filter((_, index) => index === 0 || series[index].style === "layer");
+    return counted.reduce((below, height) => height === null ? below : height, null);
   }
 
-  /** @param {View} view With at least one sample. */
-  draw({fromMs, toMs, samples, shades}) {
-    const heights = samples.map(sample => this.heights(sample));
+  /**
+   * The sample with the highest reading; of equals, the one that is highest in the first series.
+   * @param {Sample[]} samples At least one.
+   */
+  peak(samples) {
+    const known = samples.filter(sample => this.reading(sample) !== null);
+    const ranked = known.map(sample => (
+      {sample, reading: this.reading(sample) || 0, first: this.heights(sample)[0] || 0}));
+    ranked.sort((a, b) => b.reading - a.reading || b.first - a.first);
+    return ranked.length > 0 ? ranked[0].sample : samples[0];
+  }
+
+  /**
+   * A limit far above the data, such as 32,767 threads, would flatten it, and is left to the legend.
+   * @param {Api.Figure[][]} heights
+   */
+  top(heights) {
+    const {series, format, leastTop} = this.definition;
+    const peaks = series.map((_, index) => Math.max(0, ...heights.map(row => row[index] || 0)));
+    const dataPeak = Math.max(leastTop, ...peaks.filter((_, index) => series[index].style !== "limit"));
+    const highest = Math.max(dataPeak, ...peaks.filter(peak => peak <= 4 * dataPeak));
+    return format === duration ? roundUpDuration(highest) : roundUp(highest);
+  }
+
+  /**
+   * Leaves out the series that the samples know nothing of, and the whole chart if that is all of them.
+   * @param {Sample[]} samples
+   */
+  fitTo(samples) {
+    const {series} = this.definition;
+    this.known = series.filter(({read}) => samples.some(sample => typeof read(sample) === "number"));
+    this.figure.hidden = this.known.length === 0;
+  }
+
+  /**
+   * @param {Stretch} stretch
+   * @param {import("./backdrop.js").Backdrop} backdrop
+   * @param {{isFirst: boolean, isLast: boolean}} position The outer charts carry the labels for all.
+   */
+  draw(stretch, backdrop, {isFirst, isLast}) {
+    const {series, format} = this.definition;
+    const heights = stretch.samples.map(sample => this.heights(sample));
     const top = this.top(heights);
+    const breaks = backdrop.gaps.map(({fromMs}) => [fromMs + 1, ...series.map(() => null)]);
+    const rows = [...stretch.samples.map(({time_ms}, row) => [time_ms, ...heights[row]]), ...breaks];
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     this.graph.resize();
     this.graph.updateOptions({
-      file: samples.map((sample, row) => [sample.time_ms, ...heights[row]]),
-      dateWindow: [fromMs, toMs],
-      valueRange: [0, top * 1.1],
-      colors: Array.from(this.figure.querySelectorAll(".legend i"), colourOf),
-      gridLineColor: getComputedStyle(this.figure).borderTopColor,
+      file: rows.sort((a, b) => Number(a[0]) - Number(b[0])),
+      dateWindow: [stretch.fromMs, stretch.toMs],
+      valueRange: [0, top * HEADROOM],
+      colors: series.map(({colour}) => colourOf(colour)),
+      gridLineColor: colourOf("line"),
       gridLineWidth: 1,
       axisLabelFontSize: 0.8 * rem,
       axes: {
         x: {
-          drawAxis: Boolean(this.definition.timeLabels),
+          drawAxis: isFirst || isLast,
           axisLabelWidth: 4 * rem,
-          ticker: () => timeTicks(fromMs, toMs, this.element.clientWidth / (7 * rem)),
+          ticker: () => timeTicks(stretch, this.plot.clientWidth / (6 * rem)),
         },
-        y: {axisLabelWidth: Math.round(3.2 * rem), ticker: () => valueTicks(top, this.definition.format)},
+        y: {axisLabelWidth: Math.round(3.2 * rem), ticker: () => valueTicks(top, format)},
       },
-      underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => this.shade(canvas, shades),
+      underlayCallback: (/** @type {CanvasRenderingContext2D} */ canvas) => {
+        backdrop.paint(canvas, this.graph);
+        if (isFirst) backdrop.label(canvas, this.graph, 0.75 * rem);
+      },
     });
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} canvas
-   * @param {View["shades"]} shades
-   */
-  shade(canvas, shades) {
-    const area = this.graph.getArea();
-    canvas.save();
-    canvas.globalAlpha = 0.11;
-    for (const {fromMs, toMs, colour} of shades) {
-      const left = this.graph.toDomXCoord(fromMs);
-      canvas.fillStyle = colour;
-      // The shortest stall must still show on the longest span.
-      canvas.fillRect(left, area.y, Math.max(3, this.graph.toDomXCoord(toMs) - left), area.h);
-    }
-    canvas.restore();
   }
 
   /**
    * @param {Sample} sample
-   * @param {{marked: boolean}} cursor Whether to mark the sample's time on the chart.
+   * @returns {string} The same in one line, for a screen reader.
    */
-  showReading(sample, {marked}) {
-    const {series, format} = this.definition;
-    const text = (/** @type {?number} */ value) => typeof value === "number" ? format(value) : "–";
-    const topLayer = Math.max(0, series.filter(({style}) => style === "layer").length - 1);
-    setTexts(this.figure, {".reading": text(this.heights(sample)[topLayer])});
-    this.figure.querySelectorAll(".legend .value").forEach((value, index) => {
-      setText(value, text(sample[series[index].column]));
+  showReading(sample) {
+    const {format} = this.definition;
+    setTexts(this.figure, {".reading": figure(this.reading(sample), format)});
+    const legend = find(".legend", this.figure);
+    setRows(legend, "#legend-template", this.known, (entry, {name, read, colour, style}) => {
+      setTexts(entry, {".name": name, ".value": figure(read(sample), format)});
+      entry.dataset.style = style;
+      find("i", entry).style.color = `var(--${colour})`;
     });
+    return this.known.map(({name, read}) => `${name} ${figure(read(sample), format, "unknown")}`).join(", ");
+  }
+
+  /** @param {?Period} period The cursor, or what is being dragged over. */
+  mark(period) {
     const cursor = find(".cursor", this.figure);
-    cursor.hidden = !marked;
-    cursor.style.left = `${this.graph.toDomXCoord(sample.time_ms)}px`;
+    cursor.hidden = !period;
+    if (!period) return;
+    const [left, right] = [period.fromMs, period.toMs].map(timeMs => this.graph.toDomXCoord(timeMs));
+    Object.assign(cursor.style, {left: `${left}px`, width: `${right - left}px`});
   }
 
   /** @param {PointerEvent} event */
   timeAt(event) {
-    return this.graph.toDataXCoord(event.clientX - this.element.getBoundingClientRect().left);
+    return this.graph.toDataXCoord(event.clientX - this.plot.getBoundingClientRect().left);
   }
 }

@@ -1,93 +1,64 @@
-// The column of charts: what they show, their common time axis, and the cursor that runs through them all.
+// The column of charts on their common time axis, and the readings beside them.
+import {Backdrop} from "./backdrop.js";
 import {Chart} from "./chart.js";
-import {colourOf, find, setTexts} from "./dom.js";
-import {clock, count, duration, percent} from "./format.js";
-
-/** @type {import("./chart.js").Definition[]} */
-const DEFINITIONS = [
-  {
-    title: "Threads", format: count, leastTop: 4, timeLabels: true,
-    series: [
-      {column: "blocked", name: "Blocked", colour: "orange", style: "layer"},
-      {column: "running", name: "Running", colour: "blue", style: "layer"},
-      {column: "idle", name: "Idle", colour: "grey", style: "layer"},
-      {column: "min_threads", name: "Min", colour: "text", style: "limit"},
-      {column: "max_threads", name: "Max", colour: "red", style: "limit"},
-    ],
-  },
-  {
-    title: "Queue length", format: count, leastTop: 10,
-    series: [{column: "queued", name: "Queued", colour: "violet", style: "area"}],
-  },
-  {
-    title: "Oldest queued item", format: duration, leastTop: 200,
-    series: [{column: "oldest_queued_ms", name: "Age", colour: "violet", style: "area"}],
-  },
-  {
-    title: "Completed a second", format: count, leastTop: 10,
-    series: [{column: "completed_per_second", name: "Completed", colour: "green", style: "area"}],
-  },
-  {
-    title: "Request latency, p99", format: duration, leastTop: 10,
-    series: [
-      {column: "latency_p99_ms", name: "p99", colour: "teal", style: "area"},
-      {column: "latency_p50_ms", name: "p50", colour: "muted", style: "line"},
-    ],
-  },
-  {
-    title: "CPU", format: percent, leastTop: 100, timeLabels: true,
-    series: [{column: "cpu_percent", name: "CPU", colour: "blue", style: "area"}],
-  },
-];
-
-const MINUTE_MS = 60 * 1000;
+import {DEFINITIONS} from "./chart_definitions.js";
+import {Cursor} from "./cursor.js";
+import {find, setAttributes, setTexts} from "./dom.js";
+import {moment} from "./format.js";
 
 export class Charts {
-  /** @param {import("./history.js").History} history */
-  constructor(history) {
-    this.history = history;
+  /** Starts empty. */
+  constructor() {
     this.section = find("#charts");
-    this.charts = DEFINITIONS.map(definition => new Chart(this.section, definition));
-    /** @type {import("./history.js").Sample[]} */
-    this.visible = [];
-    /** @type {?PointerEvent} */
-    this.pointer = null;
+    this.charts = DEFINITIONS.map(definition => new Chart(find(".figures", this.section), definition));
+    this.cursor = new Cursor(this.charts, () => this.showReadings());
+    /** @type {?Scene} */
+    this.scene = null;
+    /** @type {Period[]} */
+    this.gaps = [];
+    new ResizeObserver(() => this.scene && this.show(this.scene)).observe(this.section);
+  }
 
-    for (const {element} of this.charts) {
-      element.addEventListener("pointermove", event => this.point(event));
-      element.addEventListener("pointerleave", () => this.point(null));
+  /** Those that have something to show. */
+  get drawn() {
+    return this.charts.filter(chart => !chart.figure.hidden);
+  }
+
+  /** @param {Scene} scene */
+  show(scene) {
+    const {stretch} = scene;
+    const backdrop = new Backdrop(stretch);
+    this.scene = scene;
+    this.gaps = backdrop.gaps;
+    for (const chart of this.charts) chart.fitTo(stretch.samples);
+    const absent = this.charts.filter(chart => chart.figure.hidden).map(chart => chart.definition.title);
+    const note = this.drawn.length > 0 ? `No figures for: ${absent.join(" · ")}` : "No samples in this time.";
+    setTexts(this.section, {".absent": absent.length > 0 ? note : ""});
+    this.drawn.forEach((chart, index, {length}) => {
+      chart.draw(stretch, backdrop, {isFirst: index === 0, isLast: index === length - 1});
+    });
+    this.cursor.follow(scene);
+  }
+
+  /** Those under the cursor. Without one, those of now; or for the past, the peaks. */
+  showReadings() {
+    if (!this.scene) return;
+    const {status, stretch: {fromMs, toMs, samples}} = this.scene;
+    const {timeMs, selection} = this.cursor;
+    const isInGap = timeMs !== null && this.gaps.some(gap => gap.fromMs < timeMs && timeMs < gap.toMs);
+    const pointed = timeMs === null ? null : isInGap ? {time_ms: timeMs} : samples[this.cursor.index];
+    const label = pointed ? `At ${moment(pointed.time_ms)}` : status ? "Now" : "Peaks";
+    setTexts(this.section, {".moment": label});
+
+    for (const chart of this.drawn) {
+      const sample = pointed || (status ? samples[samples.length - 1] : chart.peak(samples));
+      setAttributes(chart.plot, {
+        "aria-valuemin": fromMs,
+        "aria-valuemax": toMs,
+        "aria-valuenow": Math.round(sample.time_ms),
+        "aria-valuetext": `${label}: ${chart.showReading(sample)}`,
+      });
+      chart.mark(selection || pointed && {fromMs: pointed.time_ms, toMs: pointed.time_ms});
     }
-    find("#span").addEventListener("change", () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(this.section);
-  }
-
-  /** Draws the chosen span. A shorter history is stretched over it, from a minute up. */
-  draw() {
-    const {samples, episodes, endMs: toMs} = this.history;
-    if (samples.length === 0) return;
-    const spanMs = Number(find("#span :checked").getAttribute("value")) * MINUTE_MS;
-    const fromMs = Math.min(toMs - MINUTE_MS, Math.max(toMs - spanMs, samples[0].time_ms));
-    const shades = episodes.map(({verdict, start_ms, duration_ms}) => ({
-      fromMs: start_ms,
-      toMs: start_ms + duration_ms,
-      colour: colourOf(find(`#episodes [data-verdict=${verdict}] .what`)),
-    }));
-    this.visible = samples.filter(sample => sample.time_ms >= fromMs);
-    for (const chart of this.charts) chart.draw({fromMs, toMs, samples: this.visible, shades});
-    this.point(this.pointer);
-  }
-
-  /**
-   * Shows the readings under the pointer, or the newest without one.
-   * @param {?PointerEvent} pointer
-   */
-  point(pointer) {
-    this.pointer = pointer;
-    if (this.visible.length === 0) return;
-    const timeMs = pointer ? this.charts[0].timeAt(pointer) : this.history.endMs;
-    const sample = this.visible.reduce(
-      (best, next) => Math.abs(next.time_ms - timeMs) < Math.abs(best.time_ms - timeMs) ? next : best);
-    for (const chart of this.charts) chart.showReading(sample, {marked: pointer !== null});
-    setTexts(this.section, {".moment": pointer ? `At ${clock(sample.time_ms)}` : "Episodes are shaded"});
   }
 }

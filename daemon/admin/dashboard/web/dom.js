@@ -11,6 +11,14 @@ export function find(selector, root = document) {
 }
 
 /**
+ * @param {string} name
+ * @param {ParentNode} form
+ */
+export function findField(name, form) {
+  return /** @type {HTMLInputElement} */ (find(`[name=${name}]`, form));
+}
+
+/**
  * @param {Node} node
  * @param {string} text
  */
@@ -39,17 +47,53 @@ export function instantiate(template) {
  * @param {string} template
  * @param {Item[]} items
  * @param {(row: HTMLElement, item: Item) => void} fill
+ * @param {(item: Item, index: number) => unknown} [keyOf] An item keeps its row, and so its focus, by this.
  */
-export function setRows(parent, template, items, fill) {
-  while (parent.children.length > items.length) parent.children[items.length].remove();
-  while (parent.children.length < items.length) parent.append(instantiate(template));
-  items.forEach((item, index) => fill(/** @type {HTMLElement} */ (parent.children[index]), item));
+export function setRows(parent, template, items, fill, keyOf = (_, index) => index) {
+  const keys = items.map((item, index) => JSON.stringify(keyOf(item, index)));
+  const wanted = new Set(keys);
+  const rows = new Map();
+  for (const row of [...parent.children]) {
+    const key = row.getAttribute("data-key") || "";
+    if (wanted.delete(key)) rows.set(key, row);
+    else row.remove();
+  }
+  items.forEach((item, index) => {
+    const row = rows.get(keys[index]) || instantiate(template);
+    rows.delete(keys[index]);
+    setAttributes(row, {"data-key": keys[index]});
+    if (parent.children[index] !== row) parent.insertBefore(row, parent.children[index] || null);
+    fill(row, item);
+  });
 }
 
 /**
- * The colour that the element has under the current theme, in a form that a canvas takes.
  * @param {Element} element
+ * @param {Record<string, string | number | boolean>} attributes False removes one.
  */
-export function colourOf(element) {
-  return getComputedStyle(element).color;
+export function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === false) element.removeAttribute(name);
+    else if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
+  }
+}
+
+/**
+ * Fills a description list, leaving out what is empty.
+ * @param {HTMLElement} list
+ * @param {Record<string, string>} facts By their labels.
+ */
+export function setFacts(list, facts) {
+  const known = Object.entries(facts).filter(([, text]) => text);
+  setRows(list, "#fact-template", known, (row, [dt, dd]) => setTexts(row, {dt, dd}));
+}
+
+/**
+ * The value of a colour of theme.css under the current theme, in a form that a canvas takes.
+ * @param {string} name
+ */
+export function colourOf(name) {
+  const swatch = find("#swatch");
+  swatch.style.color = `var(--${name})`;
+  return getComputedStyle(swatch).color;
 }

@@ -1,31 +1,49 @@
-// The lists of episodes and of thread adjustments, newest first.
-import {find, setRows, setTexts} from "./dom.js";
-import {clock, count, duration, words} from "./format.js";
-import {VERDICTS} from "./verdict.js";
+// The lists of episodes, of changes and of adjustments, newest first.
+import {linkTo} from "./address.js";
+import {find, setAttributes, setRows, setTexts} from "./dom.js";
+import {clock, count, moment, words} from "./format.js";
+import {describeLength, describeSite, lineOf} from "./phrases.js";
+import {VERDICTS} from "./verdicts.js";
 
-/** @param {import("./api.js").Episode[]} episodes */
-export function showEpisodes(episodes) {
+/** @param {Scene} scene */
+export function showEpisodes({address: {source, spanMs}, episodes, episode: open}) {
   setRows(find("#episodes ol"), "#episode-template", [...episodes].reverse(), (row, episode) => {
-    row.dataset.verdict = episode.verdict;
-    row.title = episode.summary;
-    setTexts(row, {
-      "time": clock(episode.start_ms),
-      ".what": VERDICTS[episode.verdict].title,
-      ".length": duration(episode.duration_ms) + (episode.ongoing ? " so far" : ""),
-      ".lane": episode.culprit ? episode.culprit.lane : "",
+    const {lane = null, site = null} = episode.culprit || {};
+    setAttributes(find("a", row), {
+      "href": linkTo({source, spanMs, episode: episode.id}),
+      "title": episode.summary,
+      "data-verdict": episode.verdict,
+      "aria-current": open !== null && open.id === episode.id,
     });
+    setTexts(row, {
+      "time": moment(episode.start_ms),
+      ".what": VERDICTS[episode.verdict].title,
+      ".length": describeLength(episode),
+      ".lane": lane || "",
+      ".line": lineOf(site) || describeSite(site),
+    });
+  }, episode => episode.id);
+}
+
+/** @param {Scene} scene */
+export function showChanges({status, stretch: {events}}) {
+  find("#changes").hidden = status !== null && events.length === 0;
+  setRows(find("#changes ol"), "#change-template", [...events].reverse(), (row, event) => {
+    setTexts(row, {"time": moment(event.time_ms), ".what": event.text});
   });
 }
 
-/** @param {import("./api.js").Adjustment[]} adjustments */
+/** @param {Api.Adjustment[]} adjustments */
 export function showAdjustments(adjustments) {
   const level = (/** @type {number} */ value) => value > 0 ? count(value) : "none";
-  setRows(find("#adjustments ol"), "#adjustment-template", [...adjustments].reverse(), (row, adjustment) => {
+  find("#adjustments").hidden = adjustments.length === 0;
+  const newestFirst = [...adjustments].reverse();
+  setRows(find("#adjustments tbody"), "#adjustment-template", newestFirst, (row, adjustment) => {
     setTexts(row, {
       "time": clock(adjustment.time_ms),
       ".what": words(adjustment.reason),
+      ".subject": adjustment.lane === null ? "" : `of ${adjustment.lane}`,
       ".change": `${level(adjustment.from)} → ${level(adjustment.to)}`,
-      ".lane": adjustment.lane || "",
     });
   });
 }

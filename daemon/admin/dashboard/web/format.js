@@ -1,9 +1,16 @@
-// Numbers and times as a person reads them.
+// Numbers and times as a person reads them. Times are in the reader's time zone.
+
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
 
 const whole = new Intl.NumberFormat("en", {maximumFractionDigits: 0});
 const twoDigits = new Intl.NumberFormat("en", {maximumSignificantDigits: 2});
 const compact = new Intl.NumberFormat("en", {notation: "compact", maximumSignificantDigits: 3});
 const timeOfDay = new Intl.DateTimeFormat("en", {timeStyle: "medium", hourCycle: "h23"});
+const dayOfYear = new Intl.DateTimeFormat("en", {month: "short", day: "numeric"});
+const dateAndZone = new Intl.DateTimeFormat("en", {dateStyle: "medium", timeStyle: "long", hourCycle: "h23"});
 
 /**
  * 0.5, 1,240, 1.25M.
@@ -14,30 +21,80 @@ export function count(value) {
   return (value < 100000 ? whole : compact).format(value);
 }
 
+/**
+ * "1 lane", "2 lanes".
+ * @param {number} value
+ * @param {string} noun
+ */
+export function counted(value, noun) {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
 /** @param {number} value */
 export function percent(value) {
   return `${whole.format(value)}%`;
 }
 
 /**
- * 0.25 ms, 6.2 s, 4 min, 3 h.
+ * 0.25 ms, 6.2 s, 4 min, 3 h: rounded as in the summary.
  * @param {number} ms
  */
 export function duration(ms) {
-  const seconds = ms / 1000;
   if (ms < 999.5) return `${count(Math.round(ms * 100) / 100)} ms`;
-  if (seconds < 120) return `${count(seconds)} s`;
-  if (seconds < 2 * 3600) return `${count(seconds / 60)} min`;
-  if (seconds < 48 * 3600) return `${count(seconds / 3600)} h`;
-  return `${count(seconds / 86400)} d`;
+  if (ms < 2 * MINUTE_MS) return `${count(ms / SECOND_MS)} s`;
+  if (ms < 2 * HOUR_MS) return `${whole.format(ms / MINUTE_MS)} min`;
+  if (ms < 2 * DAY_MS) return `${count(ms / HOUR_MS)} h`;
+  return `${count(ms / DAY_MS)} d`;
 }
 
 /**
- * 14:03:59, in the reader's time zone.
+ * What is unknown must not read as zero.
+ * @param {Api.Figure | undefined} value
+ * @param {(value: number) => string} format
+ * @param {string} [absent]
+ */
+export function figure(value, format, absent = "–") {
+  return typeof value === "number" ? format(value) : absent;
+}
+
+/**
+ * 14:03:59.
  * @param {number} timeMs
  */
 export function clock(timeMs) {
   return timeOfDay.format(timeMs);
+}
+
+/**
+ * Mar 7.
+ * @param {number} timeMs
+ */
+export function day(timeMs) {
+  return dayOfYear.format(timeMs);
+}
+
+/**
+ * The clock, after the day unless that is today.
+ * @param {number} timeMs
+ */
+export function moment(timeMs) {
+  return day(timeMs) === day(Date.now()) ? clock(timeMs) : `${day(timeMs)} ${clock(timeMs)}`;
+}
+
+/**
+ * Mar 7, 2026, 14:03:59 GMT+1: for a reader on another day, or in another place.
+ * @param {number} timeMs
+ */
+export function fullMoment(timeMs) {
+  return dateAndZone.format(timeMs);
+}
+
+/**
+ * How far the reader's clock is ahead of UTC at that time.
+ * @param {number} timeMs
+ */
+export function zoneOffsetMs(timeMs) {
+  return -new Date(timeMs).getTimezoneOffset() * MINUTE_MS;
 }
 
 /**

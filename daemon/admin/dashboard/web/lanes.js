@@ -1,54 +1,82 @@
 // The table of lanes.
-import {find, setRows, setText, setTexts} from "./dom.js";
-import {count, duration} from "./format.js";
+import {find, findField, setAttributes, setRows, setText, setTexts} from "./dom.js";
+import {count, duration, figure} from "./format.js";
 
-/** @typedef {import("./api.js").Lane} Lane */
+/** Long routes tend to differ at the end, so a name that does not fit keeps this many letters of that. */
+const TAIL_LETTERS = 14;
 
-/** @param {Lane} lane */
+const section = find("#lanes");
+const search = findField("search", section);
+/** @type {?Api.Status} */
+let shown = null;
+
+/** @param {Api.Lane} lane */
 function isBusy(lane) {
-  return lane.running + lane.blocked + lane.queued + lane.completed_per_second > 0;
+  return lane.running + lane.blocked + lane.queued + (lane.completed_per_second || 0) > 0;
 }
 
-/** @param {Lane} lane */
+/** @param {Api.Lane} lane */
 function describeLimit(lane) {
-  if (lane.limit === 0) return "none";
+  if (!lane.limit) return "none";
   return lane.limit === lane.max_concurrency ? count(lane.limit) : `${count(lane.limit)} auto`;
 }
 
 /**
  * @param {HTMLElement} row
- * @param {Lane} lane
+ * @param {Api.Lane} lane
  */
 function showFigures(row, lane) {
-  /** @type {[string, number, (value: number) => string][]} */
+  /** @type {[string, Api.Figure, (value: number) => string][]} */
   const figures = [
     [".running", lane.running, count],
     [".blocked", lane.blocked, count],
     [".queued", lane.queued, count],
-    [".oldest", lane.oldest_queued_ms, ms => ms > 0 ? duration(ms) : "–"],
+    [".oldest", lane.oldest_queued_ms || null, duration],
     [".rate", lane.completed_per_second, count],
-    [".limit", lane.limit, () => describeLimit(lane)],
+    [".limit button", lane.limit, () => describeLimit(lane)],
   ];
   for (const [selector, value, format] of figures) {
     const cell = find(selector, row);
-    setText(cell, format(value));
-    cell.classList.toggle("zero", value === 0);
+    setText(cell, figure(value, format));
+    cell.classList.toggle("zero", !value);
   }
-  find(".limit", row).classList.toggle("held", lane.held_by_limit);
 }
 
-/** @param {import("./api.js").Status} status */
-export function showLanes({lanes, culprit, verdict}) {
-  const isCulprit = (/** @type {Lane} */ lane) => culprit !== null && culprit.lane === lane.name;
-  // Three ranks and a stable sort: ordering by the figures would shuffle the rows every second.
-  const rank = (/** @type {Lane} */ lane) => isCulprit(lane) ? 0 : isBusy(lane) ? 1 : 2;
-  const ranked = [...lanes].sort((a, b) => rank(a) - rank(b));
+/**
+ * The culprit, those that their limit holds back, the busy ones, the rest.
+ * @param {Api.Status} status
+ */
+function rankedLanes({lanes, culprit}) {
+  // Few ranks and a stable sort: ordering by the figures would shuffle the rows every second.
+  const rank = (/** @type {Api.Lane} */ lane) => (
+    [culprit !== null && culprit.lane === lane.name, lane.held_by_limit, isBusy(lane), true].indexOf(true));
+  return [...lanes].sort((a, b) => rank(a) - rank(b));
+}
 
-  setRows(find("#lanes tbody"), "#lane-template", ranked, (row, lane) => {
-    setTexts(row, {".name": lane.name, ".origin": lane.origin});
+/** @param {?Api.Status} status */
+export function showLanes(status) {
+  shown = status;
+  section.hidden = !status || status.lanes.length === 0;
+  if (!status) return;
+  const terms = search.value.toLowerCase().split(/\s+/);
+  const found = rankedLanes(status)
+    .filter(({name}) => terms.every(term => name.toLowerCase().includes(term)));
+  const held = status.lanes.filter(lane => lane.held_by_limit).length;
+  const total = `${search.value ? `${found.length} of ` : ""}${status.lanes.length}`;
+  setTexts(section, {".note": held > 0 ? `${total}, ${held} held by a limit` : total});
+
+  setRows(find("tbody", section), "#lane-template", found, (row, lane) => {
+    const letters = [...lane.name];
+    const tail = letters.splice(-TAIL_LETTERS);
+    setTexts(row, {".head": letters.join(""), ".tail": tail.join(""), ".origin": lane.origin});
+    setAttributes(find("th", row), {title: lane.name});
+    setAttributes(find("button", row), {value: lane.name, disabled: status.kind !== "pool"});
     showFigures(row, lane);
     row.classList.toggle("quiet", !isBusy(lane));
-    if (isCulprit(lane)) row.dataset.verdict = verdict;
-    else delete row.dataset.verdict;
-  });
+    row.classList.toggle("held", lane.held_by_limit);
+    const isCulprit = status.culprit !== null && status.culprit.lane === lane.name;
+    setAttributes(row, {"data-verdict": isCulprit ? status.verdict : lane.held_by_limit && "lane_limited"});
+  }, lane => lane.name);
 }
+
+search.addEventListener("input", () => showLanes(shown));

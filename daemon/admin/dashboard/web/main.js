@@ -1,72 +1,75 @@
-// Asks the daemon once a second, and shows what it says or that it says nothing.
-import {getStatus} from "./api.js";
-import {Charts} from "./charts.js";
-import {find, setTexts} from "./dom.js";
-import {showAdjustments, showEpisodes} from "./events.js";
-import {clock} from "./format.js";
-import {History} from "./history.js";
-import {showLanes} from "./lanes.js";
-import {showLimits} from "./limits.js";
-import {showVerdict} from "./verdict.js";
+// Asks the daemon once a second for what the URL names, and shows what it says or that it says nothing.
+import {readAddress} from "./address.js";
+import {getSources, getStatus, nullIfMissing} from "./api.js";
+import {find} from "./dom.js";
+import {Feed} from "./feed.js";
+import {showDaemon, showLost, showSourceFacts} from "./masthead.js";
+import {showScene} from "./scene.js";
+import {describeAll, showSources} from "./sources.js";
+import {followAddress} from "./theme.js";
 
 const REFRESH_MS = 1000;
 
-const history = new History();
-const charts = new Charts(history);
-let lastAnswerMs = 0;
+/** @type {?Feed} */
+let feed = null;
+/** Counts the refreshes, so that an answer that comes after the reader has moved on is dropped. */
+let newestRefresh = 0;
 
-/** @param {import("./api.js").Status} status */
-function showLive(status) {
-  lastAnswerMs = status.time_ms;
-  document.body.dataset.link = "live";
-  setTexts(document, {".link": `Live ${clock(status.time_ms)}`});
-  showVerdict(status);
-  showLanes(status);
-  showEpisodes(history.episodes);
-  showAdjustments(status.adjustments);
-  showLimits(status);
-  charts.draw();
+/**
+ * @param {Address} address
+ * @returns {Promise<{sources: Api.ListedSource[], status: ?Api.Status, scene: ?Scene, missing: string}>}
+ */
+async function ask(address) {
+  const sources = await getSources();
+  const first = sources.length > 0 ? sources[0].name : null;
+  const source = address.source === null ? first : address.source;
+  if (source === null) return {sources, status: null, scene: null, missing: ""};
+  const isWatched = sources.some(({name}) => name === source);
+  const status = isWatched ? await getStatus(source).catch(nullIfMissing) : null;
+  const namesNothing = address.source === null && address.episode === null && address.range === null;
+  if (namesNothing && sources.length > 1) return {sources, status, scene: null, missing: ""};
+
+  const used = feed = feed && feed.leadsUpTo(source, status) ? feed : new Feed(source, status);
+  const scene = await used.scene(address, status).catch(nullIfMissing);
+  if (scene) return {sources, status, scene, missing: ""};
+  const instead = status && await used.scene({...address, episode: null}, status).catch(nullIfMissing);
+  const missing = instead
+    ? `Episode ${address.episode} is not kept. Without --state-dir, episodes end with the daemon.`
+    : `Nothing of “${source}” is kept here under this link.`;
+  return {sources, status, scene: instead, missing};
 }
 
-/** Leaves the last answer on the page, marked as old. */
-function showLost() {
-  const age = lastAnswerMs > 0 ? `This is how it stood at ${clock(lastAnswerMs)}. ` : "";
-  document.body.dataset.link = "lost";
-  document.title = "No answer · poolwatch";
-  setTexts(document, {".link": "No answer", "#lost .detail": `${age}The page keeps trying.`});
-}
-
-/** Resolves to null if the daemon does not answer. */
-async function ask() {
-  try {
-    const status = await getStatus();
-    await history.catchUp(status);
-    return status;
-  } catch (error) {
-    return null;
+/** @param {Awaited<ReturnType<typeof ask>>} answer */
+function show({sources, status, scene, missing}) {
+  const source = scene && scene.address.source;
+  showDaemon(status, missing);
+  showSourceFacts(source, status);
+  showSources(sources, source);
+  if (scene) {
+    showScene(scene);
+  } else {
+    document.body.dataset.view = "overview";
+    document.title = `${describeAll(sources)} · poolwatch`;
   }
 }
 
 /** Waits for each answer before it asks again, so that a slow daemon gets no backlog from us. */
 async function refresh() {
-  const status = await ask();
-  setTimeout(refresh, REFRESH_MS);
-  if (status) showLive(status);
-  else showLost();
+  const thisRefresh = ++newestRefresh;
+  const [outcome] = await Promise.allSettled([ask(readAddress())]);
+  if (thisRefresh !== newestRefresh) return;
+  setTimeout(() => thisRefresh === newestRefresh && refresh(), REFRESH_MS);
+  if (outcome.status === "fulfilled") {
+    show(outcome.value);
+  } else {
+    // Whatever answers next may be another daemon.
+    feed = null;
+    showLost(outcome.reason);
+  }
 }
 
-/** The choice is kept in the address, so that a wall screen can be given one: /#dark. */
-function offerThemes() {
-  const choice = /** @type {HTMLSelectElement} */ (find("#theme"));
-  const follow = () => {
-    choice.value = ["#light", "#dark"].includes(location.hash) ? location.hash.slice(1) : "";
-    document.documentElement.style.colorScheme = choice.value;
-    charts.draw();
-  };
-  choice.addEventListener("change", () => location.replace(`#${choice.value}`));
-  addEventListener("hashchange", follow);
-  follow();
-}
-
-offerThemes();
-refresh();
+find("#stacks button").addEventListener("click", () => {
+  if (feed) feed.stacksAskedMs = Date.now();
+  refresh();
+});
+followAddress(refresh);

@@ -1,38 +1,50 @@
 // The top of the page: whether the pool is the bottleneck, which code is to blame, and what to do.
-import {find, setTexts} from "./dom.js";
-import {count, duration} from "./format.js";
+import {find, setFacts, setRows, setText, setTexts} from "./dom.js";
+import {describePlace, factsOfCulprit} from "./phrases.js";
+import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
 
-/** @type {Record<import("./api.js").Verdict, {title: string, meaning: string}>} */
-export const VERDICTS = {
-  healthy: {title: "Healthy", meaning: "The pool is not the bottleneck"},
-  compensating: {title: "Compensating", meaning: "The pool keeps up, at a cost"},
-  starved: {title: "Starved", meaning: "The pool is the bottleneck"},
-  lane_limited: {title: "Lane limited", meaning: "One lane waits behind its limit"},
-  at_max_threads: {title: "At max threads", meaning: "The pool may not grow"},
-  cpu_saturated: {title: "CPU saturated", meaning: "The processors are the bottleneck"},
-};
+const section = find("#verdict");
 
-/** @param {import("./api.js").Status} status */
-export function showVerdict(status) {
-  const {title, meaning} = VERDICTS[status.verdict];
-  const culprit = status.culprit || {lane: "None.", origin: "", waits_in: ""};
-  const section = find("#verdict");
-  section.dataset.verdict = status.verdict;
-  document.title = `${title} · poolwatch`;
+/**
+ * @param {Scene} scene
+ * @returns {{tone: string, title: string, meaning: string}}
+ */
+export function headlineOf(scene) {
+  const {status, episode, stretch} = scene;
+  const diagnosis = diagnosisOf(scene);
+  if (!diagnosis) {
+    const title = stretch.samples.length > 0 ? "No episode" : "No samples";
+    return {tone: "unknown", title, meaning: "in this range"};
+  }
+  if (status && status.draining && status.verdict === "healthy") {
+    return {tone: "unknown", title: "Draining", meaning: "The daemon is shutting down"};
+  }
+  const headline = {tone: diagnosis.verdict, ...VERDICTS[diagnosis.verdict]};
+  if (!status && !episode) {
+    const {length} = stretch.episodes;
+    return {...headline, meaning: length > 1 ? `The worst of ${length} episodes` : "The range's one episode"};
+  }
+  const held = status ? status.lanes.filter(lane => lane.held_by_limit).length : 0;
+  const areSeveralHeld = diagnosis.verdict === "lane_limited" && held > 1;
+  return areSeveralHeld ? {...headline, meaning: `${held} lanes wait behind their limits`} : headline;
+}
+
+/** @param {Scene} scene */
+export function showVerdict(scene) {
+  const {tone, title, meaning} = headlineOf(scene);
+  const {summary, advice, culprit, deadlocks = []} = diagnosisOf(scene) || NO_DIAGNOSIS;
+  section.dataset.verdict = tone;
   setTexts(section, {
     "h1": title,
     ".meaning": meaning,
-    ".summary": status.summary,
-    ".lane": culprit.lane,
-    ".origin": culprit.origin,
-    ".waits-in": culprit.waits_in,
-    ".advice": status.advice,
+    ".summary": summary,
+    ".lane": culprit && culprit.lane || "",
+    ".advice": advice,
   });
-  setTexts(find("#masthead"), {
-    ".pool": status.pool,
-    ".policy": status.policy,
-    ".processors": count(status.process.processor_count),
-    ".uptime": duration(status.time_ms - status.process.start_ms),
-    ".version": status.version,
+  setFacts(find(".culprit dl", section), culprit ? factsOfCulprit(culprit) : {});
+  find(".culprit", section).hidden = !culprit;
+  find(".remedy", section).hidden = !advice;
+  setRows(find(".deadlocks", section), "#deadlock-template", deadlocks, (row, cycle) => {
+    setRows(find("ol", row), "#item-template", cycle.map(describePlace), setText);
   });
 }

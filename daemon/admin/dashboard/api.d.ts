@@ -1,0 +1,101 @@
+// As much of the admin API as the page uses: see docs/admin-api.md. What a source cannot know is null.
+declare namespace Api {
+  type Verdict = "stuck" | "starved" | "at_max_threads" | "lane_limited" | "cpu_saturated" | "unknown"
+    | "compensating" | "healthy";
+  type Figure = number | null;
+
+  interface Source { name: string; kind: "pool" | "probe" | "dotnet" }
+  interface ListedSource extends Source { verdict: Verdict; summary: string }
+
+  interface Site { function: string; file: string | null; line: Figure }
+  interface Place { lane: string | null; site: Site | null }
+  interface WaitsFor {
+    kind?: "sleep" | "lock" | "task" | "permit" | "socket" | "file" | "other" | null;
+    name?: string | null;
+    peer?: string | null;
+    holder?: Place | null;
+  }
+  interface StackGroup extends Place { count: number; waits_for: WaitsFor | null; frames: Site[] }
+  interface Culprit extends Place { origin: string; waits_in: string; waits_for: WaitsFor | null }
+
+  /** What a status says of now, and an episode of its worst moment. */
+  interface Diagnosis {
+    verdict: Verdict;
+    summary: string;
+    advice: string;
+    culprit: Culprit | null;
+    deadlocks?: Place[][];
+  }
+
+  interface Lane {
+    name: string;
+    origin: string;
+    running: number;
+    blocked: number;
+    queued: number;
+    oldest_queued_ms: Figure;
+    completed_per_second: Figure;
+    max_concurrency: number;
+    limit: number;
+    held_by_limit: boolean;
+  }
+
+  interface Holding extends Place { count: number; longest_ms: number }
+  interface Resource {
+    name: string;
+    kind: string;
+    capacity: Figure;
+    in_use: number;
+    waiters: number;
+    full_for_ms: Figure;
+    holders: Holding[];
+  }
+
+  interface Adjustment { time_ms: number; lane: string | null; from: number; to: number; reason: string }
+  interface Limits { min_threads?: number; max_threads?: number; lanes?: Record<string, number> }
+
+  interface Status extends Diagnosis {
+    time_ms: number;
+    version: string;
+    pool: string;
+    kind: Source["kind"];
+    policy: string | null;
+    draining: boolean;
+    limits: {min_threads: Figure, max_threads: Figure, token_required: boolean};
+    threads: {total: Figure, running: Figure, blocked: Figure, idle: Figure};
+    queued: Figure;
+    oldest_queued_ms: Figure;
+    completed_per_second: Figure;
+    process: {pid: Figure, start_ms: Figure, processor_count: Figure, cpu_percent: Figure} | null;
+    lanes: Lane[];
+    resources: Resource[];
+    adjustments: Adjustment[];
+    recording: {retention_ms: number, error: string | null} | null;
+  }
+
+  type Columns = {time_ms: number[]} & Record<string, Figure[]>;
+  interface Event { time_ms: number; kind: "start" | "stop" | "limits"; text: string }
+
+  /** A history lists its episodes without the optional fields. */
+  interface Episode extends Diagnosis {
+    id: number;
+    start_ms: number;
+    duration_ms: number;
+    ongoing: boolean;
+    cut_off: boolean;
+    peaks: Record<"threads" | "blocked" | "queued" | "oldest_queued_ms" | "cpu_percent", Figure>;
+    samples?: Columns;
+    stacks?: StackGroup[];
+    events?: Event[];
+  }
+
+  interface History { time_ms: number; step_ms: number; samples: Columns; episodes: Episode[]; events: Event[] }
+
+  interface Report {
+    version: string;
+    generated_ms: number;
+    source: Source;
+    episode: Episode | null;
+    history: History;
+  }
+}

@@ -1,0 +1,37 @@
+// What the page's modules hand to each other.
+
+interface Period { fromMs: number; toMs: number }
+
+/** What the reader asked to see, as the URL keeps it. With neither an episode nor a range, it is live. */
+interface Address {
+  source: string | null;
+  episode: number | null;
+  range: Period | null;
+  /** How far back the live charts reach. */
+  spanMs: number;
+}
+
+/** One row of a history, by the API's column names. */
+type Sample = {time_ms: number} & Record<string, Api.Figure>;
+
+/** What the charts draw. Each list is oldest first. */
+interface Stretch extends Period {
+  samples: Sample[];
+  stepMs: number;
+  episodes: Api.Episode[];
+  events: Api.Event[];
+}
+
+/** All that is on screen about one source, whether it came from a daemon or from a report. */
+interface Scene {
+  address: Address & {source: string};
+  /** Only while the scene is live, so that figures of now never stand beside those of the past. */
+  status: Api.Status | null;
+  episode: Api.Episode | null;
+  stretch: Stretch;
+  stacks: {groups: Api.StackGroup[], note: string} | null;
+  /** Those to choose from, oldest first. */
+  episodes: Api.Episode[];
+  /** All that the charts can show. */
+  kept: Period;
+}

@@ -1,0 +1,54 @@
+// Puts a scene on the page. The live page and a report file share this.
+import {linkTo} from "./address.js";
+import {Charts} from "./charts.js";
+import {find, setAttributes, setTexts} from "./dom.js";
+import {showAdjustments, showChanges, showEpisodes} from "./events.js";
+import {duration, fullMoment} from "./format.js";
+import {showLanes} from "./lanes.js";
+import {showLimits} from "./limits.js";
+import {describeLength} from "./phrases.js";
+import {showRange} from "./range.js";
+import {showResources} from "./resources.js";
+import {offerSharing} from "./share.js";
+import {showStacks} from "./stacks.js";
+import {headlineOf, showVerdict} from "./verdict.js";
+
+const charts = new Charts();
+
+/**
+ * Says which time is shown, so that the past is never taken for now.
+ * @param {Scene} scene
+ */
+function showPast({address: {source, spanMs}, status, episode, stretch: {fromMs, toMs}}) {
+  const bar = find("#past");
+  bar.hidden = status !== null;
+  setAttributes(find("a", bar), {href: linkTo({source, spanMs})});
+  setTexts(bar, {
+    "strong": episode ? `Episode ${episode.id}` : "Range",
+    ".when": episode
+      ? `${fullMoment(episode.start_ms)} · ${describeLength(episode)}`
+      : `${fullMoment(fromMs)} · ${duration(toMs - fromMs)}`,
+    ".note": episode && episode.cut_off ? "Its recording stopped before it ended." : "",
+  });
+}
+
+/** @param {Scene} scene */
+export function showScene(scene) {
+  const {address, status, episode} = scene;
+  const when = status ? "" : episode ? `Episode ${episode.id}: ` : "Range: ";
+  document.title = `${when}${headlineOf(scene).title} · ${address.source} · poolwatch`;
+  document.body.dataset.view = "source";
+  showPast(scene);
+  showVerdict(scene);
+  showStacks(scene);
+  showResources(status ? status.resources : []);
+  showLanes(status);
+  showLimits(scene);
+  showEpisodes(scene);
+  showChanges(scene);
+  showAdjustments(status ? status.adjustments : []);
+  showRange(scene);
+  offerSharing(scene);
+  // Last, since the other cards decide how much room the charts have.
+  charts.show(scene);
+}
