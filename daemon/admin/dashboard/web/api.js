@@ -73,8 +73,8 @@ export function getStatus(source) {
  * @param {{since: number} | {from: number, to: number}} times
  * @returns {Promise<Api.History>}
  */
-export function getHistory(source, times) {
-  return call("history", {source, ...times});
+export async function getHistory(source, times) {
+  return {step_ms: 1000, events: [], ...await call("history", {source, ...times})};
 }
 
 /**

@@ -51,7 +51,7 @@ export const DEFINITIONS = [
     series: [{name: "Rate", read: sample => sample.completed_per_second, colour: "green", style: "area"}],
   },
   {
-    title: "Request latency, p99", format: duration, leastTop: 10,
+    title: "Latency, p99", format: duration, leastTop: 10,
     series: [
       {name: "p99", read: sample => sample.latency_p99_ms, colour: "teal", style: "area"},
       {name: "p50", read: sample => sample.latency_p50_ms, colour: "muted", style: "line"},

@@ -8,7 +8,7 @@ import {VERDICTS} from "./verdicts.js";
 /** @param {Scene} scene */
 export function showEpisodes({address: {source, spanMs}, episodes, episode: open}) {
   setRows(find("#episodes ol"), "#episode-template", [...episodes].reverse(), (row, episode) => {
-    const {lane = null, site = null} = episode.culprit || {};
+    const {lane = null, site = null, origin = ""} = episode.culprit || {};
     setAttributes(find("a", row), {
       "href": linkTo({source, spanMs, episode: episode.id}),
       "title": episode.summary,
@@ -20,7 +20,7 @@ export function showEpisodes({address: {source, spanMs}, episodes, episode: open
       ".what": VERDICTS[episode.verdict].title,
       ".length": describeLength(episode),
       ".lane": lane || "",
-      ".line": lineOf(site) || describeSite(site),
+      ".line": lineOf(site) || describeSite(site) || origin,
     });
   }, episode => episode.id);
 }

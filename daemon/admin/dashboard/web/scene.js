@@ -11,6 +11,7 @@ import {showRange} from "./range.js";
 import {showResources} from "./resources.js";
 import {offerSharing} from "./share.js";
 import {showStacks} from "./stacks.js";
+import {holdHeights} from "./steady.js";
 import {headlineOf, showVerdict} from "./verdict.js";
 
 const charts = new Charts();
@@ -49,6 +50,7 @@ export function showScene(scene) {
   showAdjustments(status ? status.adjustments : []);
   showRange(scene);
   offerSharing(scene);
+  holdHeights(scene);
   // Last, since the other cards decide how much room the charts have.
   charts.show(scene);
 }

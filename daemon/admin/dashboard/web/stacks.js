@@ -14,8 +14,10 @@ let shownEpisode = null;
 function showGroup(row, {count: workers, lane, site, waits_for, frames}) {
   const ownFrame = describeSite(site);
   row.classList.toggle("blocked", Boolean(waits_for));
-  setTexts(row, {".count": count(workers), ".site": ownFrame || describeSite(frames[0]) || "No frames"});
-  setFacts(find("dl", row), {"Lane": lane || "", ...factsOfWait(waits_for)});
+  // With no frame of the user's own, the lane says more than the innermost one, which is often "syscall".
+  const title = ownFrame || lane || describeSite(frames[0]) || "No frames";
+  setTexts(row, {".count": count(workers), ".site": title});
+  setFacts(find("dl", row), {"Lane": ownFrame && lane || "", ...factsOfWait(waits_for)});
   setRows(find(".frames", row), "#frame-template", frames, (item, frame) => {
     setTexts(item, {".function": frame.function, ".line": lineOf(frame)});
     item.classList.toggle("own", describeSite(frame) === ownFrame);
