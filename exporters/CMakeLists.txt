@@ -1,4 +1,4 @@
-foreach(part text diagnosis sources recording formats)
+foreach(part text diagnosis sources recording formats store)
   add_subdirectory(${part})
 endforeach()
 

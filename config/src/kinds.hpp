@@ -46,11 +46,12 @@ struct TimeSpan {
   static std::string write(std::chrono::microseconds value);
 };
 
-/// Whole milliseconds, up to a day.
+/// Whole milliseconds.
 struct Timeout : TimeSpan {
   static constexpr std::string_view placeholder = "TIME";
-  explicit Timeout(std::chrono::milliseconds least = std::chrono::milliseconds(1))
-      : TimeSpan{least, std::chrono::hours(24)} {}
+  explicit Timeout(std::chrono::milliseconds least = std::chrono::milliseconds(1),
+                   std::chrono::milliseconds most = std::chrono::hours(24))
+      : TimeSpan{least, most} {}
 
   std::chrono::milliseconds read(const Input& input) const;
 };
@@ -114,6 +115,12 @@ struct FileName {
   static std::string expected() { return "the name of a file"; }
   static std::string read(const Input& input);
   static std::string write(const std::string& value) { return quote(value); }
+};
+
+struct FolderName : FileName {
+  static constexpr std::string_view placeholder = "DIR";
+
+  static std::string expected() { return "the name of a folder"; }
 };
 
 /// No message repeats it.

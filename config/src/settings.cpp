@@ -121,6 +121,13 @@ void add_verdict(const TableOfSettings& table) {
             "An item is stuck when it has been blocked in one place for this long");
 }
 
+void add_recording(const TableOfSettings& table) {
+  table.add("state_dir", FolderName(), FIELD(server.state_dir), at_start,
+            "Folder in which history and episodes outlive the daemon");
+  table.add("retention", Timeout(std::chrono::seconds(1), std::chrono::days(366)), FIELD(server.retention),
+            at_start, "How long they are kept there");
+}
+
 void add_attach(const TableOfSettings& table) {
   table.add("process_id", PidList(), FIELD(attach.pids), at_start, "Watch these .NET processes");
   table.add("name", ProgramList(), FIELD(attach.names), at_start,
@@ -174,6 +181,7 @@ const std::vector<Setting>& settings() {
     add_admin({all, "admin"});
     add_metrics({all, "metrics"});
     add_verdict({all, "verdict"});
+    add_recording({all, "recording"});
     add_log({all, "log"});
     add_attach({all, "attach"});
     return all;

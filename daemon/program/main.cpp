@@ -19,6 +19,7 @@ std::vector<Command> all_commands() {
       stacks_command(),   //
       monitor_command(),  //
       collect_command(),  //
+      report_command(),   //
       plan_command(),     //
       serve_command(),    //
       check_config_command(),

@@ -62,7 +62,8 @@ TEST(Recorder, AStallLeavesOneEpisodeThatSparesTheIdleReader) {
   EXPECT_TRUE(eventually([&] { return !recorder.timeline().episodes.back().ongoing; }));
   input.open();
 
-  const auto episodes = boost::json::parse(episodes_body(recorder.timeline())).at("episodes").as_array();
+  const auto episodes =
+      boost::json::parse(episodes_body(recorder.timeline().episodes)).at("episodes").as_array();
   ASSERT_EQ(episodes.size(), 1);
   EXPECT_EQ(episodes[0].at("verdict"), "starved");
   EXPECT_EQ(episodes[0].at_pointer("/culprit/lane"), "reports\\xff");

@@ -19,6 +19,7 @@
 #include "http/syntax.hpp"
 #include "limits_route.hpp"
 #include "metrics_route.hpp"
+#include "past_routes.hpp"
 #include "readiness.hpp"
 
 namespace poolwatch::serving {
@@ -37,14 +38,30 @@ Response with_safety_headers(Response response) {
   return response;
 }
 
-exporters::RecorderOptions recorder_options(const AdminOptions& options, Log& log) {
+LogLevel level_of(const exporters::Notice& notice) {
+  return notice.is_warning ? LogLevel::warn : LogLevel::info;
+}
+
+std::unique_ptr<store::Archive> open_archive(const AdminOptions& options, Log& log) {
+  check_duration("retention", options.retention, 1000);
+  if (options.state_dir.empty()) return nullptr;
+  return std::make_unique<store::Archive>(store::ArchiveOptions{
+      .folder = std::filesystem::absolute(options.state_dir),
+      .retention = options.retention,
+      .on_notice = [&log](const exporters::Notice& notice) { log.write(level_of(notice), notice.message); }});
+}
+
+exporters::RecorderOptions recorder_options(const AdminOptions& options, Log& log, store::Archive* archive) {
   check_duration("wait_threshold", options.wait_threshold, 1);
   check_duration("stuck_after", options.stuck_after, 1);
-  return {.thresholds = {.wait = options.wait_threshold, .stuck = options.stuck_after},
-          .on_notice = [&log](const exporters::SourceInfo& source, const exporters::Notice& notice) {
-            const std::string whose = source.name == "default" ? "" : source.name + ": ";
-            log.write(notice.is_warning ? LogLevel::warn : LogLevel::info, whose + notice.message);
-          }};
+  exporters::RecorderOptions made{
+      .thresholds = {.wait = options.wait_threshold, .stuck = options.stuck_after},
+      .on_notice = [&log](const exporters::SourceInfo& source, const exporters::Notice& notice) {
+        const std::string whose = source.name == "default" ? "" : source.name + ": ";
+        log.write(level_of(notice), whose + notice.message);
+      }};
+  if (archive != nullptr) archive->subscribe(made);
+  return made;
 }
 
 }  // namespace
@@ -52,7 +69,8 @@ exporters::RecorderOptions recorder_options(const AdminOptions& options, Log& lo
 class AdminPort::Impl {
  public:
   Impl(const AdminOptions& options, Log& log, AdminHost host)
-      : sources(recorder_options(options, log)),
+      : archive(open_archive(options, log)),
+        sources(recorder_options(options, log, archive.get())),
         metrics(options, host.exports_own_process, log),
         limits_route(sources, log),
         address_(options.listen),
@@ -61,6 +79,7 @@ class AdminPort::Impl {
         log_(log),
         access_(options),
         readiness_(options.is_ready),
+        past_routes_(sources, archive.get()),
         tls_(load_server_tls(tls_files_)),
         limits_(effective_admin_limits(options.limits)) {
     add_routes();
@@ -106,6 +125,7 @@ class AdminPort::Impl {
   }
 
   DescriptorReserve reserve;
+  const std::unique_ptr<store::Archive> archive;  ///< Null without a state folder.
   exporters::Watchlist sources;
   MetricsRoute metrics;
   LimitsRoute limits_route;
@@ -131,17 +151,15 @@ class AdminPort::Impl {
     add("GET", "/api/sources",
         [this](const Message&) { return json_response(sources_body(sources.snapshots())); });
     add("GET", "/api/status", [this](const Message& request) {
-      const exporters::PortStatus port{.token_required = access_.needs_token(request),
-                                       .is_draining = host_.is_draining()};
+      exporters::PortStatus port{.token_required = access_.needs_token(request),
+                                 .is_draining = host_.is_draining()};
+      if (archive) port.recording = {archive->retention(), archive->error()};
       return json_response(status_body(chosen_source(request, sources)->snapshot(), port));
     });
-    add("GET", "/api/history", [this](const Message& request) {
-      const std::int64_t since_ms = time_parameter(request, "since").value_or(0);
-      return json_response(history_body(chosen_source(request, sources)->timeline(), since_ms));
-    });
-    add("GET", "/api/episodes", [this](const Message& request) {
-      return json_response(episodes_body(chosen_source(request, sources)->timeline()));
-    });
+    add_slow("GET", "/api/history", std::bind_front(&PastRoutes::history, &past_routes_));
+    add_slow("GET", "/api/episodes", std::bind_front(&PastRoutes::episodes, &past_routes_));
+    add_slow("GET", PastRoutes::episode_pattern, std::bind_front(&PastRoutes::episode, &past_routes_));
+    add_slow("GET", "/api/report", std::bind_front(&PastRoutes::report, &past_routes_));
     add_slow("GET", "/api/stacks", [this](const Message& request, const SidePort::Reply& reply) {
       chosen_source(request, sources)->capture_stacks([reply](const auto& stacks, const std::string& reason) {
         reply(stacks ? json_response(stacks_body(*stacks)) : json_error(503, reason));
@@ -187,6 +205,7 @@ class AdminPort::Impl {
   std::vector<Handler> handlers_;
   AccessControl access_;
   Readiness readiness_;
+  PastRoutes past_routes_;
 
   mutable std::mutex mutex_;
   TlsContext tls_;

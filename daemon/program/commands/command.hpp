@@ -50,5 +50,6 @@ Command status_command();
 Command stacks_command();
 Command monitor_command();
 Command collect_command();
+Command report_command();
 
 }  // namespace poolwatch::program

@@ -8,7 +8,7 @@ namespace {
 
 enum class Daemons { one, several };
 
-std::vector<Option> subject_options(terminal::Subject& subject, Daemons daemons) {
+std::vector<Option> daemon_options(terminal::Subject& subject, Daemons daemons) {
   Option url{"--url", "URL", std::string("The daemon's admin port [") + terminal::default_url + "]",
              [&subject](const std::string& value) { subject.urls = {value}; }};
   if (daemons == Daemons::several) {
@@ -17,9 +17,16 @@ std::vector<Option> subject_options(terminal::Subject& subject, Daemons daemons)
   }
   return {url,
           {"--source", "NAME", "Only this one of the daemon's sources", &subject.source},
-          {"--ca-file", "FILE", "Trust these authorities for https, not the system's", &subject.ca_file},
-          {"-p,--process-id", "PID", "Read this .NET process, with no daemon", &subject.pids},
-          {"-n,--name", "NAME", "Read the .NET processes of this name, with no daemon", &subject.names}};
+          {"--ca-file", "FILE", "Trust these authorities for https, not the system's", &subject.ca_file}};
+}
+
+std::vector<Option> subject_options(terminal::Subject& subject, Daemons daemons) {
+  std::vector<Option> options = daemon_options(subject, daemons);
+  options.insert(
+      options.end(),
+      {{"-p,--process-id", "PID", "Read this .NET process, with no daemon", &subject.pids},
+       {"-n,--name", "NAME", "Read the .NET processes of this name, with no daemon", &subject.names}});
+  return options;
 }
 
 Command show_command(const std::string& name, const std::string& help,
@@ -77,6 +84,17 @@ Command collect_command() {
       text_option("-o,--output", "FILE", "Gets the format's extension if it lacks it", given->output));
   return {"collect", "Write the counters to a file", options, "",
           [given] { return terminal::run_collect(*given); }};
+}
+
+Command report_command() {
+  const auto given = std::make_shared<terminal::ReportOptions>();
+  std::vector<Option> options = daemon_options(given->subject, Daemons::one);
+  options.insert(options.end(),
+                 {{"--state-dir", "DIR", "Read this recording, with no daemon", &given->state_dir},
+                  {"--episode", "ID", "This episode, and not all that is kept", &given->episode},
+                  {"-o,--output", "FILE", "The HTML file to write", &given->output}});
+  return {"report", "Write a post-mortem as one HTML file", options, "",
+          [given] { return terminal::run_report(*given); }};
 }
 
 }  // namespace poolwatch::program

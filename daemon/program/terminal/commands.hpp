@@ -40,6 +40,13 @@ struct CollectOptions {
   std::string output = "counter";  ///< Gets the format's extension if it lacks it.
 };
 
+struct ReportOptions {
+  Subject subject{};
+  std::string state_dir{};  ///< In place of a daemon.
+  std::string episode{};    ///< Empty: all that is kept.
+  std::string output{};
+};
+
 int run_ps();
 
 /// The highest over all sources of: 0 if no work waits, 1 if the pool is the bottleneck, 3 if that is
@@ -47,6 +54,9 @@ int run_ps();
 int run_status(const ShowOptions& options);
 /// 3 if a source gave no stacks.
 int run_stacks(const ShowOptions& options);
+
+/// 3 if there is nothing to report. Throws std::runtime_error if the file cannot be written.
+int run_report(const ReportOptions& options);
 
 /// Both handle SIGINT and SIGTERM, and then return 0. They return 3 if there was no first status.
 int run_monitor(const WatchOptions& options);

@@ -22,6 +22,11 @@ std::string error_in(const std::string& body) {
   return error != nullptr && error->is_string() ? std::string(error->get_string()) : "";
 }
 
+std::string for_source(const std::string& route, const std::string& source) {
+  return source.empty() ? route
+                        : route + "?source=" + boost::urls::encode(source, boost::urls::unreserved_chars);
+}
+
 class DaemonReporter final : public Reporter {
  public:
   DaemonReporter(const std::string& url, const Subject& subject)
@@ -53,6 +58,17 @@ class DaemonReporter final : public Reporter {
     return body("/api/stacks", source, "groups", time_to_load_symbols);
   }
 
+  std::string report(const std::string& source, std::optional<std::uint64_t> episode) override {
+    constexpr std::chrono::seconds time_to_read_the_disk{30};
+    std::string target = for_source("/api/report", source);
+    if (episode) target += fmt::format("{}episode={}", source.empty() ? '?' : '&', *episode);
+    const program::HttpReply reply = get(target, time_to_read_the_disk);
+    require_success(reply);
+    if (reply.body.find(R"(id="report")") == std::string::npos)
+      throw failure("the answer is not poolwatch's", wrong_port);
+    return reply.body;
+  }
+
   std::string address() const override { return program::without_password(url_); }
   void hurry(std::chrono::seconds timeout) override { timeout_ = timeout; }
 
@@ -69,8 +85,7 @@ class DaemonReporter final : public Reporter {
                   is_distrusted ? "--ca-file names the authority to trust." : "Is the daemon running?");
   }
 
-  /// Checks that it is a success, and an object with that key.
-  boost::json::value parse(const program::HttpReply& reply, std::string_view key) const {
+  void require_success(const program::HttpReply& reply) const {
     if (reply.status == 401) {
       throw failure("it wants a user and a right password",
                     "Put USER:PASSWORD@ before the host, in --url or in POOLWATCH_URL.");
@@ -79,16 +94,20 @@ class DaemonReporter final : public Reporter {
       const std::string error = error_in(reply.body);
       throw failure(fmt::format("the answer was HTTP {}", reply.status), error.empty() ? wrong_port : error);
     }
+  }
+
+  /// Checks that it is a success, and an object with that key.
+  boost::json::value parse(const program::HttpReply& reply, std::string_view key) const {
+    require_success(reply);
     std::error_code broken;
     boost::json::value root = boost::json::parse(reply.body, broken);
     if (root.is_object() && root.get_object().contains(key)) return root;
     throw failure("the answer is not poolwatch's", wrong_port);
   }
 
-  std::string body(std::string route, const std::string& source, std::string_view key,
+  std::string body(const std::string& route, const std::string& source, std::string_view key,
                    std::chrono::seconds timeout) const {
-    if (!source.empty()) route += "?source=" + boost::urls::encode(source, boost::urls::unreserved_chars);
-    const program::HttpReply reply = get(route, timeout);
+    const program::HttpReply reply = get(for_source(route, source), timeout);
     parse(reply, key);
     return reply.body;
   }

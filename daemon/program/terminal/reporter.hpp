@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -36,6 +38,10 @@ class Reporter {
   virtual std::vector<std::string> sources() = 0;
   virtual std::string status(const std::string& source) = 0;
   virtual std::string stacks(const std::string& source) = 0;
+  /// The HTML file.
+  virtual std::string report(const std::string& /*source*/, std::optional<std::uint64_t> /*episode*/) {
+    throw NoStatus("only a daemon keeps the past");
+  }
 
   /// Waits until there has been time for a verdict, and for its culprit.
   virtual void settle() {}

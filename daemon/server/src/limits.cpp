@@ -45,7 +45,9 @@ AdminOptions admin_options(const ServerOptions& options) {
           .tls = options.admin_tls,
           .users_file = options.admin_users_file,
           .token_file = options.admin_token_file,
-          .is_ready = options.is_ready};
+          .is_ready = options.is_ready,
+          .state_dir = options.state_dir,
+          .retention = options.retention};
 }
 
 int effective_io_threads(int io_threads, int processor_count) {

@@ -39,7 +39,11 @@ void EpisodeLog::add(const Samples& recent, const Rules& rules, Point point) {
 }
 
 void EpisodeLog::interrupt() {
-  if (is_open()) close(episodes_.back());
+  if (is_open()) {
+    Episode& episode = episodes_.back();
+    episode.cut_off = last_points_.back().time == episode.end;
+    close(episode);
+  }
   last_points_.clear();
 }
 
@@ -59,6 +63,7 @@ void EpisodeLog::open(const Sample& sample) {
     episode.id += episodes_.back().id;
     episode.start = std::max(episode.start, episodes_.back().end);
   }
+  if (next_id_) episode.id = next_id_();
   episode.end = episode.start;
   episode.points.assign(last_points_.begin(), last_points_.end());
   progress_ = {.first_point_during = episode.points.size()};

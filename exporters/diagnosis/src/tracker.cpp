@@ -25,6 +25,10 @@ constexpr double heaviest_sample = 2.5;
 constexpr Duration memory_of_failure = 5s;
 /// Workers that together use less of one processor than this are asleep.
 constexpr double sleepers_use_at_most = 0.2;
+constexpr std::size_t most_changes = 200;
+/// An episode's lines in the log come each time that its length has doubled, within these bounds.
+constexpr Duration shortest_silence = 10s;
+constexpr Duration longest_silence = 1min;
 
 const Sample& a_second_before(const Samples& recent, Time time, const Rules& rules) {
   const auto found = std::ranges::lower_bound(recent, time - 1s - rules.source.period / 2, {}, &Sample::time);
@@ -76,9 +80,10 @@ bool totals_began_again(const Observation& before, const Observation& after) {
 
 }  // namespace
 
-Tracker::Tracker(Rules rules, Time start)
+Tracker::Tracker(Rules rules, Time start, NextEpisodeId next_episode_id)
     : rules_(std::move(rules)),
       diagnosis_{.verdict = Verdict::unknown, .since = start, .summary = "Unknown: there is no sample yet."},
+      episodes_(std::move(next_episode_id)),
       now_(start) {}
 
 std::vector<Notice> Tracker::add(Sample sample) {
@@ -87,8 +92,7 @@ std::vector<Notice> Tracker::add(Sample sample) {
   if (!recent_.empty() && totals_began_again(recent_.back().pool, sample.pool)) forget_samples();
   const bool is_news = !recent_.empty() || std::exchange(has_failed_, false);
   if (recent_.empty()) {
-    began_ = queue_filled_ = sample.time;
-    adjustments_.begin(sample.pool);
+    note_start(sample);
   } else {
     note_changes(recent_.back(), sample);
   }
@@ -109,6 +113,7 @@ std::vector<Notice> Tracker::add(Sample sample) {
   }
   episodes_.add(recent_, rules_, history_.add(recent_.back(), diagnosis_.verdict));
   recent_.back().pool.http.reset();  // Large, and only the history reads it.
+  announce_episodes(notices);
   return notices;
 }
 
@@ -119,11 +124,45 @@ std::vector<Notice> Tracker::fail(Time time, std::string_view reason) {
   forget_samples();
   diagnosis_ = {.verdict = Verdict::unknown, .since = since, .summary = "Unknown: " + printable(reason)};
   if (!diagnosis_.summary.ends_with('.')) diagnosis_.summary += '.';
-  if (!is_news) return {};
-  return {{true, "verdict unknown. " + diagnosis_.summary}};
+  std::vector<Notice> notices;
+  if (is_news) notices.push_back({true, "verdict unknown. " + diagnosis_.summary});
+  announce_episodes(notices);
+  return notices;
+}
+
+std::vector<Notice> Tracker::stop(Time time) {
+  now_ = std::max(now_, time);
+  episodes_.interrupt();
+  if (!changes_.empty() && changes_.back().kind != ChangeKind::stop)
+    note_change(ChangeKind::stop, "Watching ended");
+  std::vector<Notice> notices;
+  announce_episodes(notices);
+  return notices;
+}
+
+void Tracker::announce_episodes(std::vector<Notice>& notices) {
+  const std::deque<Episode>& episodes = episodes_.episodes();
+  for (auto episode = std::ranges::upper_bound(episodes, last_announced_end_, {}, &Episode::id);
+       episode != episodes.end(); ++episode) {
+    const auto announce = [&](std::string_view state) {
+      notices.push_back({episode->ongoing || episode->cut_off,
+                         fmt::format("episode {} {}. {}", episode->id, state, episode->diagnosis.summary)});
+    };
+    const Duration length = episode->end - episode->start;
+    if (!episode->ongoing) {
+      announce(episode->cut_off ? "was cut off" : "ended");
+      last_announced_end_ = episode->id;
+      announced_length_ = {};
+    } else if (length - announced_length_ >=
+               std::clamp(announced_length_, shortest_silence, longest_silence)) {
+      announce("goes on");
+      announced_length_ = length;
+    }
+  }
 }
 
 void Tracker::forget_samples() {
+  if (!recent_.empty()) last_before_gap_ = std::move(recent_.back().pool);
   recent_.clear();
   history_.interrupt();
   episodes_.interrupt();
@@ -133,11 +172,12 @@ void Tracker::forget_samples() {
 }
 
 void Tracker::shift(std::chrono::seconds step) {
-  for (Time* time :
-       {&now_, &began_, &resumed_, &queue_filled_, &thread_refused_, &state_unread_, &diagnosis_.since}) {
+  for (Time* time : {&now_, &began_, &resumed_, &queue_filled_, &thread_refused_, &state_unread_,
+                     &diagnosis_.since, &last_taken_point_}) {
     *time += step;
   }
   for (Sample& sample : recent_) sample.time += step;
+  for (Change& change : changes_) change.time += step;
   history_.shift(step);
   episodes_.shift(step);
   adjustments_.shift(step);
@@ -156,7 +196,23 @@ std::optional<Notice> Tracker::notice_pause(Time time) {
                   spoken(gap))};
 }
 
+void Tracker::note_start(const Sample& first) {
+  began_ = queue_filled_ = first.time;
+  adjustments_.begin(first.pool);
+  if (!last_before_gap_ || totals_began_again(*last_before_gap_, first.pool)) {
+    note_change(ChangeKind::start, describe_start(first.pool, last_before_gap_.has_value()));
+  }
+}
+
+void Tracker::note_change(ChangeKind kind, std::string text) {
+  changes_.push_back({now_, kind, std::move(text)});
+  if (changes_.size() > most_changes) changes_.pop_front();
+  untaken_changes_ = std::min(untaken_changes_ + 1, changes_.size());
+}
+
 void Tracker::note_changes(const Sample& before, const Sample& after) {
+  if (auto text = describe_new_limits(before.pool, after.pool))
+    note_change(ChangeKind::limits, *std::move(text));
   if (before.pool.queued == 0) queue_filled_ = after.time;
   if (after.pool.thread_start_failures > before.pool.thread_start_failures) thread_refused_ = after.time;
   if (after.pool.thread_state_failures > before.pool.thread_state_failures) state_unread_ = after.time;
@@ -241,6 +297,23 @@ Findings Tracker::findings(Sample fresh) const {
   return found;
 }
 
-Timeline Tracker::timeline() const { return {now_, history_.points(), episodes_.episodes()}; }
+Timeline Tracker::timeline() const { return {now_, history_.points(), episodes_.episodes(), changes_}; }
+
+std::optional<Timeline> Tracker::take_news() {
+  const std::deque<Point>& points = history_.points();
+  const std::deque<Episode>& episodes = episodes_.episodes();
+  const auto new_point = std::ranges::upper_bound(points, last_taken_point_, {}, &Point::time);
+  const auto new_episode = std::ranges::upper_bound(episodes, last_taken_end_, {}, &Episode::id);
+  const bool has_ended_one = new_episode != episodes.end() && !new_episode->ongoing;
+  if (new_point == points.end() && untaken_changes_ == 0 && !has_ended_one) return std::nullopt;
+
+  const auto new_change = changes_.end() - static_cast<std::ptrdiff_t>(std::exchange(untaken_changes_, 0));
+  Timeline news{now_, {new_point, points.end()}, {new_episode, episodes.end()}, {new_change, changes_.end()}};
+  if (!points.empty()) last_taken_point_ = points.back().time;
+  for (const Episode& episode : news.episodes) {
+    if (!episode.ongoing) last_taken_end_ = episode.id;
+  }
+  return news;
+}
 
 }  // namespace poolwatch::exporters

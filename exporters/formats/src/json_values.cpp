@@ -1,4 +1,4 @@
-#include "json_values.hpp"
+#include "formats/json_values.hpp"
 
 #include <cmath>
 
@@ -66,6 +66,47 @@ json::array groups_json(const Stacks& stacks) {
                         {"waits_for", or_null(group.waits_for, waits_for_json)},
                         {"frames", array_of(group.frames, site_json)}};
   });
+}
+
+json::object columns_json(std::span<const Point> points) {
+  json::object columns;
+  const auto column = [&](std::string_view name, auto read) { columns[name] = array_of(points, read); };
+  const auto latency_ms = [](float seconds) { return tenths(seconds * 1000); };
+  column("time_ms", [](const Point& point) { return in_ms(point.time); });
+  column("verdict", [](const Point& point) { return to_string(point.verdict); });
+  column("threads", [](const Point& point) { return or_null(point.threads); });
+  column("running", [](const Point& point) { return or_null(point.workers, &WorkerStates::running); });
+  column("blocked", [](const Point& point) { return or_null(point.workers, &WorkerStates::blocked); });
+  column("idle", [](const Point& point) { return or_null(idle_workers(point.threads, point.workers)); });
+  column("min_threads", [](const Point& point) { return or_null(point.min_threads); });
+  column("max_threads", [](const Point& point) { return or_null(point.max_threads); });
+  column("queued", &Point::queued);
+  column("oldest_queued_ms", [](const Point& point) { return ms_or_null(point.oldest_queued_age); });
+  column("completed_per_second",
+         [](const Point& point) { return or_null(point.completed_per_second, tenths); });
+  column("latency_p50_ms", [&](const Point& point) { return or_null(point.latency_p50, latency_ms); });
+  column("latency_p99_ms", [&](const Point& point) { return or_null(point.latency_p99, latency_ms); });
+  column("cpu_percent", [](const Point& point) { return or_null(point.cpu_percent, tenths); });
+  return columns;
+}
+
+json::object episode_json(const Episode& episode) {
+  const Peaks& peaks = episode.peaks;
+  return {{"id", episode.id},
+          {"verdict", to_string(episode.diagnosis.verdict)},
+          {"start_ms", in_ms(episode.start)},
+          {"duration_ms", in_ms(episode.end) - in_ms(episode.start)},
+          {"ongoing", episode.ongoing},
+          {"cut_off", episode.cut_off},
+          {"summary", episode.diagnosis.summary},
+          {"advice", episode.diagnosis.advice},
+          {"culprit", or_null(episode.diagnosis.culprit, culprit_json)},
+          {"deadlocks", deadlocks_json(episode.diagnosis.deadlocks)},
+          {"peaks", json::object{{"threads", or_null(peaks.threads)},
+                                 {"blocked", or_null(peaks.blocked)},
+                                 {"queued", peaks.queued},
+                                 {"oldest_queued_ms", ms_or_null(peaks.oldest_queued_age)},
+                                 {"cpu_percent", or_null(peaks.cpu_percent, tenths)}}}};
 }
 
 }  // namespace poolwatch::exporters

@@ -2,7 +2,7 @@
 
 #include "diagnosis/phrases.hpp"
 #include "formats/bodies.hpp"
-#include "json_values.hpp"
+#include "formats/json_values.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::exporters {
@@ -51,6 +51,10 @@ json::object adjustment_json(const Adjustment& adjustment) {
           {"from", adjustment.from},
           {"to", adjustment.to},
           {"reason", adjustment.reason}};
+}
+
+json::object recording_json(const RecordingStatus& recording) {
+  return {{"retention_ms", in_ms(recording.retention)}, {"error", text_or_null(recording.error)}};
 }
 
 json::value process_json(const Observation& pool, const Findings& findings) {
@@ -107,7 +111,8 @@ std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
                    {"process", process_json(pool, findings)},
                    {"lanes", lanes_json(pool, findings.completed_per_second_by_lane)},
                    {"resources", array_of(pool.resources, resource_json)},
-                   {"adjustments", array_of(findings.adjustments, adjustment_json)}});
+                   {"adjustments", array_of(findings.adjustments, adjustment_json)},
+                   {"recording", or_null(port.recording, recording_json)}});
 }
 
 std::string sources_body(std::span<const Snapshot> snapshots) {

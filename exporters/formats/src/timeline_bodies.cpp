@@ -2,70 +2,78 @@
 #include <utility>
 
 #include "formats/bodies.hpp"
-#include "json_values.hpp"
+#include "formats/json_values.hpp"
+#include "text/text.hpp"
 
 namespace poolwatch::exporters {
 namespace {
 
-json::object columns_json(const auto& points) {
-  json::object columns;
-  const auto column = [&](std::string_view name, auto read) { columns[name] = array_of(points, read); };
-  const auto latency_ms = [](float seconds) { return tenths(seconds * 1000); };
-  column("time_ms", [](const Point& point) { return in_ms(point.time); });
-  column("verdict", [](const Point& point) { return to_string(point.verdict); });
-  column("threads", [](const Point& point) { return or_null(point.threads); });
-  column("running", [](const Point& point) { return or_null(point.workers, &WorkerStates::running); });
-  column("blocked", [](const Point& point) { return or_null(point.workers, &WorkerStates::blocked); });
-  column("idle", [](const Point& point) { return or_null(idle_workers(point.threads, point.workers)); });
-  column("min_threads", [](const Point& point) { return or_null(point.min_threads); });
-  column("max_threads", [](const Point& point) { return or_null(point.max_threads); });
-  column("queued", &Point::queued);
-  column("oldest_queued_ms", [](const Point& point) { return ms_or_null(point.oldest_queued_age); });
-  column("completed_per_second",
-         [](const Point& point) { return or_null(point.completed_per_second, tenths); });
-  column("latency_p50_ms", [&](const Point& point) { return or_null(point.latency_p50, latency_ms); });
-  column("latency_p99_ms", [&](const Point& point) { return or_null(point.latency_p99, latency_ms); });
-  column("cpu_percent", [](const Point& point) { return or_null(point.cpu_percent, tenths); });
-  return columns;
+json::array changes_json(const std::deque<Change>& changes) {
+  return array_of(changes, [](const Change& change) {
+    return json::object{
+        {"time_ms", in_ms(change.time)}, {"kind", to_string(change.kind)}, {"text", change.text}};
+  });
 }
 
-json::object episode_json(const Episode& episode) {
-  const Peaks& peaks = episode.peaks;
-  return {{"id", episode.id},
-          {"verdict", to_string(episode.diagnosis.verdict)},
-          {"start_ms", in_ms(episode.start)},
-          {"duration_ms", in_ms(episode.end - episode.start)},
-          {"ongoing", episode.ongoing},
-          {"summary", episode.diagnosis.summary},
-          {"advice", episode.diagnosis.advice},
-          {"culprit", or_null(episode.diagnosis.culprit, culprit_json)},
-          {"peaks", json::object{{"threads", or_null(peaks.threads)},
-                                 {"blocked", or_null(peaks.blocked)},
-                                 {"queued", peaks.queued},
-                                 {"oldest_queued_ms", ms_or_null(peaks.oldest_queued_age)},
-                                 {"cpu_percent", or_null(peaks.cpu_percent, tenths)}}}};
+json::object with_evidence(const Episode& episode) {
+  json::object object = episode_json(episode);
+  object["samples"] = columns_json(episode.points);
+  object["stacks"] = episode.stacks ? groups_json(*episode.stacks) : json::array();
+  return object;
+}
+
+json::object story_json(const EpisodeStory& story) {
+  json::object object = with_evidence(story.episode);
+  object["source"] = valid_utf8(story.source.name);
+  object["events"] = changes_json(story.changes);
+  return object;
+}
+
+json::object history_json(const Timeline& timeline, json::object (*show)(const Episode&)) {
+  return {{"time_ms", in_ms(timeline.time)},
+          {"step_ms", in_ms(timeline.step)},
+          {"samples", columns_json(std::vector(timeline.history.begin(), timeline.history.end()))},
+          {"episodes", array_of(timeline.episodes, show)},
+          {"events", changes_json(timeline.changes)}};
 }
 
 }  // namespace
 
 std::string history_body(Timeline timeline, std::int64_t since_ms) {
+  const Time oldest = timeline.time - History::length;
   std::erase_if(timeline.history, [&](const Point& point) { return in_ms(point.time) <= since_ms; });
-  std::erase_if(timeline.episodes,
-                [&](const Episode& one) { return one.end <= timeline.time - History::length; });
-  return json::serialize(json::object{{"time_ms", in_ms(timeline.time)},
-                                      {"samples", columns_json(timeline.history)},
-                                      {"episodes", array_of(timeline.episodes, episode_json)}});
+  std::erase_if(timeline.episodes, [&](const Episode& episode) { return episode.end <= oldest; });
+  std::erase_if(timeline.changes, [&](const Change& change) { return change.time <= oldest; });
+  return stretch_body(timeline);
 }
 
-std::string episodes_body(const Timeline& timeline) {
+std::string stretch_body(const Timeline& stretch) {
+  return json::serialize(history_json(stretch, episode_json));
+}
+
+std::string episodes_body(const std::deque<Episode>& episodes) {
   // One episode at a time: as a single tree, they would take five times the memory of their text.
-  std::string episodes;
-  for (const Episode& episode : timeline.episodes) {
+  std::string list;
+  for (const Episode& episode : episodes) {
     json::object object = episode_json(episode);
     object["samples"] = columns_json(episode.points);
-    episodes += (episodes.empty() ? "" : ",") + json::serialize(object);
+    list += (list.empty() ? "" : ",") + json::serialize(object);
   }
-  return R"({"episodes":[)" + std::move(episodes) + "]}";
+  return R"({"episodes":[)" + std::move(list) + "]}";
+}
+
+std::string episode_body(const EpisodeStory& story) { return json::serialize(story_json(story)); }
+
+std::string report_body(const Report& report) {
+  const auto with_any_evidence = [](const Episode& episode) {
+    return episode.points.empty() ? episode_json(episode) : with_evidence(episode);
+  };
+  return json::serialize(json::object{{"version", POOLWATCH_VERSION},
+                                      {"generated_ms", in_ms(report.generated)},
+                                      {"source", json::object{{"name", valid_utf8(report.source.name)},
+                                                              {"kind", to_string(report.source.kind)}}},
+                                      {"episode", or_null(report.story, story_json)},
+                                      {"history", history_json(report.stretch, with_any_evidence)}});
 }
 
 }  // namespace poolwatch::exporters

@@ -44,8 +44,9 @@ class Recorder::State {
   State(std::shared_ptr<Source> watched, RecorderOptions options)
       : source(std::move(watched)),
         on_notice_(std::move(options.on_notice)),
+        on_news_(std::move(options.on_news)),
         clock_(std::move(options.read_clocks)),
-        tracker_({source->info(), options.thresholds}, clock_.now()) {}
+        tracker_({source->info(), options.thresholds}, clock_.now(), std::move(options.next_episode_id)) {}
 
   /// The sampler's job. A scrape between two samples is not counted as one, so that reading changes nothing.
   std::optional<Duration> observe(bool is_scrape) {
@@ -85,6 +86,7 @@ class Recorder::State {
     const std::lock_guard lock(mutex_);
     latest_.reset();
     stacks_.reset();
+    if (has_ended) tell(tracker_.stop(now()));
     const std::vector<Notice> notices = tracker_.fail(now(), reason);
     if (!has_ended) tell(notices);
   }
@@ -109,8 +111,14 @@ class Recorder::State {
 
   void disconnect() {
     const std::lock_guard lock(mutex_);
+    try {
+      tell(tracker_.stop(now()));
+    } catch (const std::bad_alloc&) {
+      // The recording then reads as after a kill.
+    }
     capturer_ = nullptr;
     on_notice_ = nullptr;
+    on_news_ = nullptr;
   }
 
   const std::shared_ptr<Source> source;
@@ -148,7 +156,10 @@ class Recorder::State {
     return clock_.now();
   }
 
-  void tell(const std::vector<Notice>& notices) const {
+  void tell(const std::vector<Notice>& notices) {
+    if (on_news_) {
+      if (auto news = tracker_.take_news()) on_news_(source->info(), *std::move(news));
+    }
     if (!on_notice_) return;
     for (const Notice& notice : notices) on_notice_(source->info(), notice);
   }
@@ -157,6 +168,7 @@ class Recorder::State {
 
   mutable std::mutex mutex_;
   decltype(RecorderOptions::on_notice) on_notice_;
+  decltype(RecorderOptions::on_news) on_news_;
   Errand* capturer_ = nullptr;
   WallClock clock_;
   Tracker tracker_;

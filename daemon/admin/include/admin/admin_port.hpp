@@ -28,7 +28,8 @@ void check_admin_files(const AdminOptions& options);
 /// answer whatever happens to what is watched.
 class AdminPort {
  public:
-  /// Checks the options, and does not listen yet. Throws std::invalid_argument.
+  /// Checks the options, and opens the recording, but does not listen yet. Throws std::invalid_argument, or
+  /// std::runtime_error if the state folder is another's.
   AdminPort(const AdminOptions& options, Log& log, AdminHost host = {});
   AdminPort(const AdminPort&) = delete;
   AdminPort& operator=(const AdminPort&) = delete;

@@ -25,8 +25,8 @@ class AdminPort;
 /// call any member. What it watches may end before or after it.
 class Admin {
  public:
-  /// Serves at once. Throws std::invalid_argument for a bad option, and std::system_error, which names the
-  /// address, if it cannot listen there.
+  /// Serves at once. Throws std::invalid_argument for a bad option; std::system_error, which names the
+  /// address, if it cannot listen there; and std::runtime_error if the state folder is another's.
   explicit Admin(const AdminOptions& options = {});
   Admin(const Admin&) = delete;
   Admin& operator=(const Admin&) = delete;

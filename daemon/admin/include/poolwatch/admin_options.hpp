@@ -38,6 +38,10 @@ struct AdminOptions {
   std::string token_file{};  ///< Holds the token, in place of `token`.
   /// /readyz is 503 unless it returns true. Called for each probe, on a thread of its own, so it may block.
   std::function<bool()> is_ready{};
+
+  /// A folder in which history and episodes outlive the process. If empty, they are kept in memory alone.
+  std::string state_dir{};
+  std::chrono::milliseconds retention = std::chrono::days(7);
 };
 
 }  // namespace poolwatch

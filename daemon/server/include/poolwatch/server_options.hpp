@@ -76,6 +76,10 @@ struct ServerOptions {
   std::function<bool()> is_ready{};
   /// A line in the log, at `info`, for each request on the work port.
   bool access_log = false;
+
+  /// As in AdminOptions.
+  std::string state_dir{};
+  std::chrono::milliseconds retention = std::chrono::days(7);
 };
 
 }  // namespace poolwatch

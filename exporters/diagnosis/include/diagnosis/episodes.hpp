@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "diagnosis/history.hpp"
@@ -27,6 +29,7 @@ struct Episode {
   Time start{};  ///< When the first item that waited was queued.
   Time end{};    ///< The last sample in which work waited.
   bool ongoing = true;
+  bool cut_off = false;                    ///< The samples ended before it did.
   Diagnosis diagnosis{};                   ///< Of its commonest symptom, when the wait was longest.
   std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
   Peaks peaks{};
@@ -38,6 +41,9 @@ struct EpisodeTotals {
   ByVerdict<Duration> time{};
 };
 
+/// Gives each new episode its id, which is higher than the last. If empty, a source's episodes count from 1.
+using NextEpisodeId = std::function<std::uint64_t()>;
+
 /// Cuts episodes from the samples' symptoms, not from the verdict, so that a short stall keeps its true
 /// times.
 class EpisodeLog {
@@ -48,9 +54,11 @@ class EpisodeLog {
   /// This much calm ends an episode; for a slow source, two periods.
   static constexpr std::chrono::seconds calm{1};
 
+  explicit EpisodeLog(NextEpisodeId next_id = {}) : next_id_(std::move(next_id)) {}
+
   /// For each new sample, which is the last of `recent` and is also given as a point.
   void add(const Samples& recent, const Rules& rules, Point point);
-  /// The next sample does not follow on from the last, so an episode that is open ends.
+  /// The next sample does not follow on from the last, so an episode that is open is cut off.
   void interrupt();
   void shift(std::chrono::seconds step);
 
@@ -83,6 +91,7 @@ class EpisodeLog {
   void close(Episode& episode);
   void count_once(const Episode& episode);
 
+  NextEpisodeId next_id_;
   std::deque<Episode> episodes_;
   std::deque<Point> last_points_;
   Progress progress_;

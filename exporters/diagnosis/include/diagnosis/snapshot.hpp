@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "diagnosis/adjustments.hpp"
+#include "diagnosis/changes.hpp"
 #include "diagnosis/episodes.hpp"
 #include "diagnosis/history.hpp"
 #include "diagnosis/sample.hpp"
@@ -34,11 +35,28 @@ struct Snapshot {
   Findings findings{};
 };
 
-/// What the samples say of the past.
+/// What the samples say of the past. Each list is oldest first.
 struct Timeline {
   Time time{};  ///< Of the last sample.
   std::deque<Point> history{};
   std::deque<Episode> episodes{};
+  std::deque<Change> changes{};
+  std::chrono::seconds step{1};  ///< Between the points of the history.
+};
+
+/// An episode, with what was done to its source meanwhile.
+struct EpisodeStory {
+  SourceInfo source{};
+  Episode episode{};
+  std::deque<Change> changes{};
+};
+
+/// What a post-mortem shows: an episode in its surroundings, or a stretch of time.
+struct Report {
+  Time generated{};
+  SourceInfo source{};
+  std::optional<EpisodeStory> story{};
+  Timeline stretch{};
 };
 
 }  // namespace poolwatch::exporters

@@ -20,11 +20,13 @@ struct Notice {
 /// Everything that is derived from one source's samples, in bounded memory. Times never go back.
 class Tracker {
  public:
-  Tracker(Rules rules, Time start);
+  Tracker(Rules rules, Time start, NextEpisodeId next_episode_id = {});
 
   std::vector<Notice> add(Sample sample);
   /// The source gave no sample. The verdict is `unknown` until it gives one.
   std::vector<Notice> fail(Time time, std::string_view reason);
+  /// The source is watched no longer.
+  std::vector<Notice> stop(Time time);
   /// The wall clock was set. Moves all that is kept by as much, so that ages and lengths stay true.
   void shift(std::chrono::seconds step);
 
@@ -35,13 +37,19 @@ class Tracker {
   /// With the figures of `fresh`, which is newer than the samples, in its summary too.
   Findings findings(Sample fresh) const;
   Timeline timeline() const;
+  /// What the timeline has gained since the last call, with the episode that is open as it is now. Nothing
+  /// until there is a new point, a change or the end of an episode.
+  std::optional<Timeline> take_news();
 
  private:
   std::optional<Notice> notice_pause(Time time);
+  void note_start(const Sample& first);
+  void note_change(ChangeKind kind, std::string text);
   void note_changes(const Sample& before, const Sample& after);
   void derive(Sample& sample) const;
   void judge();
   void forget_samples();
+  void announce_episodes(std::vector<Notice>& notices);
 
   Rules rules_;
   Samples recent_;
@@ -49,9 +57,20 @@ class Tracker {
   History history_;
   EpisodeLog episodes_;
   AdjustmentLog adjustments_;
+  std::deque<Change> changes_;
+  std::optional<Observation> last_before_gap_;  ///< Tells a restart from a time with no answer.
   bool wants_stacks_ = false;
   bool has_failed_ = false;
   std::uint64_t pauses_ = 0;
+
+  // How far the log has been told of episodes.
+  std::uint64_t last_announced_end_ = 0;
+  Duration announced_length_{};
+
+  // How far take_news() has come.
+  Time last_taken_point_{};
+  std::uint64_t last_taken_end_ = 0;
+  std::size_t untaken_changes_ = 0;
 
   Time now_;
   // When each of these last happened.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -9,10 +10,16 @@
 /// The JSON bodies of the admin port's answers, as docs/admin-api.md gives them.
 namespace poolwatch::exporters {
 
+struct RecordingStatus {
+  Duration retention{};
+  std::string error{};  ///< Why nothing is being written; empty if all is well.
+};
+
 /// What a status says of the admin port that serves it.
 struct PortStatus {
   bool token_required = false;  ///< Whether PUT /api/limits needs a bearer token.
   bool is_draining = false;
+  std::optional<RecordingStatus> recording{};
 };
 
 std::string status_body(const Snapshot& snapshot, const PortStatus& port = {});
@@ -21,6 +28,10 @@ std::string stacks_body(const Stacks& stacks);
 
 /// Only the samples whose `time_ms` is above `since_ms`.
 std::string history_body(Timeline timeline, std::int64_t since_ms = 0);
-std::string episodes_body(const Timeline& timeline);
+std::string stretch_body(const Timeline& stretch);
+std::string episodes_body(const std::deque<Episode>& episodes);
+std::string episode_body(const EpisodeStory& story);
+/// The data of a report file.
+std::string report_body(const Report& report);
 
 }  // namespace poolwatch::exporters

@@ -18,6 +18,9 @@ struct RecorderOptions {
   /// Called with the recorder's lock held, so it must not wait. Never after the recorder has gone.
   std::function<void(const SourceInfo&, const Notice&)> on_notice{};
   WallClock::Read read_clocks = WallClock::read_system;
+  /// Gets the news of the timeline, about once a second. It is called as `on_notice` is.
+  std::function<void(const SourceInfo&, Timeline)> on_news{};
+  NextEpisodeId next_episode_id{};
 };
 
 /// Samples one source from construction to destruction, and keeps its verdict, history and episodes. Any

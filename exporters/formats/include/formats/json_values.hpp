@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/verdict.hpp"
+#include "diagnosis/episodes.hpp"
 
-/// The values that several bodies share. What is unknown is null.
+/// The values that several bodies and the recording share. What is unknown is null.
 namespace poolwatch::exporters {
 
 namespace json = boost::json;
@@ -40,5 +41,8 @@ json::object place_json(const Place& place);
 json::value culprit_json(const Culprit& culprit);
 json::array deadlocks_json(const std::vector<std::vector<Place>>& deadlocks);
 json::array groups_json(const Stacks& stacks);
+json::object columns_json(std::span<const Point> points);
+/// Without its points and its stacks.
+json::object episode_json(const Episode& episode);
 
 }  // namespace poolwatch::exporters

@@ -1,0 +1,115 @@
+#include "past_routes.hpp"
+
+#include <utility>
+
+#include "admin/report.hpp"
+#include "api.hpp"
+#include "formats/bodies.hpp"
+#include "formats/json_reading.hpp"
+#include "http/router.hpp"
+
+namespace poolwatch::serving {
+namespace {
+
+store::Span requested_span(const Message& request) {
+  store::Span span;
+  if (const auto from = time_parameter(request, "from")) span.from = exporters::time_from_ms(*from);
+  if (const auto to = time_parameter(request, "to")) span.to = exporters::time_from_ms(*to);
+  if (span.from > span.to) throw HttpError(400, "from must not be after to");
+  return span;
+}
+
+std::uint64_t requested_id(std::string_view text) {
+  const std::optional<std::uint64_t> id = parse_episode_id(text);
+  if (!id) throw HttpError(400, "an episode's id is a whole number");
+  return *id;
+}
+
+/// Whose past a request asks for, as far as that is known without the disk.
+struct Subject {
+  std::optional<std::string> name{};
+  std::optional<std::uint64_t> episode{};
+  std::optional<exporters::SourceInfo> watched{};
+  exporters::Timeline memory{};
+
+  store::Past past(const store::Reader* recording) const {
+    if (!recording && !watched) throw HttpError(503, "the recording cannot be read just now");
+    const bool is_anothers = recording && watched && episode && !name &&
+                             recording->source_of(*episode).value_or(watched->name) != watched->name;
+    if (watched && !is_anothers) return {*watched, memory, recording};
+    return store::Past::recorded(*recording, name, episode);
+  }
+};
+
+template <class Answer>
+Response or_refusal(const Answer& answer) {
+  try {
+    return answer();
+  } catch (const store::NotKept& missing) {
+    return json_error(404, missing.what());
+  } catch (const HttpError& refusal) {
+    return json_error(refusal.status(), refusal.what());
+  }
+}
+
+}  // namespace
+
+PastRoutes::PastRoutes(exporters::Watchlist& sources, const store::Archive* archive)
+    : sources_(sources), archive_(archive) {
+  if (archive_ != nullptr) reader_.emplace("pw-history");
+}
+
+void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
+  if (!request.query("from") && !request.query("to")) {
+    const std::int64_t since_ms = time_parameter(request, "since").value_or(0);
+    return reply(json_response(history_body(chosen_source(request, sources_)->timeline(), since_ms)));
+  }
+  if (request.query("since")) throw HttpError(400, "since does not go with from or to");
+  answer(request, std::nullopt, reply, [span = requested_span(request)](const store::Past& past) {
+    return json_response(stretch_body(past.stretch(span)));
+  });
+}
+
+void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) {
+  answer(request, std::nullopt, reply,
+         [](const store::Past& past) { return json_response(episodes_body(past.last_episodes())); });
+}
+
+void PastRoutes::episode(const Message& request, const SidePort::Reply& reply) {
+  const std::uint64_t id = requested_id(Router::parameters(episode_pattern, request.path()).at("id"));
+  answer(request, id, reply,
+         [id](const store::Past& past) { return json_response(episode_body(past.story(id))); });
+}
+
+void PastRoutes::report(const Message& request, const SidePort::Reply& reply) {
+  const auto given = request.query("episode");
+  const std::optional<std::uint64_t> id = given ? std::optional(requested_id(*given)) : std::nullopt;
+  answer(request, id, reply, [id, span = requested_span(request)](const store::Past& past) {
+    const std::string name = id ? "poolwatch-episode-" + std::to_string(*id) : "poolwatch-report";
+    Response file{.body = report_file(past.report(id, span)), .content_type = "text/html; charset=utf-8"};
+    file.headers.emplace_back("Content-Disposition", "attachment; filename=\"" + name + ".html\"");
+    return file;
+  });
+}
+
+void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> episode,
+                        const SidePort::Reply& reply, Answer from_past) {
+  Subject subject{request.query("source"), episode};
+  try {
+    const auto recorder = chosen_source(request, sources_);
+    subject.watched = recorder->info();
+    subject.memory = recorder->timeline();
+  } catch (const HttpError&) {
+    if (archive_ == nullptr) throw;  // Else the recording may have it.
+  }
+  auto respond = [subject = std::move(subject), from_past = std::move(from_past),
+                  reply](const store::Reader* recording) {
+    reply(or_refusal([&] { return from_past(subject.past(recording)); }));
+  };
+  if (archive_ == nullptr || archive_->is_stalled()) return respond(nullptr);
+  reader_->post(request.client_address,
+                {.run = [consult = archive_->consult(), respond = std::move(respond)] { consult(respond); },
+                 .drop = [reply] { reply(json_error(503, "too many requests wait for the recording")); }});
+}
+
+}  // namespace poolwatch::serving

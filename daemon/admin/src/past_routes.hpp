@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "http/message.hpp"
+#include "http/side_port.hpp"
+#include "recording/watchlist.hpp"
+#include "side_thread.hpp"
+#include "store/archive.hpp"
+#include "store/past.hpp"
+
+namespace poolwatch::serving {
+
+/// The routes of docs/admin-api.md that look back. Those that need the disk read it on a thread of their own.
+/// Members throw HttpError.
+class PastRoutes {
+ public:
+  /// `archive` is null if there is no recording.
+  PastRoutes(exporters::Watchlist& sources, const store::Archive* archive);
+
+  void history(const Message& request, const SidePort::Reply& reply);
+  void episodes(const Message& request, const SidePort::Reply& reply);
+  void episode(const Message& request, const SidePort::Reply& reply);
+  void report(const Message& request, const SidePort::Reply& reply);
+
+  static constexpr std::string_view episode_pattern = "/api/episodes/{id}";
+
+ private:
+  using Answer = std::function<Response(const store::Past&)>;
+
+  /// An episode, if the request is about one, picks the source where the request names none.
+  void answer(const Message& request, std::optional<std::uint64_t> episode, const SidePort::Reply& reply,
+              Answer from_past);
+
+  exporters::Watchlist& sources_;
+  const store::Archive* archive_;
+  std::optional<SideThread> reader_;
+};
+
+}  // namespace poolwatch::serving

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "diagnosis/changes.hpp"
+#include "diagnosis/episodes.hpp"
+
+/// Reads back what json_values.hpp writes. Each function throws on a value of another form.
+namespace poolwatch::exporters {
+
+Time time_from_ms(std::int64_t unix_ms);
+
+Verdict read_verdict(std::string_view name);
+SourceKind read_source_kind(std::string_view name);
+ChangeKind read_change_kind(std::string_view name);
+
+/// From an object with "groups" and "deadlocks".
+Stacks read_stacks(const boost::json::value& stacks);
+std::vector<StackGroup> read_groups(const boost::json::value& groups);
+std::vector<Point> read_columns(const boost::json::value& columns);
+/// Without its points and its stacks.
+Episode read_episode(const boost::json::value& episode);
+
+}  // namespace poolwatch::exporters

@@ -1,0 +1,146 @@
+#include "formats/json_reading.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+#include "diagnosis/phrases.hpp"
+#include "text/text.hpp"
+
+namespace poolwatch::exporters {
+namespace {
+
+using JsonValue = boost::json::value;
+
+template <class Enum>
+Enum enumerator_named(std::string_view name, Enum last) {
+  for (int number = 0; number <= static_cast<int>(last); ++number) {
+    if (to_string(static_cast<Enum>(number)) == name) return static_cast<Enum>(number);
+  }
+  throw std::runtime_error("unknown word \"" + printable(name) + '"');
+}
+
+template <class Read>
+auto unless_null(const JsonValue& value, Read read) {
+  return value.is_null() ? std::nullopt : std::optional(read(value));
+}
+
+template <class Read>
+auto read_each(const JsonValue& array, Read read) {
+  std::vector<decltype(read(array))> items;
+  for (const JsonValue& item : array.as_array()) items.push_back(read(item));
+  return items;
+}
+
+template <class Number>
+std::optional<Number> number_or_none(const JsonValue& value) {
+  return unless_null(value, [](const JsonValue& number) { return number.to_number<Number>(); });
+}
+
+std::string text_or_empty(const JsonValue& text) {
+  return text.is_null() ? "" : std::string(text.as_string());
+}
+Duration read_ms(const JsonValue& ms) { return std::chrono::milliseconds(ms.to_number<std::int64_t>()); }
+
+Site read_site(const JsonValue& site) {
+  return {text_or_empty(site.at("function")), text_or_empty(site.at("file")),
+          number_or_none<int>(site.at("line")).value_or(0)};
+}
+
+Place read_place(const JsonValue& place) {
+  return {text_or_empty(place.at("lane")), unless_null(place.at("site"), read_site)};
+}
+
+WaitsFor read_wait(const JsonValue& wait) {
+  const auto read_kind = [](const JsonValue& kind) {
+    return enumerator_named(kind.as_string(), WaitKind::other);
+  };
+  return {unless_null(wait.at("kind"), read_kind), text_or_empty(wait.at("name")),
+          text_or_empty(wait.at("peer")), unless_null(wait.at("holder"), read_place)};
+}
+
+Culprit read_culprit(const JsonValue& culprit) {
+  return {text_or_empty(culprit.at("lane")), text_or_empty(culprit.at("origin")),
+          text_or_empty(culprit.at("waits_in")), unless_null(culprit.at("site"), read_site),
+          unless_null(culprit.at("waits_for"), read_wait)};
+}
+
+std::vector<std::vector<Place>> read_deadlocks(const JsonValue& cycles) {
+  return read_each(cycles, [](const JsonValue& cycle) { return read_each(cycle, read_place); });
+}
+
+Point read_row(const JsonValue& columns, std::size_t row) {
+  const auto cell = [&](std::string_view name) -> const JsonValue& { return columns.at(name).at(row); };
+  const auto read_seconds = [](const JsonValue& ms) { return ms.to_number<float>() / 1000; };
+  const auto read_workers = [&](const JsonValue& running) {
+    return WorkerStates{running.to_number<int>(), cell("blocked").to_number<int>()};
+  };
+  return {.time = Time(read_ms(cell("time_ms"))),
+          .oldest_queued_age = unless_null(cell("oldest_queued_ms"), read_ms),
+          .queued = cell("queued").to_number<std::int64_t>(),
+          .threads = number_or_none<int>(cell("threads")),
+          .workers = unless_null(cell("running"), read_workers),
+          .min_threads = number_or_none<int>(cell("min_threads")),
+          .max_threads = number_or_none<int>(cell("max_threads")),
+          .completed_per_second = number_or_none<float>(cell("completed_per_second")),
+          .cpu_percent = number_or_none<float>(cell("cpu_percent")),
+          .latency_p50 = unless_null(cell("latency_p50_ms"), read_seconds),
+          .latency_p99 = unless_null(cell("latency_p99_ms"), read_seconds),
+          .verdict = read_verdict(cell("verdict").as_string())};
+}
+
+}  // namespace
+
+Time time_from_ms(std::int64_t unix_ms) {
+  // The difference of any two such times fits in nanoseconds.
+  constexpr auto latest =
+      std::chrono::floor<std::chrono::milliseconds>(Duration::max()) - std::chrono::days(1);
+  return Time(std::chrono::milliseconds(std::clamp<std::int64_t>(unix_ms, 0, latest.count())));
+}
+
+Verdict read_verdict(std::string_view name) { return enumerator_named(name, all_verdicts.back()); }
+SourceKind read_source_kind(std::string_view name) { return enumerator_named(name, SourceKind::dotnet); }
+ChangeKind read_change_kind(std::string_view name) { return enumerator_named(name, ChangeKind::limits); }
+
+Stacks read_stacks(const JsonValue& stacks) {
+  return {read_groups(stacks.at("groups")), read_deadlocks(stacks.at("deadlocks"))};
+}
+
+std::vector<StackGroup> read_groups(const JsonValue& groups) {
+  return read_each(groups, [](const JsonValue& group) {
+    return StackGroup{.count = group.at("count").to_number<int>(),
+                      .lane = text_or_empty(group.at("lane")),
+                      .site = unless_null(group.at("site"), read_site),
+                      .waits_for = unless_null(group.at("waits_for"), read_wait),
+                      .frames = read_each(group.at("frames"), read_site)};
+  });
+}
+
+std::vector<Point> read_columns(const JsonValue& columns) {
+  std::vector<Point> points(columns.at("time_ms").as_array().size());
+  for (std::size_t row = 0; row < points.size(); ++row) points[row] = read_row(columns, row);
+  return points;
+}
+
+Episode read_episode(const JsonValue& episode) {
+  const Time start(read_ms(episode.at("start_ms")));
+  const JsonValue& peaks = episode.at("peaks");
+  return {.id = episode.at("id").to_number<std::uint64_t>(),
+          .start = start,
+          .end = start + read_ms(episode.at("duration_ms")),
+          .ongoing = episode.at("ongoing").as_bool(),
+          .cut_off = episode.at("cut_off").as_bool(),
+          .diagnosis = {.verdict = read_verdict(episode.at("verdict").as_string()),
+                        .since = start,
+                        .culprit = unless_null(episode.at("culprit"), read_culprit),
+                        .summary = text_or_empty(episode.at("summary")),
+                        .advice = text_or_empty(episode.at("advice")),
+                        .deadlocks = read_deadlocks(episode.at("deadlocks"))},
+          .peaks = {.threads = number_or_none<int>(peaks.at("threads")),
+                    .blocked = number_or_none<int>(peaks.at("blocked")),
+                    .queued = peaks.at("queued").to_number<std::int64_t>(),
+                    .oldest_queued_age = unless_null(peaks.at("oldest_queued_ms"), read_ms),
+                    .cpu_percent = number_or_none<double>(peaks.at("cpu_percent"))}};
+}
+
+}  // namespace poolwatch::exporters
