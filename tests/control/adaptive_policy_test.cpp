@@ -88,11 +88,14 @@ TEST(AdaptivePolicy, SharesTheProcessorsByTimeNotByItems) {
 TEST(AdaptivePolicy, StopsAtFullProcessorsWhetherWorkComputesBeforeOrAfterItsWait) {
   const Stage work = compute({10ms}), wait = call(50ms);
   for (const auto& stages : {std::vector{work, wait}, std::vector{wait, work}}) {
-    Simulator pool(scenario(randomly(280, stages)));
+    Scenario load = scenario(randomly(280, stages));
+    Simulator pool(load);
     const Stretch run(pool, 8s);
     EXPECT_GE(run.per_second(), 185);  // The processors allow 200.
     EXPECT_LE(peak_threads(pool), 48);
-    EXPECT_LE(run.p99(bystander), 40);
+    load.min_threads = load.max_threads = 16;
+    Simulator fixed(load);
+    EXPECT_LE(run.p99(bystander), Stretch(fixed, 8s).p99(bystander) + 25);
   }
 }
 

@@ -18,18 +18,33 @@ TEST(Containment, HoldsALockToAFewThreadsAndKeepsItBusy) {
       SCOPED_TRACE(testing::Message() << rate << " a second of " << ms(length) << " ms, " << lock.is_mutex);
       Simulator pool(scenario(evenly(rate, {use(length)}), {lock}));
       const Stretch run(pool, 10s);
-      EXPECT_LE(peak_threads(pool), 48);
+      // With no address to go by, it takes 150 ms of arrivals to see the waits grow.
+      EXPECT_LE(peak_threads(pool), lock.is_mutex ? 40 : 64);
       EXPECT_GE(run.per_second(), 0.94 * (1s / length));
       EXPECT_LE(run.p99(bystander), 5);
     }
   }
 }
 
-TEST(Containment, HoldsALockThatIsHeldForRandomTimes) {
-  for (std::uint32_t seed = 1; seed <= 4; ++seed) {
-    Simulator pool(scenario(randomly(200, {use(6ms, 1)}), {Bottleneck()}, seed));
+/// Sorted, over nine seeds. 2,000 requests wait at the end of each.
+std::vector<int> peaks_behind_random_holds(const Bottleneck& lock, Stage holding) {
+  std::vector<int> peaks;
+  for (std::uint32_t seed = 1; seed <= 9; ++seed) {
+    Simulator pool(scenario(randomly(200, {holding}), {lock}, seed));
     pool.run_for(20s);
-    EXPECT_LE(peak_threads(pool), 128) << "seed " << seed;  // Of 2,000 that wait.
+    peaks.push_back(peak_threads(pool));
+  }
+  std::ranges::sort(peaks);
+  return peaks;
+}
+
+TEST(Containment, HoldsALockThatIsHeldForRandomTimes) {
+  EXPECT_LE(peaks_behind_random_holds(mutex, use(9ms, 0.5)).back(), 128);
+  // In a heavy tail, a long hold passes for a stall, and chance can hide a trend in the waits.
+  for (const Bottleneck& lock : {mutex, Bottleneck()}) {
+    const std::vector<int> peaks = peaks_behind_random_holds(lock, use(6ms, 1));
+    EXPECT_LE(peaks[peaks.size() / 2], 64);
+    EXPECT_LE(peaks.back(), 320);
   }
 }
 

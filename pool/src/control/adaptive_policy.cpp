@@ -52,7 +52,8 @@ Decision AdaptivePolicy::step(const Census& census) {
 
 int AdaptivePolicy::cover(const Census& census) {
   if (census.newly_asleep > 0) covered_until_ = census.now + cover_lasts;
-  return census.now < covered_until_ && census.work_waiting ? (census.min_threads - 1) / workers_per_cover + 1 : 0;
+  return census.now < covered_until_ && census.work_waiting ? (census.min_threads - 1) / workers_per_cover + 1
+                                                            : 0;
 }
 
 void AdaptivePolicy::adjust_headroom(const Census& census) {

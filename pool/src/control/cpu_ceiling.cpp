@@ -9,9 +9,11 @@
 namespace poolwatch::control {
 namespace {
 
-/// Work for twice the processors, so that they stay full when workers happen to sleep at the same time.
-double knob(const char*n,double d){auto*v=getenv(n);return v?atof(v):d;}
-const double oversubscription = knob("OV",1.4), woken_discount=knob("AL",.5), slack=knob("SL",1);
+/// Work for more than the processors, so that they stay full when workers happen to sleep at the same time.
+constexpr double oversubscription = 1.4;
+/// A worker that has woken and waits for a processor counts in part, or a batch of them would keep out the
+/// work that is to follow it.
+constexpr double woken_discount = 0.5;
 /// A lane's share is judged over so many of its waits, or it would swing with each batch that wakes.
 constexpr double waits_remembered = 4;
 constexpr double shortest_memory_seconds = 0.05;
@@ -63,7 +65,8 @@ int CpuCeiling::step(Duration elapsed, const Census& census, std::span<const Lan
 
   // Lanes share the processors equally, and what one does not need goes to the others.
   std::ranges::sort(demands_, {}, &Demand::processors);
-  double workers = slack*census.min_threads + woken_discount * census.woken;  // For work that arrives before the next census.
+  // The minimum is for work that arrives before the next census.
+  double workers = census.min_threads + woken_discount * census.woken;
   auto lanes_left = static_cast<double>(demands_.size());
   for (const Demand& demand : demands_) {
     const double granted = std::min(demand.processors, processors / lanes_left--);

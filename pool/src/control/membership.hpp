@@ -25,7 +25,8 @@ class Membership {
   /// Whether a lane outside has just ended a wait that may have been in the same queue.
   bool has_company(const Census& census) const;
   std::span<const std::size_t> lanes() const { return lanes_; }
-  /// Lanes outside that seem to belong, and are too quiet ever to give evidence of their own. As of the last step.
+  /// Lanes outside that seem to belong, and are too quiet ever to give evidence of their own. As of the last
+  /// step.
   std::span<const std::size_t> candidates() const { return candidates_; }
 
  private:

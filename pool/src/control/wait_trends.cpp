@@ -1,6 +1,7 @@
 #include "control/wait_trends.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -61,11 +62,13 @@ Evidence evidence_of(std::vector<std::size_t> lanes, const Trend& trend, Duratio
   for (const std::size_t lane : lanes) queuers += possible_queuers(census.lanes[lane]);
   // The first window's waits got the same throughput. Twice as long is allowed, to be safe.
   const double useful_share = 2 * in_seconds(trend[0].waits.mean()) / in_seconds(trend[2].waits.mean());
+  // Less its standard error, or a lucky few would set a pace that a real convoy cannot keep.
+  const double ended = trend[1].waits.count + trend[2].waits.count;
   return {.lanes = std::move(lanes),
           .queuing = static_cast<int>(queuers * std::max(1 - useful_share, 0.0)),
           .gap = std::max(length / trend[2].waits.count, trend[0].waits.shortest),
           .wait = trend[2].waits.mean(),
-          .throughput = (trend[1].waits.count + trend[2].waits.count) / in_seconds(2 * length)};
+          .throughput = (ended - std::sqrt(ended)) / in_seconds(2 * length)};
 }
 
 /// False for a lane that shows that it is in no growing queue.
