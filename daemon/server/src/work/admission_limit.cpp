@@ -22,7 +22,8 @@ constexpr int smallest_round = 5;
 constexpr int one_in = 5;
 constexpr double cut_factor = 2.0 / 3;
 constexpr double least_growth = 1.1;
-constexpr double most_growth = 2;
+/// A round ends before the queue has filled up to its limit, so larger steps overshoot.
+constexpr double most_growth = 4.0 / 3;
 
 /// The limit is lifted when it has refused nothing for this many patiences.
 constexpr int calm_patiences = 3;
