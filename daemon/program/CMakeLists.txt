@@ -9,6 +9,7 @@ file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 add_library(poolwatch_program STATIC attach.cpp serve.cpp startup.cpp ${commands} ${workloads})
 set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(poolwatch_program PRIVATE -g1)  # For the lines at which the /work routes block.
 target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client

@@ -11,8 +11,13 @@
 
 #include <boost/asio/use_awaitable.hpp>
 
-namespace poolwatch::program {
+// Outside poolwatch's namespace, so that the diagnosis takes these handlers for a user's and names their
+// lines.
+namespace work {
 namespace {
+
+using namespace poolwatch;
+using namespace poolwatch::program;
 
 using boost::asio::awaitable;
 using boost::asio::use_awaitable;
@@ -77,8 +82,10 @@ awaitable<Response> long_running(ThreadPool& pool, const Request& request) {
 }
 
 }  // namespace
+}  // namespace work
 
-void add_work_routes(Server& server) {
+void poolwatch::program::add_work_routes(Server& server) {
+  using namespace work;
   const auto with_pool = [&pool = server.pool()](auto handler) -> Server::AsyncHandler {
     return [&pool, handler](const Request& request) { return handler(pool, request); };
   };
@@ -93,5 +100,3 @@ void add_work_routes(Server& server) {
   // Each walk holds its tree in memory.
   server.route("GET", "/work/tree", with_pool(walk_tree), {.max_concurrency = 64});
 }
-
-}  // namespace poolwatch::program
