@@ -19,7 +19,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import (
-    chart, daemon_costs, fidelity, incidents, micro, overload, plans, player, report, throughput, watching)
+    attach, chart, daemon_costs, fidelity, incidents, micro, overload, plans, player, recording, report,
+    throughput, traffic, watching)
 from .servers import Target
 
 
@@ -45,6 +46,9 @@ def measure(arguments: list[str]) -> None:
         "incidents": lambda: incidents.measure(options.incidents),
         "overload": lambda: overload.goodput(options.rounds),
         "memory": lambda: overload.memory(options.rounds),
+        "traffic": lambda: traffic.measure(options.rounds),
+        "attach": lambda: attach.measure(options.rounds),
+        "recording": recording.measure,
     }
     cli = parser("run.sh", __doc__)
     cli.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(sections)} (default: all)")

@@ -125,6 +125,5 @@ def check(chosen: Sequence[str]) -> str:
         plan = model.plan()
         trials = [Trial(plan.min_threads), Trial(max(plan.min_threads // 2, 1)),
                   *(Trial(plan.min_threads, plan.breaks_at * share) for share in SHARES_OF_BREAK)]
-        p=_run(model, trials); print(name, [round(x) if x<1e9 else x for x in p], flush=True)  # TEMP
-        rows.append(row(name, model.target_ms, plan, p))
+        rows.append(row(name, model.target_ms, plan, _run(model, trials)))
     return markdown(rows)
