@@ -8,7 +8,9 @@ using Action = Step::Action;
 TEST(Service, TheExampleShopLoads) {
   const Service shop = load({.file = CONFIG_FOLDER "/shop.toml"}).service;
   EXPECT_EQ(shop.permits.at("database"), 20);
-  EXPECT_EQ(shop.upstreams.at("payments"), (Upstream{"http://127.0.0.1:8081/work/async?ms=40", 2s, 65536}));
+  const Upstream& payments = shop.upstreams.at("payments");
+  EXPECT_EQ(payments, (Upstream{"http://127.0.0.1:8081/work/async?ms=40", 2s, 65536, payments.latency}));
+  EXPECT_EQ(payments.latency.value().median, 40ms);
   ASSERT_EQ(shop.routes.size(), 5U);
 
   const RouteModel& checkout = shop.routes[3];

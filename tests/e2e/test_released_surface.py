@@ -66,13 +66,13 @@ def field_paths(value, path):
     return {path}
 
 
-def test_json_fields(start_daemon, park):
-    daemon = start_daemon("--min-threads=1", "--max-threads=2")
+def test_json_fields(start_daemon, park, tmp_path):
+    daemon = start_daemon("--min-threads=1", "--max-threads=2", f"--state-dir={tmp_path}")
     park(daemon, "/work/sleep?ms=60000", 4)
 
     def missing():
         found = set()
-        for route in ("status", "history", "episodes"):
+        for route in ("status", "history", "episodes", "episodes/1", "sources", "stacks"):
             found |= field_paths(json.loads(request(daemon.admin_port, f"/api/{route}").body), route)
         return set(listed("fields.txt")) - found
 

@@ -55,7 +55,7 @@ def test_every_line_of_a_json_log_is_json(start_daemon):
                  headers={"Content-Type": "application/json"})
     assert daemon.stop() == 0
     lines = [json.loads(line) for line in daemon.log().splitlines()]
-    assert all(line.keys() == {"time", "level", "message"} for line in lines)
+    assert all(line.keys() - {"client"} == {"time", "level", "message"} for line in lines)
     messages = [line["message"] for line in lines]
     assert messages[0].startswith(f"serving {daemon.url}, admin {daemon.admin_url}; policy=adaptive")
     assert 'limits changed through the admin port: {"lanes":{"GET /work/sleep":3}}' in messages

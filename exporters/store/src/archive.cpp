@@ -95,6 +95,7 @@ class Archive::State {
   }
 
   void consult(const std::function<void(const Reader*)>& use) {
+    block_file_size_signal();  // Even a reader extends the index of the write-ahead log.
     try {
       const Reader reader(folder);
       return use(&reader);

@@ -118,7 +118,9 @@ exporters::EpisodeStory Past::story(std::uint64_t id) const {
   std::optional<Episode> episode = find(id);
   if (!episode) throw no_episode(id);
   const Time lead_up = episode->points.empty() ? episode->start : episode->points.front().time;
-  const Span during{std::min(lead_up, episode->start), episode->end + EpisodeLog::calm};
+  // The recording has the end to the millisecond only.
+  const exporters::Duration aftermath = episode->cut_off ? std::chrono::milliseconds(1) : EpisodeLog::calm;
+  const Span during{std::min(lead_up, episode->start), episode->end + aftermath};
   return {source_, *std::move(episode), changes(during)};
 }
 

@@ -1,6 +1,6 @@
 // For LD_PRELOAD. With FAIL_THREADS_AFTER=N, only N threads ever start. With FAIL_PROC set, nothing under
 // /proc can be opened. With FAIL_NEW_WHILE=FILE, one `new` in twenty on an I/O thread fails while FILE
-// exists.
+// exists. With HANG_DISK_WHILE=FILE, a write at an offset waits while FILE exists.
 
 #include <dlfcn.h>
 #include <sys/prctl.h>
@@ -28,6 +28,7 @@ Function* next(Function* /*ours*/, const char* name) {
 int start_thread(void* thread, const void* attributes, void* body, void* argument) asm("pthread_create");
 int open_file(const char* path, int flags, mode_t mode) asm("open");
 void* allocate(std::size_t size) asm("_Znwm");
+ssize_t write_at(int file, const void* bytes, std::size_t count, off64_t offset) asm("pwrite64");
 
 int start_thread(void* thread, const void* attributes, void* body, void* argument) {
   static std::atomic<int> started = 0;
@@ -47,6 +48,12 @@ void* allocate(std::size_t size) {
       throw std::bad_alloc();
   }
   return real(size);
+}
+
+ssize_t write_at(int file, const void* bytes, std::size_t count, off64_t offset) {
+  static const char* const flag_file = std::getenv("HANG_DISK_WHILE");
+  while (flag_file != nullptr && ::access(flag_file, F_OK) == 0) ::usleep(10'000);
+  return next(write_at, "pwrite64")(file, bytes, count, offset);
 }
 
 int open_file(const char* path, int flags, mode_t mode) {
