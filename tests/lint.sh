@@ -14,7 +14,7 @@ llvm=16
 command -v clang-format-16 >/dev/null || llvm=17
 
 each '*.[ch]pp' "clang-format-$llvm" --dry-run --Werror
-each '*.sh' shellcheck .ci/run deploy/package/debian/p*
+each '*.sh' shellcheck .ci/run deploy/package/debian/{postinst,postrm,prerm}
 each '*.py' /usr/bin/python3 -m flake8
 /usr/bin/python3 -m mypy deploy tests
 NODE_PATH=/usr/share/nodejs eslint --format unix daemon/admin/dashboard/web

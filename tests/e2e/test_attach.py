@@ -43,7 +43,8 @@ def test_status_gives_the_verdict_and_the_line_with_no_daemon(start_replay, name
     assert "await the task" in advice.lower()
     assert [session["interval"] for session in replay.sessions("counters")] == [1]
     assert len(replay.sessions("rundown")) == 1
-    assert all(s["megabytes"] >= 4 for kind in ("counters", "stacks", "rundown") for s in replay.sessions(kind))
+    assert all(s["megabytes"] >= 4
+               for kind in ("counters", "stacks", "rundown") for s in replay.sessions(kind))
     eventually(replay.open_sessions, lambda count: count == 0)
 
 
@@ -54,7 +55,7 @@ def test_stacks_groups_the_workers(start_replay):
     assert f"\n  > {LINE}\n" in result.stdout
 
 
-def test_collect_writes_what_dotnet_counters_would_and_ends_with_the_process(start_replay, name, tmp_path, cleanup):
+def test_collect_writes_as_dotnet_counters_and_ends_with_the_process(start_replay, name, tmp_path, cleanup):
     replay = start_replay()
     path = tmp_path / "out.json"
     collect = cleanup.enter_context(
@@ -106,7 +107,8 @@ def test_a_broken_target_says_why_and_holds_up_no_other(start_replay, start_daem
     pids = ",".join(str(replay.pid) for replay in replays.values())
     daemon = start_daemon(FAST, command="attach", env={"POOLWATCH_PROCESS_ID": pids})
     for fault, reason in reasons.items():
-        eventually(lambda: daemon.admin(f"/api/status?source={fault}").json()["summary"], lambda s: reason in s)
+        eventually(lambda: daemon.admin(f"/api/status?source={fault}").json()["summary"],
+                   lambda s: reason in s)
     assert [s.labels["pool"] for s in daemon.metrics().select("dotnet_thread_pool_thread_count")] == ["sound"]
 
     status = run_poolwatch("status", "--url", daemon.admin_url)
@@ -148,7 +150,8 @@ def test_ps_and_attach_find_all_that_there_is(start_replay, start_daemon, name):
     replay = start_replay(wrapper=OWN_PIDS)
     inside = ["nsenter", f"--target={replay.pid}", "--pid", "--mount"]
     listing = subprocess.check_output([*inside, BINARY, "ps"], text=True, timeout=PATIENCE)
-    assert [line.split()[:3] for line in listing.splitlines()] == [["PID", "NAME", ".NET"], ["1", name, "9.0.0"]]
+    assert [line.split()[:3] for line in listing.splitlines()] == [
+        ["PID", "NAME", ".NET"], ["1", name, "9.0.0"]]
 
     daemon = start_daemon(FAST, command="attach", wrapper=inside)
     eventually(lambda: verdicts(daemon) == {name: "starved"})

@@ -29,4 +29,5 @@ def test_attach_has_the_flags_that_they_give_it():
 
 def test_the_sidecars_probe_passes_with_nothing_to_watch(start_daemon):
     daemon = start_daemon("-n", "NoSuchShop", command="attach")
-    assert daemon.admin(SIDECAR["livenessProbe"]["httpGet"]["path"], headers={"Host": "10.0.0.7:9464"}).status == 200
+    assert daemon.admin(SIDECAR["livenessProbe"]["httpGet"]["path"],
+                        headers={"Host": "10.0.0.7:9464"}).status == 200

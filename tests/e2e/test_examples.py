@@ -48,7 +48,8 @@ def test_the_api_has_the_line_the_holder_and_the_peer(orders):
     assert line_of(wait["holder"]["site"]) == marked("fetches the prices")
     assert status["threads_needed"] is None
 
-    waiters, holder = eventually(lambda: orders.service.api("stacks")["groups"], lambda groups: len(groups) == 2)
+    waiters, holder = eventually(lambda: orders.service.api("stacks")["groups"],
+                                 lambda groups: len(groups) == 2)
     assert (waiters["site"], holder["site"]) == (culprit["site"], wait["holder"]["site"])
     assert "curl_easy_perform" in [frame["function"] for frame in holder["frames"]]
 
@@ -57,7 +58,8 @@ def test_a_deadlock_is_stuck_though_nothing_queues(orders):
     deadlock(orders)
     status = eventually(lambda: orders.service.api("status"), lambda now: now["verdict"] == "stuck")
     assert status["queued"] == 0
-    assert [[(member["lane"], line_of(member["site"])) for member in cycle] for cycle in status["deadlocks"]] == [
+    assert [[(member["lane"], line_of(member["site"])) for member in cycle]
+            for cycle in status["deadlocks"]] == [
         [("GET /refund", marked("wants the stock")), ("GET /reserve", marked("wants the ledger"))]]
     assert orders.service.run_status()[0] == 1
 
@@ -70,7 +72,8 @@ def test_a_program_with_no_server_shows_a_full_asio_pool_beside_a_healthy_one(
     prometheus = start_prometheus([render.admin_address], interval="200ms")
 
     def verdicts():
-        return {one.labels["pool"]: one.labels["verdict"] for one in prometheus.query("poolwatch_verdict == 1")}
+        return {one.labels["pool"]: one.labels["verdict"]
+                for one in prometheus.query("poolwatch_verdict == 1")}
 
     eventually(verdicts, lambda found: found == {"render": "at_max_threads", "mail": "healthy"})
     [culprit] = prometheus.query("poolwatch_culprit_info")

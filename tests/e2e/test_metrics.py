@@ -87,7 +87,8 @@ def test_the_configs_permits_locks_and_upstreams_are_resources(start_daemon, par
     callers = [park(daemon, "/db", 7), park(daemon, "/ledger", 3), park(daemon, "/tax", 4)]
 
     def by_resource(name):
-        return {one.labels["resource"]: one.value for one in daemon.metrics().select(f"poolwatch_resource_{name}")}
+        return {one.labels["resource"]: one.value
+                for one in daemon.metrics().select(f"poolwatch_resource_{name}")}
 
     eventually(lambda: by_resource("waiters"), lambda found: found == {"db": 5, "ledger": 2, "tax": 0})
     eventually(lambda: by_resource("in_use"), lambda found: found == {"db": 2, "ledger": 1, "tax": 4})

@@ -67,8 +67,8 @@ def test_the_three_settings_say_the_same_number(plan, answer):
     minimum = answer(TWENTY_WORKERS)["min_threads"]
     text = plan(TWENTY_WORKERS).stdout
     assert f"Set the minimum to {minimum}." in text and re.search(r"a margin of 2\d%", text)
-    properties = json.loads(re.search(r"runtimeconfig.json +(.*)", text)[1])["runtimeOptions"]["configProperties"]
-    assert properties == {"System.Threading.ThreadPool.MinThreads": minimum}
+    options = json.loads(re.search(r"runtimeconfig.json +(.*)", text)[1])["runtimeOptions"]
+    assert options["configProperties"] == {"System.Threading.ThreadPool.MinThreads": minimum}
     project = ElementTree.fromstring(re.search(r"<PropertyGroup>.*", text)[0])
     assert project.findtext("ThreadPoolMinThreads") == str(minimum)
     assert int(re.search(r"DOTNET_ThreadPool_ForceMinWorkerThreads=(\w+)", text)[1], 16) == minimum
@@ -81,7 +81,8 @@ def test_the_three_settings_say_the_same_number(plan, answer):
 @pytest.mark.parametrize("model, bottleneck, full_at", [
     (route(50, '{ compute = "10ms" }'), "cpu", 4),
     (route(50, '{ lock = "ledger", hold = "10ms" }'), "lock ledger", 2),
-    ("permits.db = 10\n" + route(60, '{ permit = "db", hold = "50ms", wait = "await" }'), "permit db", 10 / 3),
+    ("permits.db = 10\n" + route(60, '{ permit = "db", hold = "50ms", wait = "await" }'),
+     "permit db", 10 / 3),
     (route(40, '{ await = "100ms" }', more="max_concurrency = 10"), "max_concurrency GET /a", 2.5),
 ])
 def test_what_fills_first_is_named(answer, model, bottleneck, full_at):
@@ -103,7 +104,8 @@ def test_the_adaptive_policy_needs_no_setting(plan):
 
 @heavy
 def test_the_step_whose_awaiting_buys_most_comes_first(plan):
-    model = route(50, '{ sleep = "40ms" }', "/small") + route(50, '{ await = "1ms" }, { sleep = "300ms" }', "/big")
+    model = route(50, '{ sleep = "40ms" }', "/small")
+    model += route(50, '{ await = "1ms" }, { sleep = "300ms" }', "/big")
     savings = re.findall(r"GET (\S+) \(m.toml:(\d+)\), step (\d).*\n +frees ([\d.]+) workers, .* of (\d+)",
                          plan(model).stdout)
     assert [saving[:4] for saving in savings] == [("/big", "6", "2", "15.0"), ("/small", "1", "1", "2.0")]
@@ -142,7 +144,8 @@ def test_the_guide_shows_what_the_example_prints():
     (route(1, '{ sleep = { median = "2s", p99 = "1s" } }'), "m.toml:4:"),
     (route(15_000, "") + route(5_001, "", "/b"), "m.toml:6: with this route the model has 20001 requests"),
     (route(10_000, '{ await = "1ms" },' * 21), "210000 steps a second"),
-    ('upstream.x.url = "http://127.0.0.1:8081/"\n' + route(1, '{ call = "x" }'), "m.toml:2: plan makes no call"),
+    ('upstream.x.url = "http://127.0.0.1:8081/"\n' + route(1, '{ call = "x" }'),
+     "m.toml:2: plan makes no call"),
 ])
 def test_a_model_that_cannot_be_planned_for_is_refused_with_its_line(plan, model, complaint):
     result = plan(model)

@@ -33,8 +33,8 @@ def _attached(services: Sequence[Service]) -> Iterator[Daemon]:
     # The daemon's log is printed when it ends.
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()), \
             Daemon(Path(folder), *pids, command="attach") as daemon:
-        eventually(lambda: daemon.admin("/api/sources").json()["sources"],
-                   lambda sources: all(source["verdict"] != "unknown" for source in sources))
+        eventually(lambda: all(source["verdict"] != "unknown"
+                               for source in daemon.admin("/api/sources").json()["sources"]))
         yield daemon
 
 
@@ -45,7 +45,7 @@ def _requests_a_second(service: Service, seconds: int) -> float:
 
 
 def throughput(rounds: int) -> Iterator[Row]:
-    """Two services take turns under load while one is watched. Then the other is, since no two are equally fast."""
+    """Two services take turns while one is watched. Then the other is, since no two are equally fast."""
     watched: list[float] = []
     alone: list[float] = []
     with _service() as first, _service() as second:
@@ -78,7 +78,8 @@ def many_targets(rounds: int) -> Iterator[Row]:
                 mib[count] = [peak_resident_mib(daemon.pid)]
     yield Row("One healthy target, % of a core", percent[1], at_most=1)
     yield Row("One healthy target, MiB", mib[1], at_most=25)
-    yield Row(f"{TARGETS} targets, % of a core", percent[TARGETS], {"one": percent[1]}, "one", at_most=TARGETS)
+    yield Row(f"{TARGETS} targets, % of a core", percent[TARGETS], {"one": percent[1]}, "one",
+              at_most=TARGETS)
     yield Row(f"{TARGETS} targets, MiB", mib[TARGETS], {"one": mib[1]}, "one", at_most=TARGETS)
 
 
@@ -92,9 +93,9 @@ def incidents(rounds: int) -> Iterator[Row]:
                 time.sleep(turn / rounds)  # Incidents begin anywhere between two readings.
                 start = time.monotonic()
                 with SteadyLoad(service.port, path, rate=100, seed=turn):
-                    eventually(lambda: daemon.status()["verdict"] == "starved")
+                    eventually(daemon.status, lambda status: status["verdict"] == "starved")
                     to_verdict.append(time.monotonic() - start)
-                    eventually(lambda: (daemon.status()["culprit"] or {}).get("site"))
+                    eventually(daemon.status, lambda status: (status["culprit"] or {}).get("site"))
                     to_line.append(time.monotonic() - start)
                     percent.append(_percent_of_a_core(daemon, 5))
                 mib.append(peak_resident_mib(daemon.pid))
@@ -108,7 +109,7 @@ def pauses() -> Iterator[Row]:
     """Over the first minute of an incident, as the service itself times them."""
     with _service(threads=[WORKERS, WORKERS], env={"TIME_PAUSES": "1"}) as service, \
             Parked(service.port, "/sleep?ms=600000", WORKERS + 100):
-        eventually(lambda: service.truth()["busy"] == WORKERS)
+        eventually(service.truth, lambda truth: truth["busy"] == WORKERS)
         start, before = time.monotonic(), service.truth()["pausedMs"]
         with _attached([service]) as daemon:
             percent = _percent_of_a_core(daemon, 60)

@@ -1,4 +1,4 @@
-"""The service models in tests/bench/models: their plans, and the same work in the form that the peer takes."""
+"""The service models in tests/bench/models: their plans, and the same work as the peer takes it."""
 import json
 import re
 import tomllib

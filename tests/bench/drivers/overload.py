@@ -98,7 +98,8 @@ def _play_all(seed: int) -> dict[Load, list[Attempt]]:
             config = Path(folder, f"{number}.toml")
             config.write_text(f'permits.db = 4\n[[route]]\npath = "/route"\n{load.route}')
             ports.append(stack.enter_context(servers.start(servers.POOLWATCH, f"--config={config}")).port)
-        return dict(zip(LOADS, asyncio.run(together(ports))))
+        attempts = asyncio.run(together(ports))
+    return dict(zip(LOADS, attempts))
 
 
 def _percent_of_capacity(load: Load, attempts: Sequence[Attempt]) -> float:

@@ -60,7 +60,7 @@ async def _p99_ms(port: int, model: Model, trial: Trial) -> float:
     while (due := due + dice.expovariate(sum(rates) * trial.traffic)) < SECONDS:
         await asyncio.sleep(start + due - time.monotonic())
         tasks.append(asyncio.create_task(latency(dice.choices(paths, rates)[0], due)))
-    latencies = sorted(await asyncio.gather(*tasks))
+    latencies: list[float] = sorted(await asyncio.gather(*tasks))
     return 1e3 * latencies[int(0.99 * (len(latencies) - 1))]
 
 
@@ -87,7 +87,8 @@ def _side_by_side(model: Model, trials: Sequence[Trial], places: Sequence[set[in
         for path, port in itertools.product(model.rates, ports):
             request(port, path)
         time.sleep(1)
-        return asyncio.run(play(ports))
+        p99s = asyncio.run(play(ports))
+    return p99s
 
 
 def _run(model: Model, trials: Sequence[Trial]) -> list[float]:

@@ -54,7 +54,8 @@ STEP_UP = [Stream(20, MISS, end=CHANGE_AT), Stream(400, MISS, start=CHANGE_AT, i
 COLD_CACHE = [Stream(294, HIT, end=CHANGE_AT), Stream(6, MISS, end=CHANGE_AT),
               Stream(120, HIT, start=CHANGE_AT, is_judged=True), Stream(180, MISS, start=CHANGE_AT)]
 BELOW_CAPACITY = [Stream(70 * PROCESSORS, _always("/mixed"), is_judged=True)]
-ABOVE_CAPACITY = [Stream(140 * PROCESSORS, _always("/mixed")), Stream(20, _always("/work/noop"), is_judged=True)]
+ABOVE_CAPACITY = [Stream(140 * PROCESSORS, _always("/mixed")),
+                  Stream(20, _always("/work/noop"), is_judged=True)]
 
 
 async def _p99_ms(port: int, streams: Sequence[Stream], seed: int) -> float:
@@ -90,7 +91,8 @@ def _play(contenders: Sequence[Contender], seed: int) -> list[tuple[float, float
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         config = Path(folder, "routes.toml")
         config.write_text(CONFIG)
-        started = [stack.enter_context(servers.start(target, f"--config={config}")) for target, _ in contenders]
+        started = [stack.enter_context(servers.start(target, f"--config={config}"))
+                   for target, _ in contenders]
         p99s = asyncio.run(together(started))
         # No thread has yet been idle for long enough to retire.
         threads = [Metrics(server.scrape()).value("dotnet_thread_pool_thread_count") for server in started]
@@ -133,5 +135,6 @@ def measure(rounds: int) -> Iterator[Row]:
     yield _row("The same: threads", found, "threads", at_most=24 * PROCESSORS)
 
     found = _compare((adaptive, _behind_one_database(ROUTES)), (adaptive, _behind_one_database(1)), rounds)
-    yield _row(f"{ROUTES} routes overload 10 connections: another's p99, ms", found, "p99", "one route", times=1.5)
+    yield _row(f"{ROUTES} routes overload 10 connections: another's p99, ms", found, "p99", "one route",
+               times=1.5)
     yield _row("The same: threads", found, "threads", "one route", at_most=256)

@@ -19,6 +19,7 @@ def scrape_every_metric(folder: Path) -> Metrics:
     with Daemon(folder, *_FLAGS, config=_CONFIG) as daemon, Parked(daemon.port, "/db", 1):
         assert daemon.get("/work/noop").status == 200
         metrics = eventually(
-            daemon.metrics, lambda now: "http_requests_received_total" in now and "poolwatch_culprit_info" in now)
+            daemon.metrics,
+            lambda now: "http_requests_received_total" in now and "poolwatch_culprit_info" in now)
         daemon.kill()
         return metrics

@@ -28,7 +28,7 @@ class Orders:
         self._cleanup.enter_context(Parked(self.port, target, count))
 
     def wait_until_blocked(self, count: int) -> None:
-        eventually(lambda: self.service.api("status")["threads"]["blocked"] >= count)
+        eventually(lambda: int(self.service.api("status")["threads"]["blocked"]) >= count)
 
 
 def at(route: str, function: str, comment: str) -> str:

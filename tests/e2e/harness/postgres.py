@@ -21,7 +21,8 @@ def postgres() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
-        subprocess.run([programs / "initdb", "--no-sync", "--no-locale", "--auth=trust", "-U", "test", folder],
+        subprocess.run([programs / "initdb", "--no-sync", "--no-locale", "--auth=trust", "-U", "test",
+                        folder],
                        user=user, cwd="/", check=True, stdout=subprocess.DEVNULL)
         command = [str(programs / "postgres"), "-D", folder, "-h", LOOPBACK, "-p", port, "-k", "", "-F"]
         with subprocess.Popen(command, user=user, cwd="/") as server:

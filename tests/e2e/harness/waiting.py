@@ -1,7 +1,7 @@
 """Waiting for a condition instead of for a time."""
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 # Seconds. Only a hang reaches it, even under a sanitizer on a busy machine.
 PATIENCE = 60.0
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def eventually(
-    probe: Callable[[], T], accept: Callable[[T], object] = bool, timeout: float = PATIENCE
+    probe: Callable[[], T], accept: Callable[[Any], Any] = bool, timeout: float = PATIENCE
 ) -> T:
     """Polls until the probe's value is accepted, and returns it. A failure shows the last value."""
     deadline = time.monotonic() + timeout

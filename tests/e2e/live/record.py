@@ -56,7 +56,8 @@ def record_service(app: str, version: int, routes: list[str]) -> None:
               "DOTNET_ThreadPool_ForceMaxWorkerThreads": f"{THREADS:x}"}
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        service = stack.enter_context(Service(folder, version, app, env=limits, wrapper=mount, root=Path("/mnt")))
+        service = stack.enter_context(
+            Service(folder, version, app, env=limits, wrapper=mount, root=Path("/mnt")))
         for route in routes:
             request(service.port, f"/{route}?ms=1")
         for route in routes:
@@ -69,7 +70,8 @@ def record_service(app: str, version: int, routes: list[str]) -> None:
             time.sleep(1)
             record(folder, f"{name}-counters", 2, ("System.Runtime", 0, "EventCounterIntervalSec=0.5"),
                    (RUNTIME, 0x10000, ""))
-        record(folder, f"{name}-stacks", 0.02, ("Microsoft-DotNETCore-SampleProfiler", 0, ""), (RUNTIME, 1, ""))
+        record(folder, f"{name}-stacks", 0.02, ("Microsoft-DotNETCore-SampleProfiler", 0, ""),
+               (RUNTIME, 1, ""))
         record(folder, f"{name}-rundown", 0, ("None", 0, ""))
 
 

@@ -7,7 +7,8 @@ THREADS = ("dotnet_thread_pool_thread_count", "system_runtime_threadpool_thread_
 
 
 def test_prometheus_agrees_with_the_pool(start_service, start_daemon, start_prometheus, park):
-    limits = {"DOTNET_ThreadPool_ForceMinWorkerThreads": "a", "DOTNET_ThreadPool_ForceMaxWorkerThreads": "0xA"}
+    limits = {"DOTNET_ThreadPool_ForceMinWorkerThreads": "a",
+              "DOTNET_ThreadPool_ForceMaxWorkerThreads": "0xA"}
     services = [start_service(version, env=limits) for version in VERSIONS]
     daemon = start_daemon(*(f"-p{service.pid}" for service in services),
                           "--names=net9,legacy,otel-net8,dotnet-monitor", command="attach")
@@ -29,7 +30,8 @@ def test_prometheus_agrees_with_the_pool(start_service, start_daemon, start_prom
         park(service, "/sleep?ms=600000", 40)
     eventually(lambda: true("busy") == [10] * 3 and min(true("queued")) > 0)
 
-    eventually(lambda: (held("dotnet_thread_pool_queue_length"), true("queued")), lambda both: both[0] == both[1])
+    eventually(lambda: (held("dotnet_thread_pool_queue_length"), true("queued")),
+               lambda both: both[0] == both[1])
     for metric in THREADS:
         assert held(metric) == true("threads") == [10] * 3
     assert held("dotnet_process_cpu_count") == true("processors")

@@ -43,13 +43,16 @@ def status_under(load, version, app="Patient", **options):
 
 def finding(status):
     culprit = status["culprit"] or {}
-    return status["verdict"], culprit.get("site"), culprit.get("lane"), (culprit.get("waits_for") or {}).get("kind")
+    kind = (culprit.get("waits_for") or {}).get("kind")
+    return status["verdict"], culprit.get("site"), culprit.get("lane"), kind
 
 
 @pytest.mark.parametrize("version, app, routes, frameless",
-                         [*((v, "Patient", PATIENT, "frameless") for v in VERSIONS), (10, "Shop", SHOP, "tiny")])
+                         [*((v, "Patient", PATIENT, "frameless") for v in VERSIONS),
+                          (10, "Shop", SHOP, "tiny")])
 def test_a_blocking_route_is_starved_at_its_line(version, app, routes, frameless):
-    expected = {route: ("starved", dict(zip(("function", "file", "line"), (function, *marked_line(route)))), None, kind)
+    expected = {route: ("starved", dict(zip(("function", "file", "line"), (function, *marked_line(route)))),
+                        None, kind)
                 for route, (function, kind) in routes.items()}
     expected[frameless] = ("starved", None, f"/{frameless}", "sleep")
     with ThreadPoolExecutor(5) as several:
@@ -74,15 +77,19 @@ def test_with_no_pdb_it_is_the_method_and_a_fixed_maximum_is_known(tmp_path):
     config["runtimeOptions"]["configProperties"]["System.Threading.ThreadPool.MaxThreads"] = 4
     config_path.write_text(json.dumps(config), encoding="utf-8-sig")
     status = status_under("/result?ms=60000", 8, assembly=tmp_path / "app/Patient.dll")
-    assert finding(status)[:2] == ("at_max_threads", {"function": "Routes.BlockOnTaskResult", "file": None, "line": None})
+    assert finding(status)[:2] == (
+        "at_max_threads", {"function": "Routes.BlockOnTaskResult", "file": None, "line": None})
     assert (status["limits"]["max_threads"], status["threads"]["total"]) == (4, 4)
 
 
-def test_a_high_minimum_compensates_and_a_wait_that_never_ends_is_stuck(start_service, start_daemon, start_load, park):
+def test_a_high_minimum_compensates_and_a_wait_that_never_ends_is_stuck(
+    start_service, start_daemon, start_load, park
+):
     roomy, quiet = start_service(9, threads=[64]), start_service(10)
     park(quiet, "/lock?ms=600000")
     daemon = start_daemon("-p", str(roomy.pid), "-p", str(quiet.pid), "--stuck-after=10s", command="attach")
     with start_load(roomy, "/sleep?ms=500", rate=30):
         eventually(daemon.status, lambda now: finding(now)[0] == "compensating" and finding(now)[1])
-    stuck = eventually(lambda: daemon.admin("/api/status?source=Patient-2").json(), lambda now: now["verdict"] == "stuck")
+    stuck = eventually(lambda: daemon.admin("/api/status?source=Patient-2").json(),
+                       lambda now: now["verdict"] == "stuck")
     assert stuck["culprit"]["site"]["line"] == marked_line("lock-owner")[1]
