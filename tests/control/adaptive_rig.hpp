@@ -38,7 +38,7 @@ class Stretch {
   Stretch(Simulator& pool, Duration length) : finished_(pool.run_for(length)), length_(length) {}
 
   double per_second(std::size_t route = loaded) const {
-    return 1000.0 * std::ranges::count(finished_, route, &Latency::route) / ms(length_);
+    return 1000.0 * static_cast<double>(std::ranges::count(finished_, route, &Latency::route)) / ms(length_);
   }
 
   double percentile(std::size_t percent, std::size_t route = loaded) const {

@@ -107,7 +107,8 @@ class Planner {
     std::ranges::stable_sort(savings, std::greater(), &Saving::workers);
     // Awaiting frees threads, and makes no step shorter and no lock or processor less busy.
     const auto& bottleneck = plan_.breaking.bottleneck;
-    if (!plan_.minimum && !(bottleneck && bottleneck->kind == Capacity::Kind::threads)) return;
+    const bool lacks_threads = bottleneck && bottleneck->kind == Capacity::Kind::threads;
+    if (!plan_.minimum && !lacks_threads) return;
 
     const auto simulated = std::span(savings).first(std::min(savings.size(), most_simulated_savings));
     for (Saving& saving : simulated) simulate(saving);

@@ -69,7 +69,7 @@ std::string breaking_point(const Model& model, const Plan& plan) {
 }
 
 std::string what_it_buys(const Saving& saving) {
-  const std::string workers = fmt::format("frees {:.1f} workers", saving.workers);
+  std::string workers = fmt::format("frees {:.1f} workers", saving.workers);
   if (!saving.is_simulated) return workers;
   return saving.minimum ? fmt::format("{}, and a minimum of {} will do", workers, saving.minimum->advised)
                         : workers + ", which is not enough";

@@ -55,6 +55,7 @@ Flow measure_flow(const Evidence& evidence) {
 /// The items that are queued or under way, in each sample, least first.
 std::vector<std::int64_t> populations(const Evidence& evidence) {
   std::vector<std::int64_t> counts;
+  counts.reserve(evidence.samples.size());
   for (const Sample* sample : evidence.samples) {
     counts.push_back(sample->pool.queued + sample->pool.workers.value_or(WorkerStates()).active());
   }

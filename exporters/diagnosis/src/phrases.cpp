@@ -11,7 +11,7 @@ namespace poolwatch::exporters {
 namespace {
 
 std::string awaited_thing(const WaitsFor& wait) {
-  const std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", printable(wait.name));
+  std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", printable(wait.name));
   switch (wait.kind.value_or(WaitKind::other)) {
     case WaitKind::lock: return name.empty() ? "a lock" : "the lock " + name;
     case WaitKind::permit: return name.empty() ? "a semaphore" : name;

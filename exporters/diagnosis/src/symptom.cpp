@@ -75,7 +75,7 @@ bool is_held(const LaneObservation& lane, const Observation& pool) {
     return lane.held_by_limit || (lane.limit > 0 && lane.workers.blocked > 0);
   // The limit also counts items that it let through to the shared queue, where they wait for a worker.
   const bool is_at_goal = pool.goal && pool.workers && pool.workers->active() >= *pool.goal;
-  return lane.held_by_limit && !(is_at_goal && lane.workers.active() < lane.limit);
+  return lane.held_by_limit && (!is_at_goal || lane.workers.active() >= lane.limit);
 }
 
 bool is_overdue(const LaneObservation& lane) { return lane.overdue_for > overdue_grace; }

@@ -19,7 +19,7 @@ void append_up_to(std::size_t most, std::deque<Item>& earlier, std::deque<Item>&
 
 }  // namespace
 
-void append_news(News& earlier, News later) {
+void append_news(News& earlier, News&& later) {
   for (auto& [name, news] : later) {
     SourceNews& kept = earlier[name];
     exporters::Timeline& timeline = kept.timeline;

@@ -66,7 +66,7 @@ bool Queues::has_work(bool is_in_reserve) const {
 }
 
 bool Queues::may_start(const Lane& lane, bool is_in_reserve) const {
-  return !lane.new_work.empty() && has_room(lane) && !(is_in_reserve && lane.workers > 0);
+  return !lane.new_work.empty() && has_room(lane) && (!is_in_reserve || lane.workers == 0);
 }
 
 bool Queues::has_room(const Lane& lane) const {

@@ -38,7 +38,7 @@ class WaitTrends {
     bool is_half_full = false;
   };
 
-  void close_window(std::size_t scale, const Census& census, std::vector<Evidence>& found);
+  void close_window(std::size_t index, const Census& census, std::vector<Evidence>& found);
   void forget(std::size_t lane);
 
   /// From 25 ms to about 25 s.

@@ -42,7 +42,8 @@ void Exchange::call_handler(Running& self) {
     parameters_ = Router::parameters(route_.pattern, message_.path());
     std::optional<Response> early;
     for (const Middleware& middleware : bridge_.routes_.middleware()) {
-      if (middleware.before && (early = middleware.before(request_))) break;
+      if (middleware.before) early = middleware.before(request_);
+      if (early) break;
       ++middleware_entered_;
     }
     if (early) {

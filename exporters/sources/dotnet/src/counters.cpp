@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "diagnosis/time.hpp"
 
@@ -40,8 +41,8 @@ void CounterReader::add(const Event& event) {
 void CounterReader::add_counter(const Event& event) {
   const auto count = [&](std::string_view field, double most = 1e12) -> std::optional<std::int64_t> {
     const auto number = double_field(event.type.fields, event.payload, field);
-    // Also false for NaN. The runtime sums over its threads without a lock, so an increase may be below 0.
-    if (!number || !(*number >= -most && *number <= most)) return std::nullopt;
+    // The runtime sums over its threads without a lock, so an increase may be below 0.
+    if (!number || std::isnan(*number) || std::abs(*number) > most) return std::nullopt;
     return static_cast<std::int64_t>(*number);
   };
   const auto name = text_field(event.type.fields, event.payload, "Name");

@@ -42,9 +42,9 @@ Roster::News Roster::scan(Clock::time_point now) {
     entry.process.reset();
     entry.vacant_since = now;
   }
-  for (const Process& process : std::exchange(given_, {})) seat(process, news);
+  for (const Process& process : std::exchange(given_, {})) seat(process, now, news);
   if (takes_all_ || !names_.empty()) {
-    for (const Process& process : find_newcomers(now, news)) seat(process, news);
+    for (const Process& process : find_newcomers(now, news)) seat(process, now, news);
   }
 
   for (const std::string& name : names_) {
@@ -102,11 +102,12 @@ bool Roster::is_chosen(const Process& process, Recheck& recheck, News& news) con
   return false;
 }
 
-void Roster::seat(const Process& process, News& news) {
+void Roster::seat(const Process& process, Clock::time_point now, News& news) {
   const auto vacant = std::ranges::find_if(
       entries_, [&](const Entry& entry) { return !entry.process && process.has_name(entry.program); });
   Entry& entry = vacant != entries_.end() ? *vacant : add_entry(process.name, news);
   entry.process = process;
+  entry.seated_at = now;
   entry.seat->fill(process);
   news.messages.push_back(fmt::format("watching pid {} as {}", process.pid, entry.seat->info().name));
 }
@@ -130,11 +131,14 @@ void Roster::end_vacant(Clock::time_point now, News& news) {
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
     if (!is_given_up(*entry)) continue;
     // In a rolling restart the new process starts before the old one ends. It now takes over the name.
+    // Instances that have run side by side keep theirs.
+    constexpr std::chrono::minutes longest_overlap{5};
     const auto last = std::find_if(entries_.rbegin(), std::reverse_iterator(entry), [&](const Entry& other) {
-      return other.process && other.process->has_name(entry->program);
+      return other.process && other.process->has_name(entry->program) && other.seated_at > entry->seated_at &&
+             other.seated_at > entry->vacant_since - longest_overlap;
     });
     if (last == std::reverse_iterator(entry)) continue;
-    seat(*last->process, news);
+    seat(*last->process, now, news);
     last->process.reset();
     last->vacant_since = now - vacancy_;
   }

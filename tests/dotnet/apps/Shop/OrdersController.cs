@@ -33,7 +33,7 @@ public class OrdersController(Ledger<string> ledger) : ControllerBase
     }
 
     // As a database driver that is written in C.
-    [HttpGet("native")]
+    [HttpGet("native"), MethodImpl(MethodImplOptions.NoInlining)]
     public IActionResult Native(int ms)
     {
         int ready = poll(0, 0, ms); // holds: native

@@ -47,6 +47,7 @@ class Roster {
     int number = 1;
     std::shared_ptr<Seat> seat{};
     std::optional<Process> process{};
+    Clock::time_point seated_at{};
     Clock::time_point vacant_since{};
     bool is_permanent = false;
   };
@@ -59,7 +60,7 @@ class Roster {
 
   std::vector<Process> find_newcomers(Clock::time_point now, News& news);
   bool is_chosen(const Process& process, Recheck& recheck, News& news) const;
-  void seat(const Process& process, News& news);
+  void seat(const Process& process, Clock::time_point now, News& news);
   Entry& add_entry(const std::string& program, News& news);
   void end_vacant(Clock::time_point now, News& news);
 
