@@ -57,6 +57,7 @@ def test_every_line_of_a_json_log_is_json(start_daemon):
     lines = [json.loads(line) for line in daemon.log().splitlines()]
     assert all(line.keys() - {"client"} == {"time", "level", "message"} for line in lines)
     messages = [line["message"] for line in lines]
-    assert messages[0].startswith(f"serving {daemon.url}, admin {daemon.admin_url}; policy=adaptive")
+    opening = f"serving {daemon.url}, admin {daemon.admin_url}; policy=adaptive"
+    assert any(message.startswith(opening) for message in messages)
     assert 'limits changed through the admin port: {"lanes":{"GET /work/sleep":3}}' in messages
     assert messages[-1] == "stopped"

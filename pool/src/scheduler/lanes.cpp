@@ -61,7 +61,7 @@ Item* Lanes::take_in_rank_order(Worker& worker, std::size_t& cursor) {
   for (std::size_t tried = 0; tried < count; ++tried) {
     LaneState& lane = lanes_[order_[cursor].load()];
     Item* item = continuations_first ? lane.continuations.queue.pop() : nullptr;
-    if (item == nullptr) item = is_near_reserve(lane) ? take_outside_reserve(lane, worker) : admit(lane);
+    if (item == nullptr) item = lane.id.index == 0 ? admit(lane) : take_outside_reserve(lane, worker);
     if (item == nullptr && !continuations_first) item = lane.continuations.queue.pop();
     if (item != nullptr) return item;
     if (++cursor == count) cursor = 0;
@@ -70,8 +70,11 @@ Item* Lanes::take_in_rank_order(Worker& worker, std::size_t& cursor) {
 }
 
 Item* Lanes::take_outside_reserve(LaneState& lane, Worker& worker) {
-  if (lane.new_work.queue.empty()) return nullptr;
-  {
+  if (lane.new_work.queue.empty() || !lane.slots.has_room()) return nullptr;
+  // Before the check, so that a worker that is preempted after it is counted by those who come near later.
+  worker.occupy(lane.id.index);
+  if (is_near_reserve(lane)) {
+    worker.end_item();
     const std::lock_guard lock(reserve_);
     if (is_kept_from_reserve(lane)) return nullptr;
     worker.occupy(lane.id.index);  // Under the lock, or two workers could both take the last place.
