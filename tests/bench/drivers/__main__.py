@@ -1,9 +1,9 @@
 """Measures poolwatch beside its peers, taking turns so that a noisy machine treats them alike.
 
-  run.sh [SECTION...]              tables of medians, spread, ratios and targets; about 4 minutes in all
+  run.sh [SECTION...]              tables of medians, spread, ratios and targets; about 25 minutes in all
   run.sh play INCIDENT TARGET...   one JSON line for each target
   run.sh fidelity [INCIDENT,...]   the dotnet policy beside .NET, ten runs of each; 70 s an incident
-  run.sh plan [MODEL,...]          what `poolwatch plan` advises, tried on ASP.NET Core; about 4 minutes
+  run.sh plan [MODEL,...]          what `poolwatch plan` advises, tried on ASP.NET Core; about 6 minutes
   run.sh chart < JSON > SVG        draws what `play` printed
 
 POOLWATCH names a program to measure in place of a fresh release build.

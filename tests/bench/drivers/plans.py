@@ -28,6 +28,7 @@ TARGETS_MS = {
 }
 SECONDS = 20
 GRACE_SECONDS = 2
+SERVERS_A_PROCESSOR = 2  # With more, they pause each other while they compile.
 # Where the real service is tried, as shares of `breaks_at`. That is within 20% of the truth if the service
 # holds at the second and breaks at the last but one.
 SHARES_OF_BREAK = (0.7, 1 / 1.2, 0.95, 1.05, 1 / 0.8, 1.5)
@@ -93,9 +94,8 @@ def _side_by_side(model: Model, trials: Sequence[Trial], places: Sequence[set[in
 
 def _run(model: Model, trials: Sequence[Trial]) -> list[float]:
     ours = sorted(os.sched_getaffinity(0))
-    if not model.computes():
-        return _side_by_side(model, trials, [set(ours)] * len(trials))
-    places = [set(group) for group in zip(*[iter(ours)] * model.processors)]
+    shares = [set(group) for group in zip(*[iter(ours)] * model.processors)]
+    places = shares if model.computes() else [set(ours)] * (SERVERS_A_PROCESSOR * len(ours))
     return [p99 for first in range(0, len(trials), len(places))
             for p99 in _side_by_side(model, trials[first:first + len(places)], places)]
 

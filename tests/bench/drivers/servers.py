@@ -88,7 +88,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def start(target: Target, *arguments: str) -> Iterator[Server]:
+def start(target: Target, *arguments: str, is_apart: bool = False) -> Iterator[Server]:
+    """One that `is_apart` has its own scheduling group, as a service has, and cannot crowd out its load."""
     port, admin_port, variables = free_port(), None, {}
     if target.kind == "aspnet":
         command = [*(peer.command() or ()), "serve", str(port)]
@@ -104,7 +105,7 @@ def start(target: Target, *arguments: str) -> Iterator[Server]:
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(
             [*command, *arguments], env=environment(variables), stdout=subprocess.PIPE, stderr=log,
-            text=True)
+            text=True, start_new_session=is_apart)
         try:
             eventually(lambda: process.poll() is not None or answers(port, "/work/noop"))
             if process.poll() is not None:

@@ -91,7 +91,7 @@ def _play(contenders: Sequence[Contender], seed: int) -> list[tuple[float, float
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         config = Path(folder, "routes.toml")
         config.write_text(CONFIG)
-        started = [stack.enter_context(servers.start(target, f"--config={config}"))
+        started = [stack.enter_context(servers.start(target, f"--config={config}", is_apart=True))
                    for target, _ in contenders]
         p99s = asyncio.run(together(started))
         # No thread has yet been idle for long enough to retire.
