@@ -53,6 +53,18 @@ std::optional<MemoryAddress> target_of_call_before(MemoryAddress address) {
   return std::nullopt;
 }
 
+/// Where a stub of the procedure linkage table leads. Any other address leads to itself.
+MemoryAddress past_stub(MemoryAddress address) {
+  constexpr std::array<std::uint8_t, 2> jump_through_table{0xFF, 0x25};  // Then the slot's 32-bit distance.
+  // It may follow `endbr64`, and the prefix `bnd`.
+  for (const MemoryAddress jump : {address, address + 4, address + 5}) {
+    if (read_value<std::array<std::uint8_t, 2>>(jump) != jump_through_table) continue;
+    const MemoryAddress slot = jump + 6 + read_value<std::int32_t>(jump + 2).value_or(0);
+    return read_value<MemoryAddress>(slot).value_or(address);
+  }
+  return address;
+}
+
 /// Whether the caller has a direct jump to the callee, as a tail call is.
 bool has_jump(const Symbol& caller, const Symbol& callee) {
   constexpr std::uint8_t long_jump = 0xE9;   // Then a 32-bit distance.
@@ -148,7 +160,7 @@ std::vector<MemoryAddress> Unwinder::likely_frame_pointers(StackCopy& stack, con
     const auto target = modules_.at(*returns_to) ? target_of_call_before(*returns_to) : std::nullopt;
     if (!target || (function && !may_lead_to(*target, *function))) continue;
     records.push_back(record);
-    if (function && target == function->start) {
+    if (function && leads_to(past_stub(*target), *function)) {
       // The nearer ones are left over.
       std::rotate(records.begin(), records.end() - 1, records.end());
       break;
@@ -159,9 +171,12 @@ std::vector<MemoryAddress> Unwinder::likely_frame_pointers(StackCopy& stack, con
 
 // A target with no symbol is a pointer's or a stub's, and may be anything.
 bool Unwinder::may_lead_to(MemoryAddress target, const Symbol& function) const {
-  if (target == function.start || modules_.at(target) == nullptr) return true;
-  const auto called = modules_.symbol_at(target);
-  return !called || called->start == function.start || has_jump(*called, function);
+  return modules_.at(target) == nullptr || !modules_.symbol_at(target) || leads_to(target, function);
+}
+
+bool Unwinder::leads_to(MemoryAddress target, const Symbol& function) const {
+  const auto called = modules_.at(target) != nullptr ? modules_.symbol_at(target) : std::nullopt;
+  return called && (called->start == function.start || has_jump(*called, function));
 }
 
 bool Unwinder::follows_a_call(MemoryAddress address) const {

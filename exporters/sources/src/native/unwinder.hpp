@@ -42,6 +42,7 @@ class Unwinder {
   Walk attempt(StackCopy& stack, std::optional<MemoryAddress> frame_pointer);
   std::vector<MemoryAddress> likely_frame_pointers(StackCopy& stack, const Walk& so_far) const;
   bool may_lead_to(MemoryAddress target, const Symbol& function) const;
+  bool leads_to(MemoryAddress target, const Symbol& function) const;
   bool follows_a_call(MemoryAddress address) const;
   bool begins_a_thread(MemoryAddress address) const;
 
