@@ -26,9 +26,6 @@ constexpr Duration memory_of_failure = 5s;
 /// Workers that together use less of one processor than this are asleep.
 constexpr double sleepers_use_at_most = 0.2;
 constexpr std::size_t most_changes = 200;
-/// An episode's lines in the log come each time that its length has doubled, within these bounds.
-constexpr Duration shortest_silence = 10s;
-constexpr Duration longest_silence = 1min;
 
 const Sample& a_second_before(const Samples& recent, Time time, const Rules& rules) {
   const auto found = std::ranges::lower_bound(recent, time - 1s - rules.source.period / 2, {}, &Sample::time);
@@ -113,7 +110,7 @@ std::vector<Notice> Tracker::add(Sample sample) {
   }
   episodes_.add(recent_, rules_, history_.add(recent_.back(), diagnosis_.verdict));
   recent_.back().pool.http.reset();  // Large, and only the history reads it.
-  announce_episodes(notices);
+  announcer_.announce(episodes_.episodes(), notices);
   return notices;
 }
 
@@ -126,7 +123,7 @@ std::vector<Notice> Tracker::fail(Time time, std::string_view reason) {
   if (!diagnosis_.summary.ends_with('.')) diagnosis_.summary += '.';
   std::vector<Notice> notices;
   if (is_news) notices.push_back({true, "verdict unknown. " + diagnosis_.summary});
-  announce_episodes(notices);
+  announcer_.announce(episodes_.episodes(), notices);
   return notices;
 }
 
@@ -136,29 +133,8 @@ std::vector<Notice> Tracker::stop(Time time) {
   if (!changes_.empty() && changes_.back().kind != ChangeKind::stop)
     note_change(ChangeKind::stop, "Watching ended");
   std::vector<Notice> notices;
-  announce_episodes(notices);
+  announcer_.announce(episodes_.episodes(), notices);
   return notices;
-}
-
-void Tracker::announce_episodes(std::vector<Notice>& notices) {
-  const std::deque<Episode>& episodes = episodes_.episodes();
-  for (auto episode = std::ranges::upper_bound(episodes, last_announced_end_, {}, &Episode::id);
-       episode != episodes.end(); ++episode) {
-    const auto announce = [&](std::string_view state) {
-      notices.push_back({episode->ongoing || episode->cut_off,
-                         fmt::format("episode {} {}. {}", episode->id, state, episode->diagnosis.summary)});
-    };
-    const Duration length = episode->end - episode->start;
-    if (!episode->ongoing) {
-      announce(episode->cut_off ? "was cut off" : "ended");
-      last_announced_end_ = episode->id;
-      announced_length_ = {};
-    } else if (length - announced_length_ >=
-               std::clamp(announced_length_, shortest_silence, longest_silence)) {
-      announce("goes on");
-      announced_length_ = length;
-    }
-  }
 }
 
 void Tracker::forget_samples() {

@@ -7,15 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/notices.hpp"
 #include "diagnosis/snapshot.hpp"
 
 namespace poolwatch::exporters {
-
-/// A line for the log.
-struct Notice {
-  bool is_warning = false;
-  std::string message{};
-};
 
 /// Everything that is derived from one source's samples, in bounded memory. Times never go back.
 class Tracker {
@@ -49,23 +44,19 @@ class Tracker {
   void derive(Sample& sample) const;
   void judge();
   void forget_samples();
-  void announce_episodes(std::vector<Notice>& notices);
 
   Rules rules_;
   Samples recent_;
   Diagnosis diagnosis_;
   History history_;
   EpisodeLog episodes_;
+  EpisodeAnnouncer announcer_;
   AdjustmentLog adjustments_;
   std::deque<Change> changes_;
   std::optional<Observation> last_before_gap_;  ///< Tells a restart from a time with no answer.
   bool wants_stacks_ = false;
   bool has_failed_ = false;
   std::uint64_t pauses_ = 0;
-
-  // How far the log has been told of episodes.
-  std::uint64_t last_announced_end_ = 0;
-  Duration announced_length_{};
 
   // How far take_news() has come.
   Time last_taken_point_{};

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "diagnosis/tracker.hpp"
+#include "diagnosis/notices.hpp"
 #include "recording/errand.hpp"
 #include "recording/recorder.hpp"
 #include "store/reader.hpp"
