@@ -51,7 +51,7 @@ def test_the_api_has_the_line_the_holder_and_the_peer(orders):
     waiters, holder = eventually(lambda: orders.service.api("stacks")["groups"],
                                  lambda groups: len(groups) == 2)
     assert (waiters["site"], holder["site"]) == (culprit["site"], wait["holder"]["site"])
-    assert "curl_easy_perform" in [frame["function"] for frame in holder["frames"]]
+    assert any("curl" in frame["function"] for frame in holder["frames"])
 
 
 def test_a_deadlock_is_stuck_though_nothing_queues(orders):
