@@ -27,6 +27,10 @@ TEST(Capturing, NeverWakesAWorkerAndLeavesNothingToAChildProcess) {
   scene.capture_when([](const Stacks& stacks) { return stacks.groups[0].blocked_for > 100ms; });
   EXPECT_EQ(scene.source->observe(Depth::sample).completed, 0);
   EXPECT_EQ(descriptors_that_a_child_would_inherit(), inherited);
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code closed;
+    EXPECT_FALSE(std::filesystem::equivalent(entry.path(), "/proc/self/exe", closed));
+  }
 }
 
 TEST(Capturing, GoesOnWhileThreadsComeAndGo) {

@@ -26,11 +26,17 @@ std::uint64_t count_loads_and_unloads() {
   return count;
 }
 
-/// In place of libdw's own, whose descriptors would pass to child processes.
+/// In place of libdw's own, which would keep a descriptor of each module, and pass it to child processes.
 int open_module(Dwfl_Module* module, void** /*user*/, const char* path, Dwarf_Addr /*base*/, char** /*name*/,
-                Elf** /*elf*/) {
+                Elf** elf) {
   // The program's link still leads to it after an upgrade has replaced the file.
-  return open(kind_of(module) == ModuleKind::program ? "/proc/self/exe" : path, O_RDONLY | O_CLOEXEC);
+  const int file =
+      open(kind_of(module) == ModuleKind::program ? "/proc/self/exe" : path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return -1;
+  *elf = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, nullptr);
+  elf_cntl(*elf, ELF_C_FDREAD);
+  close(file);
+  return -1;
 }
 
 bool has_build_id_of(Dwfl_Module* module, int file) {
