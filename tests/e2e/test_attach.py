@@ -130,6 +130,14 @@ def test_a_stopped_daemon_leaves_no_session_open_and_resumes(start_replay, start
     eventually(lambda: len(replay.sessions("counters")) == 2 and verdicts(daemon) == {name: "starved"})
 
 
+def test_a_command_that_is_stopped_as_a_session_starts_leaves_none_open(start_replay, cleanup):
+    replay = start_replay(fault="freezing")
+    command = cleanup.enter_context(subprocess.Popen([BINARY, "status", f"-p{replay.pid}"]))
+    cleanup.callback(command.kill)
+    eventually(lambda: replay.sessions("counters"))
+    eventually(lambda: replay.open_sessions() == 0)
+
+
 @pytest.mark.parametrize("arguments, code, words", [
     (["status", "-p", str(os.getpid())], 3, "is not a .NET process"),
     (["stacks", "-p", "2147483647"], 3, "there is no process"),

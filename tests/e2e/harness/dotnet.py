@@ -1,4 +1,5 @@
 """The services of tests/dotnet/apps, on a real .NET runtime."""
+import contextlib
 import functools
 import re
 import subprocess
@@ -73,11 +74,17 @@ class Service:
         connected = set(re.findall(r" 03 +(\d+) .*dotnet-diagnostic-", table))
         return sum(target in {f"socket:[{inode}]" for inode in connected} for target in self._open_files())
 
+    def streams(self) -> int:
+        """How many sessions it has begun to write. Each has a thread, as has its diagnostics socket."""
+        names = []
+        for thread in Path(f"/proc/{self.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                names.append((thread / "comm").read_text())
+        return sum("EventPipe" in name for name in names) - 1
+
     def _open_files(self) -> list[str]:
         targets = []
         for link in Path(f"/proc/{self.pid}/fd").iterdir():
-            try:
+            with contextlib.suppress(FileNotFoundError):
                 targets.append(str(link.readlink()))
-            except FileNotFoundError:
-                continue
         return targets

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import select
+import signal
 import socket
 import struct
 import subprocess
@@ -24,7 +25,11 @@ MAGIC = b"DOTNET_IPC_V1\0"
 
 
 class Replay:
-    """The process, seen from a test. `fault` is "garbage", "mute" (it never answers) or "stale"."""
+    """The process, seen from a test.
+
+    `fault` is "garbage", "mute" (it never answers), "stale", or "freezing" (it stops whoever starts a
+    session, before it answers).
+    """
 
     def __init__(
         self, folder: Path, name: str, version: int = 9, fault: str = "", wrapper: tuple[str, ...] = ()
@@ -131,6 +136,8 @@ class Runtime:
                 self._stops[struct.unpack("<Q", payload)[0]].set()
                 reply(payload)
             elif command == (2, 3) or (command == (2, 4) and self._version != "8"):
+                if self._fault == "freezing":
+                    os.kill(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED), signal.SIGSTOP)
                 self._stops.append(stop := threading.Event())
                 reply(struct.pack("<Q", self._stops.index(stop)))
                 self._trace(connection, payload, stop)

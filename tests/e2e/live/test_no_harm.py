@@ -53,7 +53,7 @@ def test_frozen_or_killed_within_a_capture(start_service, cleanup, ending):
     service = start_service(9)
     stacks = cleanup.enter_context(subprocess.Popen([BINARY, "stacks", f"-p{service.pid}"]))
     cleanup.callback(stacks.kill)
-    while service.sessions() < 2:  # The counters' and the capture's, which lasts for 100 ms.
+    while service.streams() < 2:  # The counters' and the capture's, which lasts for 100 ms.
         assert stacks.poll() is None
     stacks.send_signal(ending)
     assert_unharmed([service])

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <optional>
 
+#include "ipc/guard.hpp"
 #include "process/discovery.hpp"
 #include "process/proc.hpp"
 #include "wire/bytes.hpp"
@@ -29,6 +30,10 @@ enum class Command : std::uint16_t {
   collect_tracing_3 = 0x0402,
   process_info_2 = 0x0404,
 };
+
+bool starts_session(Command command) {
+  return command == Command::collect_tracing_2 || command == Command::collect_tracing_3;
+}
 
 template <typename Number>
 std::string encoded(Number number) {
@@ -84,7 +89,13 @@ class Call {
                  encoded(static_cast<std::uint16_t>(ipc_header_bytes + payload.size())) + encoded(command) +
                  encoded<std::uint16_t>(0) + payload),
         connection_(connect_to(process)) {
+    // First, since the session starts whether or not we get to read the answer.
+    if (starts_session(command)) guard_socket(connection_.number());
     send(connection_.number(), request_.data(), request_.size(), MSG_NOSIGNAL);
+  }
+
+  ~Call() {
+    if (connection_.is_open()) shutdown(connection_.number(), SHUT_RDWR);
   }
 
   /// Nothing if the runtime does not know the command.

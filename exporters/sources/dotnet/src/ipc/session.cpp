@@ -6,14 +6,11 @@
 #include <array>
 #include <cerrno>
 
-#include "ipc/guard.hpp"
-
 namespace poolwatch::dotnet {
 
 Session::Session(const Process& process, Purpose purpose, const std::vector<Provider>& providers,
                  NettraceReader::Handler handler)
     : process_(process), tracing_(start_tracing(process, purpose, providers)), reader_(std::move(handler)) {
-  guard_socket(tracing_.stream.number());
   reading_ = std::async(std::launch::async, [this] { read_stream(); });
 }
 
