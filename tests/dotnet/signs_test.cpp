@@ -34,6 +34,14 @@ TEST_F(DotnetSigns, AQueueThatIsWorkedOffAtOnceAsksForNoStacks) {
   EXPECT_EQ(signs.captured_states(now), std::nullopt);
 }
 
+TEST_F(DotnetSigns, TheFirstTickHasNoRateToCallAQueueLongBy) {
+  signs = {};
+  tick(2, 0);
+  EXPECT_FALSE(suspects());
+  tick(2, 0);
+  EXPECT_TRUE(suspects());
+}
+
 TEST_F(DotnetSigns, ABacklogAsksForStacksAndCountsNoParkedWorkerAsBusy) {
   capture(0, 5);
   tick(30, 20);

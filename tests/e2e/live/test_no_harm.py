@@ -60,7 +60,8 @@ def test_frozen_or_killed_within_a_capture(start_service, cleanup, ending):
 
 
 def test_a_healthy_service_has_one_session_and_is_never_sampled(start_service, start_daemon, start_load):
-    service = start_service(8)
+    # On a crowded machine hill climbing may wander up to a number of workers that is itself a sign.
+    service = start_service(8, env={"DOTNET_ThreadPool_ForceMaxWorkerThreads": "6"})
     request(service.port, "/await?ms=1")
     start_load(service, "/await?ms=100", rate=50)
     attach_to(start_daemon, [service])

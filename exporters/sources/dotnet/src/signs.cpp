@@ -20,8 +20,9 @@ constexpr auto longest_idle = 22s;
 void Signs::add_tick(Clock::time_point now, const Counters& counters) {
   if (counters.ticks == latest_.ticks) return;
   const auto completed = static_cast<double>(counters.completed - latest_.completed);
+  const bool has_rate = latest_.ticks > 0;
   const bool is_backlog =
-      static_cast<double>(counters.queued) > completed * (least_backlog / (now - latest_time_));
+      has_rate && static_cast<double>(counters.queued) > completed * (least_backlog / (now - latest_time_));
   backlog_since_ = is_backlog ? std::optional(backlog_since_.value_or(now)) : std::nullopt;
   if (counters.rises_for_blocking > latest_.rises_for_blocking) last_rise_ = now;
   latest_ = counters;
