@@ -73,6 +73,25 @@ def test_an_episode_that_was_killed_is_one_click_a_link_and_a_file(page, start_d
         assert page.errors() == []
 
 
+def test_a_source_that_has_gone_is_listed_and_leads_to_its_last_episode(page, start_daemon, park, tmp_path):
+    state = f"--state-dir={tmp_path}"
+    daemon = start_daemon(*STARVING, state)
+    park(daemon, "/work/sleep?ms=60000", 200)
+    episode = wait_for_stacks(daemon)
+    wait_for_samples(daemon, 4)
+    daemon.kill()
+
+    daemon = start_daemon("--name=NoSuchProgram", state, command="attach")
+    page.open(daemon.admin_url)
+    eventually(lambda: page.texts("#sources .what"), lambda titles: titles == ["Unknown", "Gone"])
+    page.find("#sources li:last-child a").click()
+    page.wait_for("#verdict h1", "Starved")
+    assert page.texts("#past .now") == ["Not watched now"]
+    page.find("#episodes li a").click()
+    page.wait_for("#past strong", f"Episode {episode}")
+    assert page.errors() == []
+
+
 @in_both_browsers
 def test_dragging_zooms_and_back_and_live_lead_out_again(page, start_daemon, tmp_path):
     daemon = start_daemon(f"--state-dir={tmp_path}", "--retention=3d")

@@ -72,7 +72,7 @@ def test_json_fields(start_daemon, park, tmp_path):
 
     def missing():
         found = set()
-        for route in ("status", "history", "episodes", "episodes/1", "sources", "stacks"):
+        for route in ("status", "history", "episodes", "episodes/1", "recorded", "sources", "stacks"):
             found |= field_paths(json.loads(request(daemon.admin_port, f"/api/{route}").body), route)
         return set(listed("fields.txt")) - found
 

@@ -6,6 +6,7 @@ declare namespace Api {
 
   interface Source { name: string; kind: "pool" | "probe" | "dotnet" }
   interface ListedSource extends Source { verdict: Verdict; summary: string }
+  interface RecordedSource extends Source { last_ms: number }
 
   interface Site { function: string; file: string | null; line: Figure }
   interface Place { lane: string | null; site: Site | null }

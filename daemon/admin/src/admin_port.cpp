@@ -156,6 +156,7 @@ class AdminPort::Impl {
       if (archive) port.recording = {archive->retention(), archive->error()};
       return json_response(status_body(chosen_source(request, sources)->snapshot(), port));
     });
+    add_slow("GET", "/api/recorded", std::bind_front(&PastRoutes::recorded, &past_routes_));
     add_slow("GET", "/api/history", std::bind_front(&PastRoutes::history, &past_routes_));
     add_slow("GET", "/api/episodes", std::bind_front(&PastRoutes::episodes, &past_routes_));
     add_slow("GET", PastRoutes::episode_pattern, std::bind_front(&PastRoutes::episode, &past_routes_));

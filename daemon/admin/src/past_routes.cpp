@@ -25,6 +25,8 @@ std::uint64_t requested_id(std::string_view text) {
   return *id;
 }
 
+constexpr const char* unreadable = "the recording cannot be read just now";
+
 /// Whose past a request asks for, as far as that is known without the disk.
 struct Subject {
   std::optional<std::string> name{};
@@ -33,7 +35,7 @@ struct Subject {
   exporters::Timeline memory{};
 
   store::Past past(const store::Reader* recording) const {
-    if (!recording && !watched) throw HttpError(503, "the recording cannot be read just now");
+    if (!recording && !watched) throw HttpError(503, unreadable);
     const bool is_anothers = recording && watched && episode && !name &&
                              recording->source_of(*episode).value_or(watched->name) != watched->name;
     if (watched && !is_anothers) return {*watched, memory, recording};
@@ -57,6 +59,14 @@ Response or_refusal(const Answer& answer) {
 PastRoutes::PastRoutes(exporters::Watchlist& sources, const store::Archive* archive)
     : sources_(sources), archive_(archive) {
   if (archive_ != nullptr) reader_.emplace("pw-history");
+}
+
+void PastRoutes::recorded(const Message& request, const SidePort::Reply& reply) {
+  if (archive_ == nullptr) return reply(json_response(exporters::recorded_body({})));
+  consult(request, reply, [reply](const store::Reader* recording) {
+    reply(recording ? json_response(exporters::recorded_body(store::latest_sources(*recording)))
+                    : json_error(503, unreadable));
+  });
 }
 
 void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
@@ -106,6 +116,11 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
                   reply](const store::Reader* recording) {
     reply(or_refusal([&] { return from_past(subject.past(recording)); }));
   };
+  consult(request, reply, std::move(respond));
+}
+
+void PastRoutes::consult(const Message& request, const SidePort::Reply& reply,
+                         std::function<void(const store::Reader*)> respond) {
   if (archive_ == nullptr || archive_->is_stalled()) return respond(nullptr);
   reader_->post(request.client_address,
                 {.run = [consult = archive_->consult(), respond = std::move(respond)] { consult(respond); },

@@ -21,6 +21,7 @@ class PastRoutes {
   /// `archive` is null if there is no recording.
   PastRoutes(exporters::Watchlist& sources, const store::Archive* archive);
 
+  void recorded(const Message& request, const SidePort::Reply& reply);
   void history(const Message& request, const SidePort::Reply& reply);
   void episodes(const Message& request, const SidePort::Reply& reply);
   void episode(const Message& request, const SidePort::Reply& reply);
@@ -34,6 +35,9 @@ class PastRoutes {
   /// An episode, if the request is about one, picks the source where the request names none.
   void answer(const Message& request, std::optional<std::uint64_t> episode, const SidePort::Reply& reply,
               Answer from_past);
+  /// Calls `respond` with the recording, or with null if there is none or it cannot be read.
+  void consult(const Message& request, const SidePort::Reply& reply,
+               std::function<void(const store::Reader*)> respond);
 
   exporters::Watchlist& sources_;
   const store::Archive* archive_;

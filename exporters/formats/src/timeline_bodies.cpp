@@ -64,6 +64,15 @@ std::string episodes_body(const std::deque<Episode>& episodes) {
 
 std::string episode_body(const EpisodeStory& story) { return json::serialize(story_json(story)); }
 
+std::string recorded_body(std::span<const RecordedSource> sources) {
+  const auto source_json = [](const RecordedSource& recorded) {
+    return json::object{{"name", valid_utf8(recorded.source.name)},
+                        {"kind", to_string(recorded.source.kind)},
+                        {"last_ms", in_ms(recorded.last_sampled)}};
+  };
+  return json::serialize(json::object{{"sources", array_of(sources, source_json)}});
+}
+
 std::string report_body(const Report& report) {
   const auto with_any_evidence = [](const Episode& episode) {
     return episode.points.empty() ? episode_json(episode) : with_evidence(episode);

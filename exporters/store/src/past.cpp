@@ -142,4 +142,14 @@ exporters::Report Past::report(std::optional<std::uint64_t> episode, Span span) 
   return report;
 }
 
+std::vector<exporters::RecordedSource> latest_sources(const Reader& recording) {
+  constexpr std::size_t most_sources = 100;
+  std::vector<exporters::RecordedSource> latest;
+  for (const exporters::SourceInfo& source : recording.sources()) {
+    if (const auto extent = recording.extent(source.name)) latest.push_back({source, extent->to});
+    if (latest.size() == most_sources) break;
+  }
+  return latest;
+}
+
 }  // namespace poolwatch::store

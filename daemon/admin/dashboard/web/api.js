@@ -60,6 +60,11 @@ export async function getSources() {
   return (await call("sources", {})).sources;
 }
 
+/** @returns {Promise<Api.RecordedSource[]>} */
+export async function getRecorded() {
+  return (await call("recorded", {})).sources;
+}
+
 /**
  * @param {string} source
  * @returns {Promise<Api.Status>}

@@ -12,7 +12,7 @@ const SLOW_REFRESH_MS = 5 * SECOND_MS;
 const LISTED_EPISODES = 100;
 
 /** @param {number} timeMs */
-const slowTick = timeMs => Math.floor(timeMs / SLOW_REFRESH_MS);
+export const slowTick = timeMs => Math.floor(timeMs / SLOW_REFRESH_MS);
 /** @param {?Api.Status} status */
 const startOf = status => status && status.process && status.process.start_ms;
 

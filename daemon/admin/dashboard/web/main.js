@@ -1,8 +1,9 @@
 // Asks the daemon once a second for what the URL names, and shows what it says or that it says nothing.
 import {readAddress} from "./address.js";
-import {getSources, getStatus, nullIfMissing} from "./api.js";
+import {getRecorded, getSources, getStatus, nullIfMissing} from "./api.js";
 import {find} from "./dom.js";
-import {Feed} from "./feed.js";
+import {Feed, slowTick} from "./feed.js";
+import {LastAnswer} from "./last_answer.js";
 import {showDaemon, showLost, showSourceFacts} from "./masthead.js";
 import {showScene} from "./scene.js";
 import {describeAll, showSources} from "./sources.js";
@@ -14,6 +15,8 @@ const REFRESH_MS = 1000;
 let feed = null;
 /** Counts the refreshes, so that an answer that comes after the reader has moved on is dropped. */
 let newestRefresh = 0;
+/** @type {LastAnswer<Api.RecordedSource[]>} */
+const recorded = new LastAnswer();
 
 /**
  * @param {Address} address
@@ -39,12 +42,12 @@ async function ask(address) {
   return {sources, status, scene: instead, missing};
 }
 
-/** @param {Awaited<ReturnType<typeof ask>>} answer */
-function show({sources, status, scene, missing}) {
+/** @param {[Awaited<ReturnType<typeof ask>>, ?Api.RecordedSource[]]} answers */
+function show([{sources, status, scene, missing}, inRecording]) {
   const source = scene && scene.address.source;
   showDaemon(status, missing);
   showSourceFacts(source, status);
-  showSources(sources, source);
+  showSources(sources, inRecording || [], source);
   if (scene) {
     showScene(scene);
   } else {
@@ -56,7 +59,8 @@ function show({sources, status, scene, missing}) {
 /** Waits for each answer before it asks again, so that a slow daemon gets no backlog from us. */
 async function refresh() {
   const thisRefresh = ++newestRefresh;
-  const [outcome] = await Promise.allSettled([ask(readAddress())]);
+  const [outcome] = await Promise.allSettled([
+    Promise.all([ask(readAddress()), recorded.ifSoon([slowTick(Date.now())], getRecorded)])]);
   if (thisRefresh !== newestRefresh) return;
   setTimeout(() => thisRefresh === newestRefresh && refresh(), REFRESH_MS);
   if (outcome.status === "fulfilled") {

@@ -1,30 +1,47 @@
-// All sources, worst first: as an overview of their own, or as a strip above the one that is shown.
-import {linkTo} from "./address.js";
+// All sources, worst first and those that have gone last: as an overview of their own, or as a strip above
+// the one that is shown.
+import {DEFAULT_SPAN_MS, linkTo} from "./address.js";
 import {find, setAttributes, setRows, setTexts} from "./dom.js";
-import {counted} from "./format.js";
+import {SECOND_MS, counted, moment} from "./format.js";
 import {KINDS} from "./phrases.js";
 import {VERDICTS, isTrouble, worstFirst} from "./verdicts.js";
 
+/** @param {Api.ListedSource} source */
+function cardOfWatched(source) {
+  return {...source, title: VERDICTS[source.verdict].title, href: linkTo({source: source.name})};
+}
+
 /**
- * @param {Api.ListedSource[]} sources
+ * Leads to its last minutes, where the cause of its end is most likely to be.
+ * @param {Api.RecordedSource} source
+ */
+function cardOfGone({name, kind, last_ms}) {
+  const range = {fromMs: last_ms - DEFAULT_SPAN_MS, toMs: last_ms + 5 * SECOND_MS};
+  const summary = `Last seen at ${moment(last_ms)}.`;
+  return {name, kind, verdict: "unknown", summary, title: "Gone", href: linkTo({source: name, range})};
+}
+
+/**
+ * @param {Api.ListedSource[]} watched
+ * @param {Api.RecordedSource[]} recorded
  * @param {?string} shown Null for the overview.
  */
-export function showSources(sources, shown) {
+export function showSources(watched, recorded, shown) {
+  const gone = recorded.filter(({name}) => !watched.some(source => source.name === name));
+  const cards = [...worstFirst(watched).map(cardOfWatched), ...gone.map(cardOfGone)];
   const nav = find("#sources");
-  nav.hidden = sources.length === 1 && sources[0].name === shown;
-  setAttributes(find(".all", nav), {href: linkTo({})});
-  setTexts(nav, {"h1": describeAll(sources)});
-  setRows(find("ul", nav), "#source-template", worstFirst(sources), (row, {name, kind, verdict, summary}) => {
-    setAttributes(find("a", row), {
-      "href": linkTo({source: name}), "data-verdict": verdict, "aria-current": name === shown});
-    setTexts(row, {
-      ".name": name, ".kind": KINDS[kind], ".what": VERDICTS[verdict].title, ".summary": summary});
-  }, source => source.name);
+  nav.hidden = watched.length === 1 && cards.length === 1 && cards[0].name === shown;
+  setAttributes(find(".all", nav), {href: linkTo({}), hidden: watched.length === 1});
+  setTexts(nav, {"h1": describeAll(watched)});
+  setRows(find("ul", nav), "#source-template", cards, (row, {name, kind, verdict, summary, title, href}) => {
+    setAttributes(find("a", row), {href, "data-verdict": verdict, "aria-current": name === shown});
+    setTexts(row, {".name": name, ".kind": KINDS[kind], ".what": title, ".summary": summary});
+  }, card => card.name);
 }
 
 /** @param {Api.ListedSource[]} sources */
 export function describeAll(sources) {
-  if (sources.length === 0) return "Nothing to watch yet";
+  if (sources.length === 0) return "Nothing to watch now";
   const all = counted(sources.length, "source");
   const troubled = sources.filter(({verdict}) => isTrouble(verdict)).length;
   const unknown = sources.filter(({verdict}) => verdict === "unknown").length;

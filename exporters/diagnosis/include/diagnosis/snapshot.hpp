@@ -51,6 +51,12 @@ struct EpisodeStory {
   std::deque<Change> changes{};
 };
 
+/// A source in the recording, which may have gone since.
+struct RecordedSource {
+  SourceInfo source{};
+  Time last_sampled{};
+};
+
 /// What a post-mortem shows: an episode in its surroundings, or a stretch of time.
 struct Report {
   Time generated{};

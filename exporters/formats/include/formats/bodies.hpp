@@ -31,6 +31,7 @@ std::string history_body(Timeline timeline, std::int64_t since_ms = 0);
 std::string stretch_body(const Timeline& stretch);
 std::string episodes_body(const std::deque<Episode>& episodes);
 std::string episode_body(const EpisodeStory& story);
+std::string recorded_body(std::span<const RecordedSource> sources);
 /// The data of a report file.
 std::string report_body(const Report& report);
 

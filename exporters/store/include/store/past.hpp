@@ -5,6 +5,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "diagnosis/snapshot.hpp"
 #include "store/reader.hpp"
@@ -47,5 +48,8 @@ class Past {
   exporters::Timeline memory_;
   const Reader* recording_;
 };
+
+/// The 100 that were sampled last, the latest first.
+std::vector<exporters::RecordedSource> latest_sources(const Reader& recording);
 
 }  // namespace poolwatch::store
