@@ -71,14 +71,17 @@ std::vector<int> list_ids(const std::filesystem::path& folder) {
 }
 
 std::optional<TaskStat> read_stat(const std::filesystem::path& folder) {
-  const std::string text = read_file(folder / "stat").value_or("");
+  return parse_stat(read_file(folder / "stat").value_or(""));
+}
+
+std::optional<TaskStat> parse_stat(std::string_view text) {
   // The name may hold blanks and brackets itself.
   const std::size_t name_start = text.find('(') + 1;
   const std::size_t name_end = text.rfind(") ");
-  if (name_end == std::string::npos) return std::nullopt;
-  const auto fields = exporters::split(std::string_view(text).substr(name_end + 2), ' ');
+  if (name_end == std::string_view::npos) return std::nullopt;
+  const auto fields = exporters::split(text.substr(name_end + 2), ' ');
   const auto field = [&](std::size_t number) { return fields.at(number - 3); };  // As proc(5) counts them.
-  return TaskStat{.name = text.substr(name_start, name_end - name_start),
+  return TaskStat{.name = std::string(text.substr(name_start, name_end - name_start)),
                   .state = field(3).at(0),
                   .user_ticks = leading_number<std::uint64_t>(field(14)),
                   .system_ticks = leading_number<std::uint64_t>(field(15)),

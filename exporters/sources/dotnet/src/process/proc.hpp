@@ -36,6 +36,7 @@ struct TaskStat {
   bool is_stopped() const { return state == 'T' || state == 't'; }
 };
 std::optional<TaskStat> read_stat(const std::filesystem::path& folder);
+std::optional<TaskStat> parse_stat(std::string_view text);
 
 /// The numbers after `key` in its line of a `status` or `limits` file.
 std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view key);

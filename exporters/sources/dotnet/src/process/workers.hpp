@@ -23,7 +23,7 @@ using WorkerThreads = std::map<std::uint64_t, WorkerThread>;
 /// `earlier` says since when each has not run.
 WorkerThreads read_workers(int pid, const WorkerThreads& earlier);
 
-/// At a quarter of the cost.
+/// Cheaper than reading them.
 int count_runnable_workers(int pid);
 
 }  // namespace poolwatch::dotnet

@@ -7,6 +7,8 @@
 
 namespace poolwatch::dotnet {
 
+std::string Method::written_name() const { return is_dynamic ? name : source_name(type, name); }
+
 std::optional<std::uint32_t> Method::il_offset_at(std::uint64_t address) const {
   // The address is that of the instruction after the call, which may belong to the next statement.
   const auto after = std::ranges::lower_bound(mappings, address - start, {}, &Mapping::native_offset);
@@ -32,8 +34,8 @@ void CodeMap::add_method(Bytes payload) {
   method.size = payload.u32();
   method.token = payload.u32();
   method.is_dynamic = (payload.u32() & 1) != 0;
-  const std::string type = payload.text();
-  method.name = method.is_dynamic ? payload.text() : source_name(type, payload.text());
+  method.type = payload.text();
+  method.name = payload.text();
   if (std::exchange(mapped_method_, 0) == id) method.mappings = std::exchange(mappings_, {});
   methods_.push_back(std::move(method));
 }

@@ -27,9 +27,12 @@ struct Method {
   std::uint32_t token = 0;
   std::uint64_t module = 0;
   bool is_dynamic = false;  ///< Generated at run time, so it has no source.
-  std::string name{};       ///< As its author wrote it.
+  std::string type{};
+  std::string name{};  ///< As the compiler gave it.
   std::vector<Mapping> mappings{};
 
+  /// As its author wrote it. Worked out when asked for, since few methods are ever on a stack.
+  std::string written_name() const;
   /// Where in the IL the call is that returns to `address`. Nothing for precompiled code, which has no map.
   std::optional<std::uint32_t> il_offset_at(std::uint64_t address) const;
 };

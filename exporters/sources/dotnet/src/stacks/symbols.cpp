@@ -42,7 +42,7 @@ std::vector<Frame> Symbols::frames(const std::vector<std::uint64_t>& addresses) 
 }
 
 Frame Symbols::look_up(const Method& method, std::uint64_t address) {
-  Frame frame{.site = {.function = method.name}, .author = Author::generated};
+  Frame frame{.site = {.function = method.written_name()}, .author = Author::generated};
   const Module* module = code_.module_of(method);
   if (method.is_dynamic || module == nullptr) return frame;
   frame.author = author_of(std::filesystem::path(module->path).filename(), packages_);

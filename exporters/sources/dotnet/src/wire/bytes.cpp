@@ -15,8 +15,10 @@ std::uint64_t Bytes::varint() {
 }
 
 std::string Bytes::text() {
-  std::u16string units;
-  while (const char16_t unit = u16()) units += unit;
+  const std::string_view start = rest_;
+  skip_text();
+  std::u16string units((start.size() - rest_.size()) / sizeof(char16_t) - 1, u'\0');
+  std::memcpy(units.data(), start.data(), units.size() * sizeof(char16_t));
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 
