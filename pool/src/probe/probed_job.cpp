@@ -54,10 +54,12 @@ JobMark& JobMark::operator=(JobMark other) noexcept {
   return *this;
 }
 
-bool JobMark::leave_queue() const {
+bool JobMark::leave_queue(MarkAccess access) const {
   std::uintptr_t place = place_.load();
   Cohort* cohort = cohort_at(place);
-  if (cohort == nullptr || !place_.compare_exchange_strong(place, 0)) {
+  if (cohort != nullptr && access == MarkAccess::sole) {
+    place_.store(0, std::memory_order_relaxed);  // Spares a locked instruction.
+  } else if (cohort == nullptr || !place_.compare_exchange_strong(place, 0)) {
     Copies* const copies = copies_at(place);
     cohort = copies == nullptr ? nullptr : copies->cohort.exchange(nullptr);
   }
@@ -68,16 +70,16 @@ bool JobMark::leave_queue() const {
 void JobMark::discard() noexcept {
   Copies* const copies = copies_at(place_.load());
   if (copies == nullptr || --copies->count == 0) {
-    leave_queue();
+    leave_queue(MarkAccess::sole);
     delete copies;
   }
   probe_->count_discarded_mark();
 }
 
-RunningJob::RunningJob(const JobMark& job) {
+RunningJob::RunningJob(const JobMark& job, MarkAccess access) {
   if (job.probe_ == nullptr) return;
   seat_ = &job.probe_->seat();
-  if (!job.leave_queue()) count_one(seat_->submitted);
+  if (!job.leave_queue(access)) count_one(seat_->submitted);
   outer_seat_ = std::exchange(current_seat, seat_);
   outer_origin_ = seat_->origin.load();
   // Relaxed, here and below: the count that follows publishes it.

@@ -13,6 +13,9 @@ class ProbeState;
 class ProbeWatch;
 struct Seat;
 
+/// Whether another thread may be calling or copying the same object.
+enum class MarkAccess : std::uint8_t { shared, sole };
+
 /// Counts a job as queued, and keeps its probe's counters alive.
 class JobMark {
  public:
@@ -32,7 +35,7 @@ class JobMark {
   friend class RunningJob;
 
   /// True the first time, among all the copies.
-  bool leave_queue() const;
+  bool leave_queue(MarkAccess access) const;
   void discard() noexcept;
 
   ProbeState* probe_;  ///< Null once moved from.
@@ -43,7 +46,7 @@ class JobMark {
 /// While it lives, the calling thread is in the job. The job may be destroyed meanwhile.
 class RunningJob {
  public:
-  explicit RunningJob(const JobMark& job);
+  RunningJob(const JobMark& job, MarkAccess access);
   RunningJob(const RunningJob&) = delete;
   RunningJob& operator=(const RunningJob&) = delete;
   ~RunningJob();
@@ -64,19 +67,19 @@ class ProbedJob {
 
   template <class... Arguments>
   std::invoke_result_t<Job&, Arguments...> operator()(Arguments&&... arguments) & {
-    const RunningJob running(mark_);
+    const RunningJob running(mark_, MarkAccess::shared);
     return std::invoke(job_, std::forward<Arguments>(arguments)...);
   }
 
   template <class... Arguments>
   std::invoke_result_t<const Job&, Arguments...> operator()(Arguments&&... arguments) const& {
-    const RunningJob running(mark_);
+    const RunningJob running(mark_, MarkAccess::shared);
     return std::invoke(job_, std::forward<Arguments>(arguments)...);
   }
 
   template <class... Arguments>
   std::invoke_result_t<Job, Arguments...> operator()(Arguments&&... arguments) && {
-    const RunningJob running(mark_);
+    const RunningJob running(mark_, MarkAccess::sole);
     return std::invoke(std::move(job_), std::forward<Arguments>(arguments)...);
   }
 
