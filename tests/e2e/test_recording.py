@@ -3,6 +3,7 @@ import json
 import resource
 import shutil
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -140,6 +141,19 @@ def test_a_full_disk(start_daemon, folder):
     unlimited = resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE)
     resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (4096, unlimited[1]))
     outlast(daemon, folder, lambda: resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, unlimited))
+
+
+@pytest.mark.skipif(subprocess.run(["unshare", "--mount", "true"]).returncode != 0,
+                    reason="needs a mount namespace")
+def test_a_disk_that_is_read_only_after_a_crash(start_daemon, folder):
+    daemon = start_daemon(f"--state-dir={folder}")
+    wait_for_a_write(daemon, folder)
+    daemon.kill()
+    read_only = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', str(folder)]
+    daemon = start_daemon(f"--state-dir={folder}", wrapper=read_only)
+    remount = ["nsenter", f"--target={daemon.pid}", "--mount", "mount", "-o", "remount,bind,rw", folder]
+    outlast(daemon, folder, lambda: subprocess.run(remount, check=True))
+    assert not list(folder.glob("damaged-*"))
 
 
 def test_a_disk_that_is_missing_at_the_start_and_vanishes_later(start_daemon, folder):
