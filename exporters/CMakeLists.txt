@@ -1,7 +1,7 @@
-foreach(part text diagnosis sources recording formats store)
+foreach(part text model diagnosis native dotnet sampling formats recording)
   add_subdirectory(${part})
 endforeach()
 
 poolwatch_add_part(exporters INSTALLED exporters
   PUBLIC poolwatch::pool prometheus-cpp::core
-  PRIVATE poolwatch_formats poolwatch_recording)
+  PRIVATE poolwatch_formats poolwatch_native poolwatch_sampling)

@@ -59,7 +59,7 @@ class DotnetEnvironment {
       ignore(knob, "it applies to the dotnet policies only");
       return {};
     }
-    std::string digits = exporters::normalized(variable->second);
+    std::string digits = text::normalized(variable->second);
     if (base == 16 && digits.starts_with("0x")) digits.erase(0, 2);
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), knob.value, base);
     if (error == std::errc() && end == digits.data() + digits.size() && knob.value >= 0 &&

@@ -22,7 +22,7 @@ constexpr std::ptrdiff_t max_dots_in_line = 500;
 
 std::string read_text(const std::string& path) {
   const auto refuse = [&path](std::string_view reason) {
-    return Error(fmt::format("{}: {}", exporters::printable(path), reason));
+    return Error(fmt::format("{}: {}", text::printable(path), reason));
   };
   std::string text(max_file_bytes + 1, '\0');
   std::ifstream file(path, std::ios::binary);
@@ -50,12 +50,12 @@ std::vector<const Setting*> settings_named(std::string_view key) {
 
 /// The parser's complaint about a line, and what would probably be right.
 std::string explain_syntax(std::string_view line, std::string_view parser_says) {
-  if (exporters::valid_utf8(line) != line) return "this line is not UTF-8; save the file as UTF-8";
+  if (text::valid_utf8(line) != line) return "this line is not UTF-8; save the file as UTF-8";
   const std::size_t equals = line.find_first_of("=:");
-  std::string text = exporters::printable(parser_says);
+  std::string text = text::printable(parser_says);
   if (equals == std::string_view::npos || text.find("redefine") != std::string::npos) return text;
 
-  const std::string key = exporters::normalized(exporters::split(line.substr(0, equals), '.').back());
+  const std::string key = text::normalized(text::split(line.substr(0, equals), '.').back());
   const auto meant = settings_named(key);
   const bool may_hold_a_secret = line.find("://") != std::string_view::npos ||
                                  line.find("token") != std::string_view::npos ||
@@ -69,10 +69,10 @@ std::string explain_syntax(std::string_view line, std::string_view parser_says) 
 
 toml::table parse_file(const std::string& path) {
   const std::string text = read_text(path);
-  const std::vector<std::string_view> lines = exporters::split(text, '\n');
+  const std::vector<std::string_view> lines = text::split(text, '\n');
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (std::ranges::count(lines[i], '.') > max_dots_in_line) {
-      throw Error(fmt::format("{}:{}: a line may have at most {} dots", exporters::printable(path), i + 1,
+      throw Error(fmt::format("{}:{}: a line may have at most {} dots", text::printable(path), i + 1,
                               max_dots_in_line));
     }
   }
@@ -101,7 +101,7 @@ void Table::allow_only(const std::vector<std::string>& known) const {
     const std::string advice =
         homes.empty() ? suggest(key.str(), known) : "it belongs under " + one_of(homes);
     throw Error(fmt::format("{}: unknown key {}; {}", place(key.source()),
-                            exporters::printable(name_of(key.str())), advice));
+                            text::printable(name_of(key.str())), advice));
   }
 }
 

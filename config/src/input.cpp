@@ -19,10 +19,10 @@ std::string format_node(const toml::node& node) {
 
 }  // namespace
 
-using exporters::trimmed;
+using text::trimmed;
 
 Input::Input(std::string_view key, const toml::node& node)
-    : label_(fmt::format("{}: {}", place(node.source()), exporters::printable(key))), node_(&node) {}
+    : label_(fmt::format("{}: {}", place(node.source()), text::printable(key))), node_(&node) {}
 
 std::optional<std::int64_t> Input::integer() const {
   if (node_) return node_->value_exact<std::int64_t>();
@@ -50,12 +50,12 @@ std::optional<std::string> Input::string() const {
   return text ? std::optional(trimmed(*text)) : std::nullopt;
 }
 
-std::string Input::word() const { return exporters::normalized(string().value_or("")); }
+std::string Input::word() const { return text::normalized(string().value_or("")); }
 
 std::optional<std::vector<std::string>> Input::list() const {
   std::vector<std::string> items;
   const auto add = [&items](std::string_view text) {
-    for (const std::string_view part : exporters::split(text, ',')) {
+    for (const std::string_view part : text::split(text, ',')) {
       if (std::string item = trimmed(part); !item.empty()) items.push_back(std::move(item));
     }
   };
@@ -98,7 +98,7 @@ std::optional<std::map<std::string, std::string>> Input::pairs() const {
   for (const std::string& item : *items) {
     const std::size_t equals = item.find('=');
     if (equals == std::string::npos) return std::nullopt;
-    pairs[trimmed(item.substr(0, equals))] = exporters::valid_utf8(trimmed(item.substr(equals + 1)));
+    pairs[trimmed(item.substr(0, equals))] = text::valid_utf8(trimmed(item.substr(equals + 1)));
   }
   return pairs;
 }
@@ -119,13 +119,13 @@ std::string Input::shown() const {
   if (node_ && node_->is_array()) return "this array";
   std::string text = node_ ? format_node(*node_) : quote(text_);
   if (text.size() > longest) text = text.substr(0, longest) + "...";
-  return (node_ && node_->is_string() ? "the string " : "") + exporters::printable(text);
+  return (node_ && node_->is_string() ? "the string " : "") + text::printable(text);
 }
 
 std::string place(const toml::source_region& source) {
-  return fmt::format("{}:{}", exporters::printable(source.path ? *source.path : ""), source.begin.line);
+  return fmt::format("{}:{}", text::printable(source.path ? *source.path : ""), source.begin.line);
 }
 
-std::string quote(std::string_view text) { return format_node(toml::value(exporters::valid_utf8(text))); }
+std::string quote(std::string_view text) { return format_node(toml::value(text::valid_utf8(text))); }
 
 }  // namespace poolwatch::config

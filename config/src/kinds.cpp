@@ -26,7 +26,7 @@ void locate_refusal(const Input& input, Check check) {
   try {
     check();
   } catch (const std::invalid_argument& refusal) {
-    input.fail(exporters::printable(refusal.what()));
+    input.fail(text::printable(refusal.what()));
   }
 }
 
@@ -55,12 +55,12 @@ std::string TimeSpan::expected() const {
 }
 
 std::chrono::microseconds TimeSpan::read(const Input& input) const {
-  const auto value = exporters::parse_duration(input.word());
+  const auto value = text::parse_duration(input.word());
   if (!value || *value < min || *value > max) input.refuse(expected());
   return *value;
 }
 
-std::string TimeSpan::write(std::chrono::microseconds value) { return quote(exporters::written(value)); }
+std::string TimeSpan::write(std::chrono::microseconds value) { return quote(text::written(value)); }
 
 std::chrono::milliseconds Timeout::read(const Input& input) const {
   const std::chrono::microseconds value = TimeSpan::read(input);
@@ -78,7 +78,7 @@ std::size_t StackSize::read(const Input& input) {
   if (text == "auto") return 0;
   std::uint32_t count = 0;
   const char* const end = text.data() + text.size();
-  const auto unit = units.find(exporters::trimmed({std::from_chars(text.data(), end, count).ptr, end}));
+  const auto unit = units.find(text::trimmed({std::from_chars(text.data(), end, count).ptr, end}));
   const std::size_t bytes = unit == units.end() ? 0 : count * unit->second;
   if (bytes < ThreadPool::smallest_stack || bytes > kib * mib) input.refuse(expected());
   return bytes;
@@ -150,7 +150,7 @@ std::vector<std::string> NameSetList::read(const Input& input) {
   std::vector<std::string> sets;
   for (const std::string& set : *given) {
     locate_refusal(input, [&] {
-      if (exporters::parse_name_sets(set) != 0) sets.push_back(exporters::normalized(set));
+      if (formats::parse_name_sets(set) != 0) sets.push_back(text::normalized(set));
     });
   }
   return sets;
@@ -165,7 +165,7 @@ std::string NameSetList::write(const std::vector<std::string>& value) {
 std::map<std::string, std::string> LabelList::read(const Input& input) {
   const auto labels = input.pairs();
   if (!labels) input.refuse(expected());
-  locate_refusal(input, [&] { exporters::check_constant_labels(*labels); });
+  locate_refusal(input, [&] { formats::check_constant_labels(*labels); });
   return *labels;
 }
 

@@ -18,8 +18,7 @@ constexpr const char* file_variable = "POOLWATCH_CONFIG";
 
 /// An empty variable counts as unset, which is how compose files and unit files pass on a missing one.
 Variables without_empty(Variables variables) {
-  std::erase_if(variables,
-                [](const auto& variable) { return exporters::normalized(variable.second).empty(); });
+  std::erase_if(variables, [](const auto& variable) { return text::normalized(variable.second).empty(); });
   return variables;
 }
 
@@ -42,7 +41,7 @@ void warn_of_unknown_variables(const Variables& environment, std::vector<std::st
   for (const auto& [name, value] : environment) {
     if (!name.starts_with(variable_prefix) || std::ranges::find(known, name) != known.end()) continue;
     const auto match = closest(name, known);
-    warnings.push_back(fmt::format("{} is ignored: there is no such setting{}", exporters::printable(name),
+    warnings.push_back(fmt::format("{} is ignored: there is no such setting{}", text::printable(name),
                                    match ? "; did you mean " + *match + "?" : ""));
   }
 }

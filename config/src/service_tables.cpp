@@ -112,7 +112,7 @@ Service read_service(const Table& file, bool has_work_routes) {
     try {
       router.add(route.method, route.path);
     } catch (const std::invalid_argument& refusal) {
-      throw Error(table.origin() + ": " + exporters::printable(refusal.what()));
+      throw Error(table.origin() + ": " + text::printable(refusal.what()));
     }
   }
   return service;

@@ -11,7 +11,7 @@ namespace poolwatch::config {
 namespace {
 
 std::string letters_of(std::string_view word) {
-  std::string letters = exporters::normalized(word);
+  std::string letters = text::normalized(word);
   std::erase_if(letters, [](char c) { return c == '-' || c == '_'; });
   return letters;
 }
@@ -48,7 +48,7 @@ std::optional<std::string> closest(std::string_view word, const std::vector<std:
 
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
   const auto match = closest(word, candidates);
-  return exporters::printable(match ? "did you mean " + *match + "?" : "expected " + one_of(candidates));
+  return text::printable(match ? "did you mean " + *match + "?" : "expected " + one_of(candidates));
 }
 
 }  // namespace poolwatch::config

@@ -63,7 +63,7 @@ class AttachDaemon {
         log_.write(LogLevel::error, fmt::format("cannot watch {}: {}", source->info().name, error.what()));
       }
     }
-    port_.sources().recorders();  // Lets go of those that have ended, also if nobody scrapes.
+    port_.sources().samplers();  // Lets go of those that have ended, also if nobody scrapes.
   }
 
   void reload_files() try { port_.reload_files(); } catch (const std::exception& error) {

@@ -1,1 +1,1 @@
-poolwatch_add_part(diagnosis INSTALLED internal_diagnosis PUBLIC poolwatch_text)
+poolwatch_add_part(diagnosis INSTALLED internal_diagnosis PUBLIC poolwatch_model poolwatch_text)

@@ -5,6 +5,6 @@
 
 namespace poolwatch::exporters {
 
-void add_block_metrics(Families& families, const BlockStats& block);
+void add_block_metrics(formats::Families& families, const BlockStats& block);
 
 }  // namespace poolwatch::exporters

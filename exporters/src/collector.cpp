@@ -7,17 +7,17 @@
 
 #include "block_metrics.hpp"
 #include "formats/catalog.hpp"
-#include "recording/watchlist.hpp"
-#include "sources/own_process.hpp"
-#include "sources/pool_source.hpp"
+#include "native/own_process.hpp"
+#include "native/pool_source.hpp"
+#include "sampling/watchlist.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch {
 
 struct Collector::State {
-  exporters::NameSets names = 0;
-  exporters::ConstantLabels labels;
-  exporters::Watchlist sources;
+  formats::NameSets names = 0;
+  formats::ConstantLabels labels;
+  sampling::Watchlist sources;
 
   std::mutex mutex;
   std::map<const ThreadPool*, std::string> pool_names;
@@ -25,8 +25,8 @@ struct Collector::State {
 };
 
 Collector::Collector(const CollectorOptions& options) : state_(std::make_unique<State>()) {
-  state_->names = exporters::parse_name_sets(options.names);
-  exporters::check_constant_labels(options.labels);
+  state_->names = formats::parse_name_sets(options.names);
+  formats::check_constant_labels(options.labels);
   state_->labels = options.labels;
 }
 
@@ -37,7 +37,7 @@ Collector::Collector(const ThreadPool& pool, const CollectorOptions& options) : 
 Collector::~Collector() = default;
 
 void Collector::add(const ThreadPool& pool) {
-  const auto source = exporters::make_pool_source(pool);
+  const auto source = native::make_pool_source(pool);
   state_->sources.add(source);
   const std::lock_guard lock(state_->mutex);
   state_->pool_names[&pool] = source->info().name;
@@ -49,7 +49,7 @@ void Collector::add(const detail::UntypedBlock& block) {
   if (!state_->blocks.try_emplace(name, &block).second) {
     throw std::invalid_argument(fmt::format(
         "poolwatch: the collector has a block named \"{}\" already; give each its own name in its options",
-        exporters::printable(name)));
+        text::printable(name)));
   }
 }
 
@@ -64,12 +64,12 @@ void Collector::remove(const detail::UntypedBlock& block) {
 }
 
 std::vector<prometheus::MetricFamily> Collector::Collect() const {
-  exporters::Families families(state_->names, state_->labels);
+  formats::Families families(state_->names, state_->labels);
   add_build_info(families);
-  add_process_metrics(families, exporters::read_process_stats());
-  add_source_metrics(families, state_->sources.snapshots(), exporters::PoolLabel::on_all);
+  add_process_metrics(families, native::read_process_stats());
+  add_source_metrics(families, state_->sources.snapshots(), formats::PoolLabel::on_all);
   const std::lock_guard lock(state_->mutex);
-  for (const auto& [name, block] : state_->blocks) add_block_metrics(families, block->stats());
+  for (const auto& [name, block] : state_->blocks) exporters::add_block_metrics(families, block->stats());
   return std::move(families).take();
 }
 

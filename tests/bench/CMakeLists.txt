@@ -13,7 +13,7 @@ target_link_libraries(poolwatch_bench PRIVATE poolwatch::pool Boost::headers TBB
 
 add_executable(poolwatch_watching_bench watching.cpp)
 target_compile_options(poolwatch_watching_bench PRIVATE -O2 -g)  # Reading debug information is part of the cost.
-target_link_libraries(poolwatch_watching_bench PRIVATE poolwatch_sources Boost::headers TBB::tbb)
+target_link_libraries(poolwatch_watching_bench PRIVATE poolwatch_native poolwatch_diagnosis Boost::headers TBB::tbb)
 
 add_executable(poolwatch_recording_bench recording.cpp)
-target_link_libraries(poolwatch_recording_bench PRIVATE poolwatch_store poolwatch_formats)
+target_link_libraries(poolwatch_recording_bench PRIVATE poolwatch_recording poolwatch_formats)

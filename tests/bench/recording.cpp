@@ -8,13 +8,12 @@
 #include <random>
 
 #include "formats/bodies.hpp"
-#include "store/past.hpp"
-#include "store/writer.hpp"
+#include "recording/past.hpp"
+#include "recording/writer.hpp"
 
 namespace {
 
 using namespace poolwatch;
-using namespace poolwatch::exporters;
 using namespace std::chrono_literals;
 
 constexpr Time start{1'800'000'000s};
@@ -80,16 +79,16 @@ double mib_in(const std::filesystem::path& folder) {
 }
 
 /// As the admin port answers: from opening the file to the JSON text.
-double ms_to_answer(const std::filesystem::path& folder, store::Span span) {
+double ms_to_answer(const std::filesystem::path& folder, recording::Span span) {
   const auto began = std::chrono::steady_clock::now();
-  const store::Reader reader(folder);
-  stretch_body(store::Past::recorded(reader, "shop", {}).stretch(span));
+  const recording::Reader reader(folder);
+  formats::stretch_body(recording::Past::recorded(reader, "shop", {}).stretch(span));
   return 1000 * in_seconds(std::chrono::steady_clock::now() - began);
 }
 
 void run(const std::filesystem::path& folder, std::chrono::days length) {
   BusySource source;
-  store::Writer writer(folder, length);
+  recording::Writer writer(folder, length);
   double most_mib = 0;
   for (Time time = start; time < start + length; time += 1h) {
     writer.write({{"shop", {SourceKind::pool, source.hour_from(time)}}}, 0);

@@ -13,8 +13,8 @@
 #include <random>
 
 #include "measures.hpp"
+#include "native/probe_source.hpp"
 #include "poolwatch/probe.hpp"
-#include "sources/probe_source.hpp"
 
 // Outside poolwatch's namespace, so that the stacks have a user's frame to find.
 namespace {
@@ -29,10 +29,9 @@ constexpr int blocked_workers = 1000;
 /// A probe that is read ten times a second, as an admin port reads it.
 struct WatchedProbe {
   Probe probe;
-  std::shared_ptr<exporters::Source> source = exporters::make_probe_source(probe);
+  std::shared_ptr<Source> source = native::make_probe_source(probe);
   std::jthread sampler{[this](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(100ms))
-      source->observe(exporters::Depth::sample);
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(100ms)) source->observe(Depth::sample);
   }};
 };
 
@@ -83,7 +82,7 @@ void measure_stacks(const std::string& name, NextWait next_wait) {
   constexpr int captures = 16;
   constexpr auto period = 500ms;
   const Probe probe;
-  const auto source = exporters::make_probe_source(probe);
+  const auto source = native::make_probe_source(probe);
   std::promise<void> end;
   const std::shared_future ended = end.get_future().share();
   std::vector<std::jthread> threads(blocked_workers);
@@ -98,7 +97,7 @@ void measure_stacks(const std::string& name, NextWait next_wait) {
     const double before = seconds_of_this_thread();
     for (int capture = 0; capture < count; ++capture) {
       std::this_thread::sleep_for(period);
-      const exporters::StackGroup largest = source->capture_stacks().value().groups.at(0);
+      const StackGroup largest = source->capture_stacks().value().groups.at(0);
       if (!largest.site || largest.count < blocked_workers * 9 / 10)
         throw std::logic_error("workers were missed");
     }

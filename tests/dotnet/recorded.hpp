@@ -44,10 +44,8 @@ Consumer consume(std::string_view stream) {
 }
 
 /// Each worker in the recordings is asleep.
-inline exporters::Stacks recorded_stacks(const std::string& name,
-                                         const Symbols::FileReader& files = recorded_file,
-                                         const std::set<std::string>& packages = {},
-                                         Rest rest = Rest::on_futex) {
+inline Stacks recorded_stacks(const std::string& name, const Symbols::FileReader& files = recorded_file,
+                              const std::set<std::string>& packages = {}, Rest rest = Rest::on_futex) {
   Symbols symbols(consume<CodeMap>(recorded_stream(name + "-rundown")), packages, files);
   const auto round = consume<Round>(recorded_stream(name + "-stacks"));
   std::vector<SeenWorker> workers;
@@ -59,8 +57,8 @@ inline exporters::Stacks recorded_stacks(const std::string& name,
 }
 
 /// The line of that source file which ends in "// holds: MARK".
-inline exporters::Site marked_site(const std::string& function, const std::filesystem::path& source,
-                                   const std::string& mark) {
+inline Site marked_site(const std::string& function, const std::filesystem::path& source,
+                        const std::string& mark) {
   std::ifstream file(tests_folder / "apps" / source);
   int number = 1;
   for (std::string line; std::getline(file, line); ++number) {

@@ -10,14 +10,11 @@ namespace poolwatch::dotnet {
 namespace {
 
 using namespace std::chrono_literals;
-using exporters::Site;
-using exporters::Stacks;
-using exporters::WaitKind;
 
 using Seen = std::pair<int, std::optional<WaitKind>>;
 
 Seen workers_at(const Stacks& stacks, const Site& site) {
-  const auto group = std::ranges::find(stacks.groups, std::optional(site), &exporters::StackGroup::site);
+  const auto group = std::ranges::find(stacks.groups, std::optional(site), &StackGroup::site);
   if (group == stacks.groups.end()) return {};
   return {group->count, group->waits_for ? group->waits_for->kind : std::nullopt};
 }
@@ -89,7 +86,7 @@ TEST(DotnetStacks, CallsAWaitInAStatementALockOnlyIfTheKernelAgrees) {
 
 TEST(DotnetStacks, BlamesTheCallerOfAPackageEvenIfThatHasAPdb) {
   const Stacks stacks = recorded_stacks("shop-9", recorded_file, {"Shop.Billing.dll"});
-  const auto waiters = std::ranges::find(stacks.groups, true, &exporters::StackGroup::is_convoy);
+  const auto waiters = std::ranges::find(stacks.groups, true, &StackGroup::is_convoy);
   ASSERT_NE(waiters, stacks.groups.end());
   EXPECT_EQ(waiters->site->function, "OrdersController.Invoice");
 }

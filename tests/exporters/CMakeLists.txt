@@ -1,3 +1,3 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 
-poolwatch_add_tests(exporters_tests poolwatch::exporters poolwatch_formats poolwatch_store poolwatch_simulator Boost::json)
+poolwatch_add_tests(exporters_tests poolwatch::exporters poolwatch_formats poolwatch_native poolwatch_recording poolwatch_simulator Boost::json)

@@ -9,7 +9,7 @@
 #include "simulator/simulator.hpp"
 
 /// Advice is tested by following it, on the real policies in the simulator.
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using simulator::Blocking;
@@ -187,4 +187,4 @@ TEST(Advice, TheBlameDoesNotWanderAmongEqualRoutes) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

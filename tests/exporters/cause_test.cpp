@@ -3,7 +3,7 @@
 #include "exporters/scene.hpp"
 
 /// What stacks and named resources add to a verdict.
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using ::testing::ElementsAre;
@@ -185,4 +185,4 @@ TEST(Stuck, LongWorkIsSilentUntilItOutlivesItsDeadline) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -2,11 +2,11 @@
 
 #include <atomic>
 
-#include "recording/watchlist.hpp"
-#include "sources/pool_source.hpp"
+#include "native/pool_source.hpp"
+#include "sampling/watchlist.hpp"
 #include "support/waiting.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using namespace std::chrono_literals;
@@ -27,7 +27,7 @@ class ScriptedSource final : public Source {
 };
 
 TEST(FaultySource, OneThatThrowsOrHangsCostsOnlyItself) {
-  Watchlist sources;
+  sampling::Watchlist sources;
   const auto throwing = std::make_shared<ScriptedSource>("throwing");
   const auto hanging = std::make_shared<ScriptedSource>("hanging");
   sources.add(throwing);
@@ -51,10 +51,10 @@ TEST(FaultySource, OneThatThrowsOrHangsCostsOnlyItself) {
 }
 
 TEST(FaultySource, APoolThatHasEndedLeavesTheListAndFreesItsName) {
-  Watchlist sources;
+  sampling::Watchlist sources;
   for (int i = 0; i < 2; ++i) {
     const ThreadPool pool({.name = "batch"});
-    sources.add(make_pool_source(pool));
+    sources.add(native::make_pool_source(pool));
     EXPECT_EQ(sources.snapshots().size(), 1);
   }
   EXPECT_TRUE(testing::eventually([&] { return sources.snapshots().empty(); }));
@@ -62,19 +62,19 @@ TEST(FaultySource, APoolThatHasEndedLeavesTheListAndFreesItsName) {
 
 TEST(FaultySource, AStepOfTheSystemsClockIsFollowedInBothDirections) {
   std::atomic<Duration> set_by{};
-  const Recorder recorder(std::make_shared<ScriptedSource>("sound"), {.read_clocks = [&] {
-                            WallClock::Readings readings = WallClock::read_system();
-                            readings.wall += set_by.load();
-                            return readings;
-                          }});
-  ASSERT_TRUE(testing::eventually([&] { return !recorder.timeline().history.empty(); }));
-  const Time first = recorder.timeline().history.front().time;
+  const sampling::Sampler sampler(std::make_shared<ScriptedSource>("sound"), {.read_clocks = [&] {
+                                    sampling::WallClock::Readings readings =
+                                        sampling::WallClock::read_system();
+                                    readings.wall += set_by.load();
+                                    return readings;
+                                  }});
+  ASSERT_TRUE(testing::eventually([&] { return !sampler.timeline().history.empty(); }));
+  const Time first = sampler.timeline().history.front().time;
   for (const Duration step : {-1h, 24h}) {
     set_by = step;
-    EXPECT_TRUE(
-        testing::eventually([&] { return recorder.timeline().history.front().time == first + step; }));
+    EXPECT_TRUE(testing::eventually([&] { return sampler.timeline().history.front().time == first + step; }));
   }
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

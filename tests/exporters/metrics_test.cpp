@@ -4,15 +4,15 @@
 
 #include "exporters/scrape.hpp"
 #include "formats/catalog.hpp"
-#include "sources/own_process.hpp"
+#include "native/own_process.hpp"
 #include "support/waiting.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr NameSets every_set = default_name_sets | otel_net8 | dotnet_monitor;
+constexpr formats::NameSets every_set = default_name_sets | formats::otel_net8 | formats::dotnet_monitor;
 
 RequestSeries one_request(RequestSeries series, Duration duration) {
   series.durations.counts[RequestDurations::bucket(duration)] = 1;
@@ -20,7 +20,8 @@ RequestSeries one_request(RequestSeries series, Duration duration) {
   return series;
 }
 
-std::vector<prometheus::MetricFamily> example_families(NameSets sets, const ConstantLabels& labels = {}) {
+std::vector<prometheus::MetricFamily> example_families(formats::NameSets sets,
+                                                       const formats::ConstantLabels& labels = {}) {
   const RequestSeries served{.method = "GET", .route = "/a", .status = 200};
   const RequestSeries failed{
       .method = "GET", .route = "/a", .status = 500, .error_type = "Oops", .outcome = Outcome::failed};
@@ -38,14 +39,14 @@ std::vector<prometheus::MetricFamily> example_families(NameSets sets, const Cons
                                               .resources = {{.name = "db", .capacity = 4, .waiters = 9}},
                                               .http = std::make_shared<HttpStats>(http)},
                           .findings = {.completed_per_second = 12}};
-  Families families(sets, labels);
-  add_source_metrics(families, std::span(&snapshot, 1), PoolLabel::only_on_our_names);
-  add_build_info(families);
-  add_process_metrics(families, read_process_stats());
+  formats::Families families(sets, labels);
+  formats::add_source_metrics(families, std::span(&snapshot, 1), formats::PoolLabel::only_on_our_names);
+  formats::add_build_info(families);
+  formats::add_process_metrics(families, native::read_process_stats());
   return std::move(families).take();
 }
 
-std::string example_scrape(NameSets sets) {
+std::string example_scrape(formats::NameSets sets) {
   return prometheus::TextSerializer().Serialize(example_families(sets));
 }
 
@@ -72,7 +73,7 @@ TEST(Metrics, ASetBringsOnlyItsOwnNames) {
   for (const auto& family : example_families(0)) {
     EXPECT_THAT(family.name, ::testing::ContainsRegex("^(poolwatch|process)_"));
   }
-  const std::string text = example_scrape(net9_total);
+  const std::string text = example_scrape(formats::net9_total);
   EXPECT_TRUE(value_of(text, "dotnet_thread_pool_work_item_count_total"));
   EXPECT_FALSE(value_of(text, "dotnet_thread_pool_thread_count"));
   EXPECT_FALSE(value_of(text, "process_num_threads"));
@@ -115,8 +116,8 @@ TEST(Metrics, WhatASourceDoesNotKnowHasNoSeries) {
       {.source = {"shop", SourceKind::dotnet},
        .pool = Observation{.threads = 3, .process = ProcessStats{.resident_bytes = 5000}}},
       {.source = {"gone", SourceKind::dotnet}, .findings = {.diagnosis = {.verdict = Verdict::unknown}}}};
-  Families families(net9, {});
-  add_source_metrics(families, snapshots, PoolLabel::on_all);
+  formats::Families families(formats::net9, {});
+  formats::add_source_metrics(families, snapshots, formats::PoolLabel::on_all);
   const std::string text = prometheus::TextSerializer().Serialize(std::move(families).take());
   EXPECT_EQ(value_of(text, R"(dotnet_thread_pool_thread_count{pool="shop"})"), 3);
   EXPECT_EQ(value_of(text, R"(process_resident_memory_bytes{pool="shop"})"), 5000);
@@ -137,11 +138,11 @@ TEST(Metrics, ConstantLabelsAreOnEverySeriesAndCannotCollide) {
   }
   names.erase("region");
   for (const char* newer : {"kind", "resource", "origin", "site"}) {
-    EXPECT_NO_THROW(check_constant_labels({{newer, "x"}})) << "release 1.0 took " << newer;
+    EXPECT_NO_THROW(formats::check_constant_labels({{newer, "x"}})) << "release 1.0 took " << newer;
     names.erase(newer);
   }
   for (const std::string& name : names) {
-    EXPECT_THROW(check_constant_labels({{name, "x"}}), std::invalid_argument) << name;
+    EXPECT_THROW(formats::check_constant_labels({{name, "x"}}), std::invalid_argument) << name;
   }
 }
 
@@ -184,4 +185,4 @@ TEST(Collector, ExportsAnActionBlock) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -9,7 +9,7 @@
 
 #include "diagnosis/tracker.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 using namespace std::chrono_literals;
 
@@ -129,4 +129,4 @@ class Scene {
 
 inline void PrintTo(Verdict verdict, std::ostream* out) { *out << to_string(verdict); }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

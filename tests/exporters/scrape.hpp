@@ -9,9 +9,9 @@
 
 #include "formats/naming.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
-inline constexpr NameSets default_name_sets = net9 | net9_total | legacy;
+inline constexpr formats::NameSets default_name_sets = formats::net9 | formats::net9_total | formats::legacy;
 
 /// The value of the series that is written exactly so, labels included.
 inline std::optional<double> value_of(const std::string& scrape, const std::string& series) {
@@ -30,4 +30,4 @@ inline std::string scrape(const Collector& collector) {
   return prometheus::TextSerializer().Serialize(collector.Collect());
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

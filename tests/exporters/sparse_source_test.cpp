@@ -3,7 +3,7 @@
 #include "exporters/scene.hpp"
 
 /// Sources that know little: no queue age, worker states, lanes or limits, and one sample a second.
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using ::testing::ElementsAre;
@@ -99,4 +99,4 @@ TEST(SparseSource, RatesGoByWhenTheSourceReadItsTotals) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

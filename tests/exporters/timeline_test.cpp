@@ -2,7 +2,7 @@
 
 #include "exporters/scene.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 void stall_then_recover(Scene& scene, Duration stall, Duration calm) {
@@ -189,4 +189,4 @@ TEST(Adjustments, JoinWithinASecondAndGiveAReasonThatFitsTheDirection) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -4,7 +4,7 @@
 
 #include "exporters/scene.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using ::testing::ElementsAre;
@@ -270,4 +270,4 @@ TEST(Verdict, ALaneMadeJustNowCanBeBlamedAndItsNameStaysOnOneLine) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

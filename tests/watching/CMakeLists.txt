@@ -1,8 +1,8 @@
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(TBB REQUIRED)
 
-poolwatch_add_tests(watching_tests poolwatch_sources Boost::headers TBB::tbb)
-target_include_directories(watching_tests PRIVATE ${PROJECT_SOURCE_DIR}/exporters/sources/src)
+poolwatch_add_tests(watching_tests poolwatch_native poolwatch_diagnosis Boost::headers TBB::tbb)
+target_include_directories(watching_tests PRIVATE ${PROJECT_SOURCE_DIR}/exporters/native/src)
 
 # The same waits, as users compile them.
 function(add_users_code way)

@@ -1,4 +1,4 @@
-#include "native/function_names.hpp"
+#include "stacks/function_names.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 TEST(FunctionNames, AreShortenedFromEverySpelling) {
@@ -55,4 +55,4 @@ TEST(FunctionNames, AnyTextIsTaken) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

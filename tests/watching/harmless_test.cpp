@@ -7,7 +7,7 @@
 
 #include "scene.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 using namespace std::chrono_literals;
@@ -68,4 +68,4 @@ TEST(Capturing, SaysWhatToDoInAProcessThatIsNotDumpable) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using namespace poolwatch;
-using namespace poolwatch::exporters;
+using namespace poolwatch::native;
 
 class Holders : public ::testing::Test {
  protected:

@@ -7,11 +7,11 @@
 #include <boost/asio/thread_pool.hpp>
 #include <functional>
 
+#include "native/probe_source.hpp"
 #include "poolwatch/probe.hpp"
-#include "sources/probe_source.hpp"
 #include "support/waiting.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 using namespace std::chrono_literals;
@@ -120,4 +120,4 @@ TEST_F(ProbedPool, JobsThatOneTbbCancelsAfterAnExceptionLeaveTheQueue) {
 #endif
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

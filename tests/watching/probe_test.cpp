@@ -10,10 +10,10 @@
 #include <thread>
 #include <vector>
 
-#include "sources/probe_source.hpp"
+#include "native/probe_source.hpp"
 #include "support/waiting.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 using namespace std::chrono_literals;
@@ -153,4 +153,4 @@ TEST(Probe, RefusesBadOptions) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

@@ -6,11 +6,11 @@
 #include <thread>
 #include <vector>
 
+#include "native/probe_source.hpp"
 #include "poolwatch/probe.hpp"
-#include "sources/probe_source.hpp"
 #include "support/waiting.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 using namespace std::chrono_literals;
@@ -101,4 +101,4 @@ TEST(Resource, RefusesBadOptions) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

@@ -13,12 +13,12 @@
 #include <thread>
 #include <vector>
 
+#include "native/probe_source.hpp"
 #include "poolwatch/probe.hpp"
-#include "sources/probe_source.hpp"
 #include "support/waiting.hpp"
 #include "users_code/waits.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 
 /// Things that keep every wait waiting, until the scene ends.
 class Scene {
@@ -100,4 +100,4 @@ class Scene {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

@@ -5,7 +5,7 @@
 
 #include "scene.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::native {
 namespace {
 
 using namespace std::chrono_literals;
@@ -120,4 +120,4 @@ TEST(Stacks, WithNoBusyWorkerThereAreNoGroups) {
 }
 
 }  // namespace
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::native

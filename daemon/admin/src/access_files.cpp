@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t largest_access_file = 1 << 20;
 
 [[noreturn]] void refuse_file(std::string_view place, std::string_view reason) {
-  throw std::invalid_argument(fmt::format("{}: {}", exporters::printable(place), reason));
+  throw std::invalid_argument(fmt::format("{}: {}", text::printable(place), reason));
 }
 
 std::string read_access_file(const std::string& file) {
@@ -39,7 +39,7 @@ std::string read_access_file(const std::string& file) {
 
 /// As "$2y$05$" and 53 characters, where 05 is the cost.
 bool is_bcrypt(std::string_view hash) {
-  const auto parts = exporters::split(hash, '$');
+  const auto parts = text::split(hash, '$');
   const auto is_digit = [](unsigned char c) { return std::isdigit(c) != 0; };
   const auto is_base_64 = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '/'; };
   return parts.size() == 4 && parts[0].empty() &&
@@ -54,13 +54,13 @@ Users read_users(const std::string& file) {
   const std::string text = read_access_file(file);
   Users users;
   int number = 0;
-  for (std::string_view line : exporters::split(text, '\n')) {
+  for (std::string_view line : text::split(text, '\n')) {
     const std::string place = fmt::format("{}:{}", file, ++number);
-    const std::string whole = exporters::trimmed(line);
+    const std::string whole = text::trimmed(line);
     if (whole.empty() || whole.starts_with('#')) continue;
 
-    const std::string user = exporters::trimmed(take_until(':', line));
-    const std::string hash = exporters::trimmed(take_until(':', line));  // A comment may follow.
+    const std::string user = text::trimmed(take_until(':', line));
+    const std::string hash = text::trimmed(take_until(':', line));  // A comment may follow.
     if (user.empty() || !is_bcrypt(hash)) {
       refuse_file(place, "this is not a user's name, a colon and a bcrypt hash; write it with htpasswd -B");
     }
@@ -71,7 +71,7 @@ Users read_users(const std::string& file) {
 }
 
 std::string read_token(const std::string& file) {
-  std::string token = exporters::trimmed(read_access_file(file));
+  std::string token = text::trimmed(read_access_file(file));
   if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
     refuse_file(file, "it must hold the token alone: visible ASCII characters, without spaces");
   }

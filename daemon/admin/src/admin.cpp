@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "admin/admin_port.hpp"
-#include "sources/pool_source.hpp"
-#include "sources/probe_source.hpp"
+#include "native/pool_source.hpp"
+#include "native/probe_source.hpp"
 
 namespace poolwatch {
 
@@ -25,8 +25,8 @@ Admin::Admin(serving::AdminPort& port) : port_(port) {}
 
 Admin::~Admin() = default;
 
-void Admin::watch(const ThreadPool& pool) { port_.sources().add(exporters::make_pool_source(pool)); }
-void Admin::watch(const Probe& probe) { port_.sources().add(exporters::make_probe_source(probe)); }
+void Admin::watch(const ThreadPool& pool) { port_.sources().add(native::make_pool_source(pool)); }
+void Admin::watch(const Probe& probe) { port_.sources().add(native::make_probe_source(probe)); }
 void Admin::add(std::shared_ptr<prometheus::Collectable> metrics) { port_.add(std::move(metrics)); }
 void Admin::reload_files() { port_.reload_files(); }
 std::uint16_t Admin::port() const { return port_.port_number(); }

@@ -38,25 +38,25 @@ Response with_safety_headers(Response response) {
   return response;
 }
 
-LogLevel level_of(const exporters::Notice& notice) {
+LogLevel level_of(const diagnosis::Notice& notice) {
   return notice.is_warning ? LogLevel::warn : LogLevel::info;
 }
 
-std::unique_ptr<store::Archive> open_archive(const AdminOptions& options, Log& log) {
+std::unique_ptr<recording::Archive> open_archive(const AdminOptions& options, Log& log) {
   check_duration("retention", options.retention, 1000);
   if (options.state_dir.empty()) return nullptr;
-  return std::make_unique<store::Archive>(store::ArchiveOptions{
+  return std::make_unique<recording::Archive>(recording::ArchiveOptions{
       .folder = std::filesystem::absolute(options.state_dir),
       .retention = options.retention,
-      .on_notice = [&log](const exporters::Notice& notice) { log.write(level_of(notice), notice.message); }});
+      .on_notice = [&log](const diagnosis::Notice& notice) { log.write(level_of(notice), notice.message); }});
 }
 
-exporters::RecorderOptions recorder_options(const AdminOptions& options, Log& log, store::Archive* archive) {
+sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, recording::Archive* archive) {
   check_duration("wait_threshold", options.wait_threshold, 1);
   check_duration("stuck_after", options.stuck_after, 1);
-  exporters::RecorderOptions made{
+  sampling::SamplerOptions made{
       .thresholds = {.wait = options.wait_threshold, .stuck = options.stuck_after},
-      .on_notice = [&log](const exporters::SourceInfo& source, const exporters::Notice& notice) {
+      .on_notice = [&log](const SourceInfo& source, const diagnosis::Notice& notice) {
         const std::string whose = source.name == "default" ? "" : source.name + ": ";
         log.write(level_of(notice), whose + notice.message);
       }};
@@ -70,7 +70,7 @@ class AdminPort::Impl {
  public:
   Impl(const AdminOptions& options, Log& log, AdminHost host)
       : archive(open_archive(options, log)),
-        sources(recorder_options(options, log, archive.get())),
+        sources(sampler_options(options, log, archive.get())),
         metrics(options, host.exports_own_process, log),
         limits_route(sources, log),
         address_(options.listen),
@@ -125,8 +125,8 @@ class AdminPort::Impl {
   }
 
   DescriptorReserve reserve;
-  const std::unique_ptr<store::Archive> archive;  ///< Null without a state folder.
-  exporters::Watchlist sources;
+  const std::unique_ptr<recording::Archive> archive;  ///< Null without a state folder.
+  sampling::Watchlist sources;
   MetricsRoute metrics;
   LimitsRoute limits_route;
 
@@ -149,12 +149,12 @@ class AdminPort::Impl {
     });
     add("GET", "/metrics", [this](const Message&) { return metrics.answer(sources); });
     add("GET", "/api/sources",
-        [this](const Message&) { return json_response(sources_body(sources.snapshots())); });
+        [this](const Message&) { return json_response(formats::sources_body(sources.snapshots())); });
     add("GET", "/api/status", [this](const Message& request) {
-      exporters::PortStatus port{.token_required = access_.needs_token(request),
-                                 .is_draining = host_.is_draining()};
+      formats::PortStatus port{.token_required = access_.needs_token(request),
+                               .is_draining = host_.is_draining()};
       if (archive) port.recording = {archive->retention(), archive->error()};
-      return json_response(status_body(chosen_source(request, sources)->snapshot(), port));
+      return json_response(formats::status_body(chosen_source(request, sources)->snapshot(), port));
     });
     add_slow("GET", "/api/recorded", std::bind_front(&PastRoutes::recorded, &past_routes_));
     add_slow("GET", "/api/history", std::bind_front(&PastRoutes::history, &past_routes_));
@@ -163,7 +163,7 @@ class AdminPort::Impl {
     add_slow("GET", "/api/report", std::bind_front(&PastRoutes::report, &past_routes_));
     add_slow("GET", "/api/stacks", [this](const Message& request, const SidePort::Reply& reply) {
       chosen_source(request, sources)->capture_stacks([reply](const auto& stacks, const std::string& reason) {
-        reply(stacks ? json_response(stacks_body(*stacks)) : json_error(503, reason));
+        reply(stacks ? json_response(formats::stacks_body(*stacks)) : json_error(503, reason));
       });
     });
     add("PUT", "/api/limits", [this](const Message& request) {
@@ -229,7 +229,7 @@ AdminPort::~AdminPort() {
 
 void AdminPort::open() { impl_->open(); }
 void AdminPort::close() { impl_->close(); }
-exporters::Watchlist& AdminPort::sources() { return impl_->sources; }
+sampling::Watchlist& AdminPort::sources() { return impl_->sources; }
 void AdminPort::add(std::shared_ptr<prometheus::Collectable> metrics) {
   impl_->metrics.add(std::move(metrics));
 }

@@ -16,18 +16,18 @@ Response json_response(std::string body) {
 
 Response json_error(int status, std::string_view message) {
   Response response =
-      json_response(boost::json::serialize(boost::json::object{{"error", exporters::valid_utf8(message)}}));
+      json_response(boost::json::serialize(boost::json::object{{"error", text::valid_utf8(message)}}));
   response.status = status;
   if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;
 }
 
-std::shared_ptr<exporters::Recorder> chosen_source(const Message& request, exporters::Watchlist& sources) {
+std::shared_ptr<sampling::Sampler> chosen_source(const Message& request, sampling::Watchlist& sources) {
   if (const auto name = request.query("source")) {
-    if (auto recorder = sources.find(*name)) return recorder;
+    if (auto sampler = sources.find(*name)) return sampler;
     throw HttpError(404, fmt::format("there is no source \"{}\"; /api/sources lists them", *name));
   }
-  const auto all = sources.recorders();
+  const auto all = sources.samplers();
   if (all.empty()) throw HttpError(404, "no source is watched yet");
   return all.front();
 }

@@ -8,7 +8,7 @@
 
 #include "http/message.hpp"
 #include "poolwatch/response.hpp"
-#include "recording/watchlist.hpp"
+#include "sampling/watchlist.hpp"
 
 /// What the routes under /api share. They refuse a request by throwing HttpError.
 namespace poolwatch::serving {
@@ -18,7 +18,7 @@ Response json_response(std::string body);
 Response json_error(int status, std::string_view message);
 
 /// The source that `?source=` names, or else the first.
-std::shared_ptr<exporters::Recorder> chosen_source(const Message& request, exporters::Watchlist& sources);
+std::shared_ptr<sampling::Sampler> chosen_source(const Message& request, sampling::Watchlist& sources);
 
 /// A parameter that is a Unix time in milliseconds.
 std::optional<std::int64_t> time_parameter(const Message& request, std::string_view name);

@@ -21,7 +21,7 @@ namespace json = boost::json;
 
 json::object parse_body(const Message& request) {
   std::string_view content_type = request.header("Content-Type").value_or("");
-  if (exporters::normalized(take_until(';', content_type)) != "application/json") {
+  if (text::normalized(take_until(';', content_type)) != "application/json") {
     throw HttpError(415, "the content type must be application/json");
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -55,8 +55,8 @@ std::map<std::string, int> parse_lanes(const json::value& lanes) {
   return limits;
 }
 
-exporters::PoolLimits parse_limits(const json::object& body) {
-  exporters::PoolLimits limits;
+PoolLimits parse_limits(const json::object& body) {
+  PoolLimits limits;
   for (const auto& field : body) {
     const std::string_view name = field.key();
     if (name == "min_threads" || name == "max_threads") {
@@ -72,16 +72,16 @@ exporters::PoolLimits parse_limits(const json::object& body) {
   return limits;
 }
 
-json::object limits_json(const exporters::PoolLimits& limits) {
+json::object limits_json(const PoolLimits& limits) {
   json::object object{{"min_threads", nullptr}, {"max_threads", nullptr}};
   if (limits.min_threads) object["min_threads"] = *limits.min_threads;
   if (limits.max_threads) object["max_threads"] = *limits.max_threads;
   json::object& lanes = object["lanes"].emplace_object();
-  for (const auto& [name, limit] : limits.lanes) lanes[exporters::valid_utf8(name)] = limit;
+  for (const auto& [name, limit] : limits.lanes) lanes[text::valid_utf8(name)] = limit;
   return object;
 }
 
-std::map<std::string, int> by_name(const exporters::PoolLimits& limits) {
+std::map<std::string, int> by_name(const PoolLimits& limits) {
   std::map<std::string, int> named;
   if (limits.min_threads) named["min_threads"] = *limits.min_threads;
   if (limits.max_threads) named["max_threads"] = *limits.max_threads;
@@ -94,13 +94,13 @@ std::string shown_limit(int limit) { return limit == 0 ? "none" : std::to_string
 }  // namespace
 
 Response LimitsRoute::put(const Message& request) try {
-  const auto recorder = chosen_source(request, sources_);
+  const auto sampler = chosen_source(request, sources_);
   const json::object body = parse_body(request);
-  const exporters::PoolLimits asked = parse_limits(body);
+  const PoolLimits asked = parse_limits(body);
 
   const std::lock_guard lock(mutex_);
-  const exporters::PoolLimits set = recorder->source().change_limits(asked);
-  for (const auto& [name, limit] : by_name(asked)) changes_[recorder->source().info().name][name] = limit;
+  const PoolLimits set = sampler->source().change_limits(asked);
+  for (const auto& [name, limit] : by_name(asked)) changes_[sampler->source().info().name][name] = limit;
   log_.write(LogLevel::info, "limits changed through the admin port: " + json::serialize(body),
              {{"client", request.client_address}});
   return json_response(json::serialize(limits_json(set)));
@@ -119,10 +119,10 @@ std::string LimitsRoute::take_outdated_changes() {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> outdated;
   for (auto& [source, changes] : changes_) {
-    const auto recorder = sources_.find(source);
-    if (!recorder) continue;
+    const auto sampler = sources_.find(source);
+    if (!sampler) continue;
     try {
-      NamedLimits now = by_name(recorder->source().change_limits({}));
+      NamedLimits now = by_name(sampler->source().change_limits({}));
       std::erase_if(changes, [&](const auto& change) {
         const auto& [name, limit] = change;
         if (now[name] == limit) return false;

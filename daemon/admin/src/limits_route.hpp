@@ -8,14 +8,14 @@
 #include "http/message.hpp"
 #include "log/log.hpp"
 #include "poolwatch/response.hpp"
-#include "recording/watchlist.hpp"
+#include "sampling/watchlist.hpp"
 
 namespace poolwatch::serving {
 
 /// PUT /api/limits, as docs/admin-api.md gives it. Any thread may use it.
 class LimitsRoute {
  public:
-  LimitsRoute(exporters::Watchlist& sources, Log& log) : sources_(sources), log_(log) {}
+  LimitsRoute(sampling::Watchlist& sources, Log& log) : sources_(sources), log_(log) {}
 
   /// Throws HttpError.
   Response put(const Message& request);
@@ -29,7 +29,7 @@ class LimitsRoute {
   /// Forgets the changes that no longer hold, and describes them.
   std::string take_outdated_changes();
 
-  exporters::Watchlist& sources_;
+  sampling::Watchlist& sources_;
   Log& log_;
   std::mutex mutex_;
   std::map<std::string, NamedLimits> changes_;  ///< By source.

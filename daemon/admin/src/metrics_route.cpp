@@ -9,24 +9,24 @@
 #include <utility>
 
 #include "formats/catalog.hpp"
-#include "sources/own_process.hpp"
+#include "native/own_process.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::serving {
 namespace {
 
 /// A server with nothing but its own pool looks like the .NET service that it stands in for.
-exporters::PoolLabel pool_label_for(const std::vector<exporters::Snapshot>& snapshots) {
+formats::PoolLabel pool_label_for(const std::vector<Snapshot>& snapshots) {
   const bool is_one_server = snapshots.size() == 1 && snapshots.front().pool && snapshots.front().pool->http;
-  return is_one_server ? exporters::PoolLabel::only_on_our_names : exporters::PoolLabel::on_all;
+  return is_one_server ? formats::PoolLabel::only_on_our_names : formats::PoolLabel::on_all;
 }
 
-void add_labels(prometheus::MetricFamily& family, const exporters::ConstantLabels& labels) {
+void add_labels(prometheus::MetricFamily& family, const formats::ConstantLabels& labels) {
   for (prometheus::ClientMetric& series : family.metric) {
-    for (auto& label : series.label) label.value = exporters::valid_utf8(label.value);
+    for (auto& label : series.label) label.value = text::valid_utf8(label.value);
     for (const auto& [name, value] : labels) {
       const auto own = std::ranges::find(series.label, name, &prometheus::ClientMetric::Label::name);
-      if (own == series.label.end()) series.label.push_back({name, exporters::valid_utf8(value)});
+      if (own == series.label.end()) series.label.push_back({name, text::valid_utf8(value)});
     }
   }
 }
@@ -56,7 +56,7 @@ MetricsRoute::Guest::Guest(std::shared_ptr<prometheus::Collectable> metrics)
       }) {}
 
 void MetricsRoute::Guest::ask() {
-  asked_ = exporters::Errand::Clock::now();
+  asked_ = sampling::BackgroundCall::Clock::now();
   ticket_ = errand_.ask();
 }
 
@@ -70,12 +70,12 @@ MetricsRoute::MetricFamilies MetricsRoute::Guest::take() {
 }
 
 MetricsRoute::MetricsRoute(const AdminOptions& options, bool exports_own_process, Log& log)
-    : names_(exporters::parse_name_sets(options.names)),
+    : names_(formats::parse_name_sets(options.names)),
       labels_(options.labels),
       exports_own_process_(exports_own_process),
       log_(log) {
-  exporters::check_constant_labels(labels_);
-  if (const auto warning = exporters::name_sets_warning(names_)) log_.write(LogLevel::warn, *warning);
+  formats::check_constant_labels(labels_);
+  if (const auto warning = formats::name_sets_warning(names_)) log_.write(LogLevel::warn, *warning);
 }
 
 void MetricsRoute::add(std::shared_ptr<prometheus::Collectable> metrics) {
@@ -84,15 +84,15 @@ void MetricsRoute::add(std::shared_ptr<prometheus::Collectable> metrics) {
   guests_.emplace_back(std::move(metrics));
 }
 
-Response MetricsRoute::answer(exporters::Watchlist& sources) {
+Response MetricsRoute::answer(sampling::Watchlist& sources) {
   const std::lock_guard lock(mutex_);
   for (Guest& guest : guests_) guest.ask();
 
-  exporters::Families families(names_, labels_);
-  const std::vector<exporters::Snapshot> snapshots = sources.snapshots();
-  add_source_metrics(families, snapshots, pool_label_for(snapshots));
-  add_build_info(families);
-  if (exports_own_process_) add_process_metrics(families, exporters::read_process_stats());
+  formats::Families families(names_, labels_);
+  const std::vector<Snapshot> snapshots = sources.snapshots();
+  formats::add_source_metrics(families, snapshots, pool_label_for(snapshots));
+  formats::add_build_info(families);
+  if (exports_own_process_) formats::add_process_metrics(families, native::read_process_stats());
 
   MetricFamilies all = std::move(families).take();
   const std::size_t ours = all.size();

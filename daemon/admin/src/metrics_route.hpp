@@ -14,8 +14,8 @@
 #include "log/log.hpp"
 #include "poolwatch/admin_options.hpp"
 #include "poolwatch/response.hpp"
-#include "recording/errand.hpp"
-#include "recording/watchlist.hpp"
+#include "sampling/background_call.hpp"
+#include "sampling/watchlist.hpp"
 
 namespace poolwatch::serving {
 
@@ -27,7 +27,7 @@ class MetricsRoute {
 
   /// For any thread.
   void add(std::shared_ptr<prometheus::Collectable> metrics);
-  Response answer(exporters::Watchlist& sources);
+  Response answer(sampling::Watchlist& sources);
 
  private:
   using MetricFamilies = std::vector<prometheus::MetricFamily>;
@@ -43,16 +43,16 @@ class MetricsRoute {
    private:
     struct Result;
     std::shared_ptr<Result> result_;
-    exporters::Errand errand_;
-    exporters::Errand::Ticket ticket_ = 0;
-    exporters::Errand::Clock::time_point asked_;
+    sampling::BackgroundCall errand_;
+    sampling::BackgroundCall::Ticket ticket_ = 0;
+    sampling::BackgroundCall::Clock::time_point asked_;
   };
 
   void append(MetricFamilies& all, std::size_t ours, prometheus::MetricFamily theirs);
   void warn_once(const std::string& message);
 
-  const exporters::NameSets names_;
-  const exporters::ConstantLabels labels_;
+  const formats::NameSets names_;
+  const formats::ConstantLabels labels_;
   const bool exports_own_process_;
   Log& log_;
 

@@ -11,10 +11,10 @@
 namespace poolwatch::serving {
 namespace {
 
-store::Span requested_span(const Message& request) {
-  store::Span span;
-  if (const auto from = time_parameter(request, "from")) span.from = exporters::time_from_ms(*from);
-  if (const auto to = time_parameter(request, "to")) span.to = exporters::time_from_ms(*to);
+recording::Span requested_span(const Message& request) {
+  recording::Span span;
+  if (const auto from = time_parameter(request, "from")) span.from = formats::time_from_ms(*from);
+  if (const auto to = time_parameter(request, "to")) span.to = formats::time_from_ms(*to);
   if (span.from > span.to) throw HttpError(400, "from must not be after to");
   return span;
 }
@@ -31,15 +31,15 @@ constexpr const char* unreadable = "the recording cannot be read just now";
 struct Subject {
   std::optional<std::string> name{};
   std::optional<std::uint64_t> episode{};
-  std::optional<exporters::SourceInfo> watched{};
-  exporters::Timeline memory{};
+  std::optional<SourceInfo> watched{};
+  Timeline memory{};
 
-  store::Past past(const store::Reader* recording) const {
+  recording::Past past(const recording::Reader* recording) const {
     if (!recording && !watched) throw HttpError(503, unreadable);
     const bool is_anothers = recording && watched && episode && !name &&
                              recording->source_of(*episode).value_or(watched->name) != watched->name;
     if (watched && !is_anothers) return {*watched, memory, recording};
-    return store::Past::recorded(*recording, name, episode);
+    return recording::Past::recorded(*recording, name, episode);
   }
 };
 
@@ -47,7 +47,7 @@ template <class Answer>
 Response or_refusal(const Answer& answer) {
   try {
     return answer();
-  } catch (const store::NotKept& missing) {
+  } catch (const recording::NotKept& missing) {
     return json_error(404, missing.what());
   } catch (const HttpError& refusal) {
     return json_error(refusal.status(), refusal.what());
@@ -56,15 +56,15 @@ Response or_refusal(const Answer& answer) {
 
 }  // namespace
 
-PastRoutes::PastRoutes(exporters::Watchlist& sources, const store::Archive* archive)
+PastRoutes::PastRoutes(sampling::Watchlist& sources, const recording::Archive* archive)
     : sources_(sources), archive_(archive) {
   if (archive_ != nullptr) reader_.emplace("pw-history");
 }
 
 void PastRoutes::recorded(const Message& request, const SidePort::Reply& reply) {
-  if (archive_ == nullptr) return reply(json_response(exporters::recorded_body({})));
-  consult(request, reply, [reply](const store::Reader* recording) {
-    reply(recording ? json_response(exporters::recorded_body(store::latest_sources(*recording)))
+  if (archive_ == nullptr) return reply(json_response(formats::recorded_body({})));
+  consult(request, reply, [reply](const recording::Reader* recording) {
+    reply(recording ? json_response(formats::recorded_body(recording::latest_sources(*recording)))
                     : json_error(503, unreadable));
   });
 }
@@ -72,29 +72,31 @@ void PastRoutes::recorded(const Message& request, const SidePort::Reply& reply) 
 void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
   if (!request.query("from") && !request.query("to")) {
     const std::int64_t since_ms = time_parameter(request, "since").value_or(0);
-    return reply(json_response(history_body(chosen_source(request, sources_)->timeline(), since_ms)));
+    return reply(
+        json_response(formats::history_body(chosen_source(request, sources_)->timeline(), since_ms)));
   }
   if (request.query("since")) throw HttpError(400, "since does not go with from or to");
-  answer(request, std::nullopt, reply, [span = requested_span(request)](const store::Past& past) {
-    return json_response(stretch_body(past.stretch(span)));
+  answer(request, std::nullopt, reply, [span = requested_span(request)](const recording::Past& past) {
+    return json_response(formats::stretch_body(past.stretch(span)));
   });
 }
 
 void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) {
-  answer(request, std::nullopt, reply,
-         [](const store::Past& past) { return json_response(episodes_body(past.last_episodes())); });
+  answer(request, std::nullopt, reply, [](const recording::Past& past) {
+    return json_response(formats::episodes_body(past.last_episodes()));
+  });
 }
 
 void PastRoutes::episode(const Message& request, const SidePort::Reply& reply) {
   const std::uint64_t id = requested_id(Router::parameters(episode_pattern, request.path()).at("id"));
   answer(request, id, reply,
-         [id](const store::Past& past) { return json_response(episode_body(past.story(id))); });
+         [id](const recording::Past& past) { return json_response(formats::episode_body(past.story(id))); });
 }
 
 void PastRoutes::report(const Message& request, const SidePort::Reply& reply) {
   const auto given = request.query("episode");
   const std::optional<std::uint64_t> id = given ? std::optional(requested_id(*given)) : std::nullopt;
-  answer(request, id, reply, [id, span = requested_span(request)](const store::Past& past) {
+  answer(request, id, reply, [id, span = requested_span(request)](const recording::Past& past) {
     const std::string name = id ? "poolwatch-episode-" + std::to_string(*id) : "poolwatch-report";
     Response file{.body = report_file(past.report(id, span)), .content_type = "text/html; charset=utf-8"};
     file.headers.emplace_back("Content-Disposition", "attachment; filename=\"" + name + ".html\"");
@@ -106,21 +108,21 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
                         const SidePort::Reply& reply, Answer from_past) {
   Subject subject{request.query("source"), episode};
   try {
-    const auto recorder = chosen_source(request, sources_);
-    subject.watched = recorder->info();
-    subject.memory = recorder->timeline();
+    const auto sampler = chosen_source(request, sources_);
+    subject.watched = sampler->info();
+    subject.memory = sampler->timeline();
   } catch (const HttpError&) {
     if (archive_ == nullptr) throw;  // Else the recording may have it.
   }
   auto respond = [subject = std::move(subject), from_past = std::move(from_past),
-                  reply](const store::Reader* recording) {
+                  reply](const recording::Reader* recording) {
     reply(or_refusal([&] { return from_past(subject.past(recording)); }));
   };
   consult(request, reply, std::move(respond));
 }
 
 void PastRoutes::consult(const Message& request, const SidePort::Reply& reply,
-                         std::function<void(const store::Reader*)> respond) {
+                         std::function<void(const recording::Reader*)> respond) {
   if (archive_ == nullptr || archive_->is_stalled()) return respond(nullptr);
   reader_->post(request.client_address,
                 {.run = [consult = archive_->consult(), respond = std::move(respond)] { consult(respond); },

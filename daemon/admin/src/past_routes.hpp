@@ -7,10 +7,10 @@
 
 #include "http/message.hpp"
 #include "http/side_port.hpp"
-#include "recording/watchlist.hpp"
+#include "recording/archive.hpp"
+#include "recording/past.hpp"
+#include "sampling/watchlist.hpp"
 #include "side_thread.hpp"
-#include "store/archive.hpp"
-#include "store/past.hpp"
 
 namespace poolwatch::serving {
 
@@ -19,7 +19,7 @@ namespace poolwatch::serving {
 class PastRoutes {
  public:
   /// `archive` is null if there is no recording.
-  PastRoutes(exporters::Watchlist& sources, const store::Archive* archive);
+  PastRoutes(sampling::Watchlist& sources, const recording::Archive* archive);
 
   void recorded(const Message& request, const SidePort::Reply& reply);
   void history(const Message& request, const SidePort::Reply& reply);
@@ -30,17 +30,17 @@ class PastRoutes {
   static constexpr std::string_view episode_pattern = "/api/episodes/{id}";
 
  private:
-  using Answer = std::function<Response(const store::Past&)>;
+  using Answer = std::function<Response(const recording::Past&)>;
 
   /// An episode, if the request is about one, picks the source where the request names none.
   void answer(const Message& request, std::optional<std::uint64_t> episode, const SidePort::Reply& reply,
               Answer from_past);
   /// Calls `respond` with the recording, or with null if there is none or it cannot be read.
   void consult(const Message& request, const SidePort::Reply& reply,
-               std::function<void(const store::Reader*)> respond);
+               std::function<void(const recording::Reader*)> respond);
 
-  exporters::Watchlist& sources_;
-  const store::Archive* archive_;
+  sampling::Watchlist& sources_;
+  const recording::Archive* archive_;
   std::optional<SideThread> reader_;
 };
 

@@ -7,9 +7,7 @@
 
 namespace poolwatch::serving {
 
-std::string report_file(const exporters::Report& report) {
-  return dashboard::report_html(report_body(report));
-}
+std::string report_file(const Report& report) { return dashboard::report_html(formats::report_body(report)); }
 
 std::optional<std::uint64_t> parse_episode_id(std::string_view text) {
   std::uint64_t id = 0;

@@ -34,7 +34,7 @@ spdlog::level::level_enum to_spdlog(LogLevel level) {
 }
 
 std::string json_string(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(exporters::valid_utf8(text)));
+  return boost::json::serialize(boost::json::string_view(text::valid_utf8(text)));
 }
 
 std::string as_member(const Log::Field& field) {
@@ -46,7 +46,7 @@ std::string as_member(const Log::Field& field) {
 std::string as_pair(const Log::Field& field) {
   if (const auto* number = std::get_if<double>(&field.value))
     return fmt::format(" {}={}", field.name, *number);
-  const std::string text = exporters::printable(std::get<std::string_view>(field.value));
+  const std::string text = text::printable(std::get<std::string_view>(field.value));
   // Quoted where it could pass for more fields, or for none.
   const bool is_one_word = !text.empty() && text.find_first_of(" \"=") == std::string::npos;
   return fmt::format(" {}={}", field.name, is_one_word ? text : json_string(text));
@@ -149,7 +149,7 @@ Log::~Log() {
 void Log::write(LogLevel level, std::string_view message, std::initializer_list<Field> fields) noexcept {
   if (level == LogLevel::off || !logger_->should_log(to_spdlog(level))) return;
   try {
-    std::string text = format_ == LogFormat::json ? json_string(message) : exporters::printable(message);
+    std::string text = format_ == LogFormat::json ? json_string(message) : text::printable(message);
     for (const Field& field : fields) text += format_ == LogFormat::json ? as_member(field) : as_pair(field);
     logger_->log(to_spdlog(level), spdlog::string_view_t(text));
   } catch (const std::bad_alloc&) {

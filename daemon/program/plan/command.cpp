@@ -14,11 +14,11 @@ namespace {
 
 Duration read_target(const std::string& text) {
   using namespace std::chrono_literals;
-  const auto target = exporters::parse_duration(text);
+  const auto target = text::parse_duration(text);
   if (!target || *target < 1ms || *target > 10min) {
     throw std::invalid_argument(fmt::format(
         R"(--p99 must be a duration with its unit, such as 500ms or 2s, from 1ms to 10m, not "{}")",
-        exporters::printable(text)));
+        text::printable(text)));
   }
   return *target;
 }

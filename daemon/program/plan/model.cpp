@@ -19,7 +19,7 @@ constexpr double most_steps_a_second = 200'000;
 constexpr double fewest_requests_a_second = 0.01;
 
 [[noreturn]] void refuse(const config::RouteModel& route, std::string_view reason) {
-  throw config::Error(fmt::format("{}: {}", route.options.origin, exporters::printable(reason)));
+  throw config::Error(fmt::format("{}: {}", route.options.origin, text::printable(reason)));
 }
 
 void check_size(const std::vector<config::RouteModel>& routes) {
@@ -97,7 +97,7 @@ double Model::rate() const {
 Model make_model(const config::Config& config, const std::string& file) {
   const config::Service& service = config.service;
   if (service.routes.empty()) {
-    throw config::Error(exporters::printable(file) + ":1: there is no [[route]] with a rate to plan for");
+    throw config::Error(text::printable(file) + ":1: there is no [[route]] with a rate to plan for");
   }
   check_size(service.routes);
 

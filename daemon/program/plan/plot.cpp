@@ -54,7 +54,7 @@ std::string plot(const Model& model, const Plan& plan) {
     std::string bar = fmt::format("{:<{}}", std::string(length, '#'), plot_width + 1);
     bar.insert(target_column, 1, '|');
     text += fmt::format("{:>7} {} {}{}{}\n", minimum, bar, outcome.is_cut_short ? "over " : "",
-                        exporters::spoken(outcome.p99), label_of(minimum, model, plan));
+                        text::spoken(outcome.p99), label_of(minimum, model, plan));
   }
   return text;
 }

@@ -10,19 +10,19 @@
 namespace poolwatch::plan {
 namespace {
 
-using exporters::printable;
-using exporters::spoken;
+using text::printable;
+using text::spoken;
 
 std::string written_target(const Plan& plan) {
-  return exporters::written(std::chrono::duration_cast<std::chrono::microseconds>(plan.target));
+  return text::written(std::chrono::duration_cast<std::chrono::microseconds>(plan.target));
 }
 
 std::string heading(const Model& model, const Plan& plan) {
   return fmt::format(
       "{} at {:g} requests a second, on {}, under the {} policy.\n"
       "Simulated: {} cold starts of {} each, with random arrivals. The p99 is over all requests.\n",
-      exporters::counted(std::ssize(model.routes), "route"), model.rate(),
-      exporters::counted(model.scenario.processors, "processor"), to_string(model.scenario.policy),
+      text::counted(std::ssize(model.routes), "route"), model.rate(),
+      text::counted(model.scenario.processors, "processor"), to_string(model.scenario.policy),
       plan.effort.runs, spoken(plan.effort.length));
 }
 

@@ -59,13 +59,11 @@ constexpr Format json_format{
     ",", "\n]}\n"};
 
 const Format& choose_format(const std::string& name, const std::string& path) {
-  if (name.empty())
-    return exporters::normalized(path).ends_with(json_format.extension) ? json_format : csv_format;
-  const std::string choice = exporters::normalized(name);
+  if (name.empty()) return text::normalized(path).ends_with(json_format.extension) ? json_format : csv_format;
+  const std::string choice = text::normalized(name);
   if (choice == "csv") return csv_format;
   if (choice == "json") return json_format;
-  throw std::invalid_argument(
-      fmt::format("--format: \"{}\" is neither csv nor json", exporters::printable(name)));
+  throw std::invalid_argument(fmt::format("--format: \"{}\" is neither csv nor json", text::printable(name)));
 }
 
 /// Stops early, with the stream failed, if the file cannot be written.
@@ -74,7 +72,7 @@ void collect(Watch& watch, const Format& format, std::ofstream& file) {
   std::string_view separator;
   for (auto event = Watch::Event::reading; event != Watch::Event::end; event = watch.next()) {
     if (event == Watch::Event::lost) {
-      fmt::print(stderr, "poolwatch: {}\n", exporters::printable(watch.error()));
+      fmt::print(stderr, "poolwatch: {}\n", text::printable(watch.error()));
       continue;
     }
     for (const Row& row : watch.rows()) {
@@ -94,19 +92,19 @@ int run_collect(const CollectOptions& options) try {
   const Format& format = choose_format(options.format, options.output);
   std::string path = options.output;
   if (path.empty() || path.ends_with('/')) throw std::invalid_argument("--output needs the name of a file");
-  if (!exporters::normalized(path).ends_with(format.extension)) path += format.extension;
+  if (!text::normalized(path).ends_with(format.extension)) path += format.extension;
 
   Watch watch(options.watch);  // First, so that a wrong URL does not cost the user an earlier file.
   std::ofstream file(path);
   if (file) {
-    fmt::print(stderr, "Collecting to {}. Press Ctrl-C to stop.\n", exporters::printable(path));
+    fmt::print(stderr, "Collecting to {}. Press Ctrl-C to stop.\n", text::printable(path));
     collect(watch, format, file);
   }
   if (!file) {
-    fmt::print(stderr, "poolwatch: cannot write {}: {}\n", exporters::printable(path), std::strerror(errno));
+    fmt::print(stderr, "poolwatch: cannot write {}: {}\n", text::printable(path), std::strerror(errno));
     return 1;
   }
-  fmt::print("File saved to {}\n", exporters::printable(path));
+  fmt::print("File saved to {}\n", text::printable(path));
   return 0;
 } catch (const NoStatus& error) {
   return report(error);

@@ -104,19 +104,19 @@ constexpr Counter all_counters[]{
 };
 
 Counter::Group parse_names(const std::string& names) {
-  const std::string choice = exporters::normalized(names);
+  const std::string choice = text::normalized(names);
   if (choice == "net9") return net9;
   if (choice == "legacy") return legacy;
   throw std::invalid_argument(
-      fmt::format("--names: \"{}\" is neither net9 nor legacy", exporters::printable(names)));
+      fmt::format("--names: \"{}\" is neither net9 nor legacy", text::printable(names)));
 }
 
 /// The providers and counters of "System.Runtime[a,b],Poolwatch": a, b and poolwatch.
 std::set<std::string> selected_words(const std::string& selection) {
   std::set<std::string> words;
-  for (const std::string_view part : exporters::split(selection, ',')) {
-    const std::string_view word = exporters::split(part, '[').back();
-    words.insert(exporters::normalized(word.substr(0, word.find(']'))));
+  for (const std::string_view part : text::split(selection, ',')) {
+    const std::string_view word = text::split(part, '[').back();
+    words.insert(text::normalized(word.substr(0, word.find(']'))));
   }
   words.erase("");
   return words;
@@ -126,7 +126,7 @@ std::set<std::string> selected_words(const std::string& selection) {
   std::string choices = "System.Runtime, Poolwatch";
   for (const Counter& counter : all_counters) choices += fmt::format(", {}", counter.id);
   throw std::invalid_argument(
-      fmt::format("--counters: \"{}\" is not known; choose from {}", exporters::printable(word), choices));
+      fmt::format("--counters: \"{}\" is not known; choose from {}", text::printable(word), choices));
 }
 
 /// The source one interval ago, as its own rates have it.
@@ -147,7 +147,7 @@ SourceStatus extrapolate_back(SourceStatus status, double seconds) {
 
 }  // namespace
 
-std::string Row::label() const { return tags.empty() ? name : name + "[" + exporters::printable(tags) + "]"; }
+std::string Row::label() const { return tags.empty() ? name : name + "[" + text::printable(tags) + "]"; }
 
 Counters::Counters(const std::string& selection, const std::string& names, double interval_seconds)
     : interval_seconds_(interval_seconds) {

@@ -123,12 +123,12 @@ class DaemonReporter final : public Reporter {
 std::string admin_url(const std::string& typed) {
   const std::size_t separator = typed.find("://");
   const bool has_scheme = separator != std::string::npos;
-  const std::string scheme = has_scheme ? exporters::normalized(typed.substr(0, separator)) : "http";
-  std::string address = exporters::trimmed(has_scheme ? typed.substr(separator + 3) : typed);
+  const std::string scheme = has_scheme ? text::normalized(typed.substr(0, separator)) : "http";
+  std::string address = text::trimmed(has_scheme ? typed.substr(separator + 3) : typed);
   address.erase(address.find_last_not_of('/') + 1);
   if (address.empty() || (scheme != "http" && scheme != "https")) {
     throw std::invalid_argument(fmt::format("--url: \"{}\" is not like http://127.0.0.1:9464, the admin port",
-                                            exporters::printable(program::without_password(typed))));
+                                            text::printable(program::without_password(typed))));
   }
   // Or a part of the password would be taken for the host, and the rest be sent there.
   if (const std::size_t at = address.rfind('@');

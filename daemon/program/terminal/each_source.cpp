@@ -20,7 +20,7 @@ Answers ask(Reporter& reporter, const std::string& suffix, const auto& examine) 
   Answers answers;
   for (const std::string& source : reporter.sources()) {
     try {
-      answers.by_title.emplace_back(exporters::trimmed(source + suffix), examine(reporter, source));
+      answers.by_title.emplace_back(text::trimmed(source + suffix), examine(reporter, source));
     } catch (const NoStatus& failure) {
       answers.failures.push_back(failure);
     }
@@ -55,8 +55,8 @@ int show_each_source(const ShowOptions& options,
   std::string_view gap;
   for (const auto& [title, finding] : all.by_title) {
     exit_code = std::max(exit_code, finding.exit_code);
-    if (has_titles && !options.json) fmt::print("{}[{}]\n", gap, exporters::printable(title));
-    fmt::print("{}", options.json ? exporters::printable(finding.json) + '\n' : finding.text);
+    if (has_titles && !options.json) fmt::print("{}[{}]\n", gap, text::printable(title));
+    fmt::print("{}", options.json ? text::printable(finding.json) + '\n' : finding.text);
     gap = "\n";
   }
   return exit_code;

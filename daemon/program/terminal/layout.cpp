@@ -31,9 +31,9 @@ struct Line {
 
 void add_wrapped(std::vector<Line>& lines, std::string_view text, std::size_t width, Worth worth) {
   if (text.empty()) return;
-  const std::string safe = exporters::printable(text);
+  const std::string safe = text::printable(text);
   lines.push_back({"", worth});
-  for (const std::string_view word : exporters::split(safe, ' ')) {
+  for (const std::string_view word : text::split(safe, ' ')) {
     if (!lines.back().text.empty() && lines.back().text.size() + 1 + word.size() >= width)
       lines.push_back({"", worth});
     lines.back().text += fmt::format("{}{:.{}}", lines.back().text.empty() ? "" : " ", word, width - 1);
@@ -81,8 +81,7 @@ bool shorten(std::vector<Line>& lines, std::size_t height) {
 
 std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_t height) {
   std::vector<Line> lines{{"Press p to pause, r to resume, q to quit.", Worth::said_elsewhere, 1}};
-  const std::string title =
-      exporters::printable(fmt::format("    Status: {} ({})", view.state, view.status.name));
+  const std::string title = text::printable(fmt::format("    Status: {} ({})", view.state, view.status.name));
   lines.push_back({fmt::format("{:.{}}", title, width - 1), Worth::verdict});
   add_wrapped(lines, view.error, width, Worth::verdict);
   lines.push_back({"", Worth::spacing});

@@ -15,7 +15,7 @@ std::string state_of(const Watch& watch, bool is_paused) {
   if (is_paused) return "Paused";
   if (watch.error().empty()) return watch.status().is_draining ? "Draining" : "Running";
   return fmt::format("Lost the {}; still trying. Figures are {} old",
-                     watch.status().is_dotnet ? "source" : "daemon", exporters::spoken(watch.age()));
+                     watch.status().is_dotnet ? "source" : "daemon", text::spoken(watch.age()));
 }
 
 void monitor_on_screen(Watch& watch) {
@@ -43,12 +43,12 @@ void monitor_on_screen(Watch& watch) {
 void monitor_in_lines(Watch& watch) {
   for (auto event = Watch::Event::reading; event != Watch::Event::end && std::cout; event = watch.next()) {
     if (event == Watch::Event::lost) {
-      std::cerr << "poolwatch: " << exporters::printable(watch.error()) << '\n';
+      std::cerr << "poolwatch: " << text::printable(watch.error()) << '\n';
       continue;
     }
     const SourceStatus& status = watch.status();
     const std::string time = timestamp(status.time_ms);
-    std::cout << time << ' ' << exporters::printable(status.verdict + ": " + status.summary) << '\n';
+    std::cout << time << ' ' << text::printable(status.verdict + ": " + status.summary) << '\n';
     for (const Row& row : watch.rows()) {
       std::cout << fmt::format("{} [{}] {} {}\n", time, row.provider, row.label(), row.value);
     }

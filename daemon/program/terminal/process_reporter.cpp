@@ -4,21 +4,19 @@
 
 #include "dotnet/roster.hpp"
 #include "formats/bodies.hpp"
-#include "recording/watchlist.hpp"
+#include "sampling/watchlist.hpp"
 #include "terminal/reporter.hpp"
 
 namespace poolwatch::terminal {
 namespace {
-
-using exporters::Snapshot;
 
 bool has_answered(const Snapshot& snapshot) { return snapshot.pool || snapshot.findings.is_settled; }
 
 bool is_explained(const Snapshot& snapshot) {
   if (!snapshot.findings.is_settled) return false;
   if (!snapshot.pool) return true;
-  const exporters::Diagnosis& diagnosis = snapshot.findings.diagnosis;
-  if (diagnosis.verdict == exporters::Verdict::healthy) return true;
+  const Diagnosis& diagnosis = snapshot.findings.diagnosis;
+  if (diagnosis.verdict == Verdict::healthy) return true;
   return diagnosis.culprit && (diagnosis.culprit->site || !diagnosis.culprit->lane.empty());
 }
 
@@ -35,14 +33,14 @@ class ProcessReporter final : public Reporter {
 
   std::vector<std::string> sources() override {
     std::vector<std::string> names;
-    for (const auto& recorder : watched_.recorders()) names.push_back(recorder->info().name);
+    for (const auto& sampler : watched_.samplers()) names.push_back(sampler->info().name);
     if (names.empty()) throw SubjectEnded("the process has ended");
     return names;
   }
 
   std::string status(const std::string& source) override {
     const Snapshot snapshot = find(source)->snapshot();
-    if (snapshot.pool) return exporters::status_body(snapshot);
+    if (snapshot.pool) return formats::status_body(snapshot);
     const std::string& summary = snapshot.findings.diagnosis.summary;
     throw NoStatus(summary.substr(summary.find(": ") + 2));
   }
@@ -50,9 +48,9 @@ class ProcessReporter final : public Reporter {
   std::string stacks(const std::string& source) override {
     const auto body = std::make_shared<std::promise<std::string>>();
     std::future<std::string> captured = body->get_future();
-    const auto recorder = find(source);
-    recorder->capture_stacks([body](const auto& stacks, const std::string& reason) {
-      if (stacks) return body->set_value(exporters::stacks_body(*stacks));
+    const auto sampler = find(source);
+    sampler->capture_stacks([body](const auto& stacks, const std::string& reason) {
+      if (stacks) return body->set_value(formats::stacks_body(*stacks));
       body->set_exception(std::make_exception_ptr(NoStatus(reason)));
     });
     return captured.get();
@@ -65,9 +63,9 @@ class ProcessReporter final : public Reporter {
     for (const auto& source : roster_.scan().sources) watched_.add(source);
   }
 
-  std::shared_ptr<exporters::Recorder> find(const std::string& source) {
+  std::shared_ptr<sampling::Sampler> find(const std::string& source) {
     scan();
-    if (auto recorder = watched_.find(source)) return recorder;
+    if (auto sampler = watched_.find(source)) return sampler;
     throw SubjectEnded(source + " has ended");
   }
 
@@ -81,7 +79,7 @@ class ProcessReporter final : public Reporter {
   }
 
   dotnet::Roster roster_;
-  exporters::Watchlist watched_;
+  sampling::Watchlist watched_;
 };
 
 }  // namespace

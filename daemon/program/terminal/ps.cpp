@@ -12,7 +12,7 @@
 namespace poolwatch::terminal {
 
 int run_ps() {
-  using exporters::printable;
+  using text::printable;
   const std::vector<dotnet::Process> processes = dotnet::list_processes();
   // All at once, so that one that hangs delays no other.
   std::vector<std::future<std::string>> versions;

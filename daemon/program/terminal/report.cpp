@@ -6,8 +6,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "store/folder.hpp"
-#include "store/past.hpp"
+#include "recording/folder.hpp"
+#include "recording/past.hpp"
 #include "terminal/reporter.hpp"
 #include "text/text.hpp"
 
@@ -15,13 +15,13 @@ namespace poolwatch::terminal {
 namespace {
 
 std::string report_from_folder(const ReportOptions& options, std::optional<std::uint64_t> episode) try {
-  if (!std::filesystem::exists(store::recording_file(options.state_dir))) {
+  if (!std::filesystem::exists(recording::recording_file(options.state_dir))) {
     throw std::runtime_error("it holds no recording. Is it the daemon's --state-dir?");
   }
-  const store::Reader recording(options.state_dir);
+  const recording::Reader recording(options.state_dir);
   const std::string& source = options.subject.source;
   const auto past =
-      store::Past::recorded(recording, source.empty() ? std::nullopt : std::optional(source), episode);
+      recording::Past::recorded(recording, source.empty() ? std::nullopt : std::optional(source), episode);
   return serving::report_file(past.report(episode, {}));
 } catch (const std::exception& error) {
   throw NoStatus(fmt::format("no report from {}: {}", options.state_dir, error.what()));
@@ -42,7 +42,7 @@ int run_report(const ReportOptions& options) try {
       options.state_dir.empty()
           ? open_reporters(options.subject).front()->report(options.subject.source, episode)
           : report_from_folder(options, episode);
-  const std::string shown = exporters::printable(options.output);
+  const std::string shown = text::printable(options.output);
   if (!(std::ofstream(options.output) << html << std::flush)) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", shown, std::strerror(errno)));
   }

@@ -9,7 +9,7 @@
 namespace poolwatch::terminal {
 
 int report(const NoStatus& error) {
-  fmt::print(stderr, "poolwatch: {}\n", exporters::printable(error.what()));
+  fmt::print(stderr, "poolwatch: {}\n", text::printable(error.what()));
   return no_status_code;
 }
 

@@ -10,31 +10,31 @@
 namespace poolwatch::terminal {
 namespace {
 
-using exporters::phrase;
+using diagnosis::phrase;
 
-std::string describe_group(const exporters::StackGroup& group) {
+std::string describe_group(const StackGroup& group) {
   const bool is_placed = group.site || !group.lane.empty();
-  std::string text = exporters::counted(group.count, "worker");
-  if (is_placed) text += " in " + phrase(exporters::Place{group.lane, group.site});
+  std::string text = text::counted(group.count, "worker");
+  if (is_placed) text += " in " + phrase(Place{group.lane, group.site});
   if (group.waits_for) {
     text += ", " + phrase(*group.waits_for);
   } else {
     text += is_placed ? ", running" : ", idle or outside your code";
   }
-  for (const exporters::Site& frame : group.frames) {
+  for (const Site& frame : group.frames) {
     text += fmt::format("\n  {} {}", frame == group.site ? '>' : ' ', phrase(frame));
   }
   return text + '\n';
 }
 
 std::string describe_stacks(const std::string& body) try {
-  const exporters::Stacks stacks = exporters::read_stacks(boost::json::parse(body));
+  const Stacks stacks = formats::read_stacks(boost::json::parse(body));
   std::string text;
-  for (const std::vector<exporters::Place>& cycle : stacks.deadlocks) {
+  for (const std::vector<Place>& cycle : stacks.deadlocks) {
     text += "Deadlock. Each waits for a lock that the next holds:\n";
-    for (const exporters::Place& member : cycle) text += "    " + phrase(member) + '\n';
+    for (const Place& member : cycle) text += "    " + phrase(member) + '\n';
   }
-  for (const exporters::StackGroup& group : stacks.groups) {
+  for (const StackGroup& group : stacks.groups) {
     text += (text.empty() ? "" : "\n") + describe_group(group);
   }
   return text.empty() ? "No worker is blocked.\n" : text;

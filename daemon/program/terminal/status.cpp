@@ -16,7 +16,7 @@ int exit_code_of(const std::string& verdict) {
 
 int run_status(const ShowOptions& options) {
   return show_each_source(options, [](Reporter& reporter, const std::string& source) {
-    using exporters::printable;
+    using text::printable;
     reporter.settle();
     const std::string body = reporter.status(source);
     const SourceStatus status = parse_status(body);

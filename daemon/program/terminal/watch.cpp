@@ -39,17 +39,17 @@ int take_over_signals() {
 std::chrono::seconds parse_watch_duration(std::string_view text) {
   using namespace std::chrono_literals;
   // As in dotnet-counters, fields count from the right: "90" is seconds, and "05:30" minutes and seconds.
-  std::string whole = exporters::trimmed(text);
+  std::string whole = text::trimmed(text);
   if (!whole.empty() && whole.find_first_not_of("0123456789:") == std::string::npos) {
     while (std::ranges::count(whole, ':') < 2) whole.insert(0, "0:");
   }
-  const auto duration = exporters::parse_duration(whole);
+  const auto duration = text::parse_duration(whole);
   if (duration && *duration >= 1s && *duration <= std::chrono::years(10)) {
     return std::chrono::ceil<std::chrono::seconds>(*duration);
   }
   throw std::invalid_argument(fmt::format(
       "--duration: \"{}\" is not like 00:00:05:30 (dd:hh:mm:ss), 05:30 or 90s, from 1 s to 10 years",
-      exporters::printable(text)));
+      text::printable(text)));
 }
 
 std::string timestamp(std::int64_t unix_ms) {
@@ -74,7 +74,7 @@ Watch::Watch(const WatchOptions& options)
   source_ = sources.front();
   if (sources.size() > 1) {
     fmt::print(stderr, "poolwatch: reading {}, the first of {} sources. --source or -p picks another\n",
-               exporters::printable(source_), sources.size());
+               text::printable(source_), sources.size());
   }
   status_ = parse_status(reporter_->status(source_));
   rows_ = counters_.read(status_, std::nullopt);

@@ -14,8 +14,8 @@ std::string describe_limits(const Stats& pool, int io_threads, const ServerLimit
       "policy={} min_threads={} max_threads={} io_threads={} max_connections={} max_queued={} "
       "request_timeout={} shutdown_grace={} processor_count={} ({})",
       to_string(pool.policy), pool.min_threads, pool.max_threads, io_threads, limits.work.max_connections,
-      limits.max_queued, exporters::written(limits.request_timeout),
-      exporters::written(limits.shutdown_grace), pool.processor_count, pool.processor_count_source);
+      limits.max_queued, text::written(limits.request_timeout), text::written(limits.shutdown_grace),
+      pool.processor_count, pool.processor_count_source);
 }
 
 std::string describe_stuck(const Stats& pool, const std::map<std::string, std::string>& origins,

@@ -10,10 +10,10 @@
 
 #include "admin/admin_port.hpp"
 #include "admin/reload.hpp"
+#include "native/pool_source.hpp"
 #include "reports.hpp"
 #include "server/lifecycle.hpp"
 #include "server/limits.hpp"
-#include "sources/pool_source.hpp"
 #include "text/duration.hpp"
 #include "work/work_port.hpp"
 
@@ -98,7 +98,7 @@ class Server::Impl {
     const Clock::time_point deadline = Clock::now() + std::max(grace, least_grace);
     // 1. /readyz turns false.
     lifecycle.wish(serving::Lifecycle::Wish::stop);
-    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", exporters::written(grace)));
+    if (work_) log.write(LogLevel::info, fmt::format("draining, for up to {}", text::written(grace)));
     // 2. The work port closes, and each connection ends after its answer.
     // 3. The pool ends the rest of its work, and foreground threads end.
     is_drained_ = (!work_ || work_->drain(deadline)) && pool->shutdown(deadline);
@@ -137,8 +137,8 @@ class Server::Impl {
     return logged;
   }
 
-  exporters::HttpStats read_http() const {
-    exporters::HttpStats stats = work_.value().stats();
+  HttpStats read_http() const {
+    HttpStats stats = work_.value().stats();
     stats.accept_failures += admin_port.accept_failures();
     stats.dropped_log_lines = log.dropped_lines();
     return stats;
@@ -153,8 +153,8 @@ class Server::Impl {
       work_->set_tls(tls_);
       work_->set_access_log(options.access_log);
       admin_port.sources().add(
-          exporters::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()}),
-          exporters::Watchlist::Position::first);
+          native::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()}),
+          sampling::Watchlist::Position::first);
       is_watched = true;
       if (options.handle_signals) lifecycle.handle_signals();
       admin_port.open();
@@ -186,7 +186,7 @@ class Server::Impl {
   void give_up(std::chrono::milliseconds grace) {
     const auto unanswered = work_ ? work_->unanswered() : std::map<std::string, std::int64_t>();
     log.write(LogLevel::error,
-              fmt::format("the shutdown grace of {} ran out; stuck: {}", exporters::written(grace),
+              fmt::format("the shutdown grace of {} ran out; stuck: {}", text::written(grace),
                           serving::describe_stuck(pool->stats(), routes.origins(), unanswered)));
     if (work_) work_->give_up();
   }

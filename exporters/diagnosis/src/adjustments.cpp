@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 bool can_explain(const std::string& reason, bool goal_rose) {
@@ -69,4 +69,4 @@ void AdjustmentLog::append(Adjustment adjustment) {
   if (adjustments_.size() > capacity) adjustments_.pop_front();
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -13,7 +13,7 @@
 #include "symptom.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 /// Below this, runnable workers are not getting the processors that the pool counts on.
@@ -56,10 +56,10 @@ const ResourceObservation* resource_that_runs_out(const Evidence& evidence, doub
 constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
 
 Advice for_holder(std::string_view holder, const WaitsFor& wait) {
-  const std::string what = wait.name.empty() ? "the lock" : fmt::format("\"{}\"", printable(wait.name));
+  const std::string what = wait.name.empty() ? "the lock" : fmt::format("\"{}\"", text::printable(wait.name));
   if (wait.kind != WaitKind::lock)
     return {fmt::format("Make {} give {} back sooner. {}", holder, what, no_threads)};
-  const std::string when = wait.peer.empty() ? "sooner" : "before it calls " + printable(wait.peer);
+  const std::string when = wait.peer.empty() ? "sooner" : "before it calls " + text::printable(wait.peer);
   return {fmt::format("Make {} release {} {}. {}", holder, what, when, no_threads)};
 }
 
@@ -128,7 +128,7 @@ Advice for_threads(const Evidence& evidence, Verdict verdict, const Demand& dema
   const Observation& pool = evidence.last().pool;
   if (verdict == Verdict::compensating) {
     return {fmt::format("{} Until then the blocking takes about {}. That is an estimate: {}.",
-                        as_command(lasting_cure), counted(demand.threads, "thread"), demand.basis),
+                        as_command(lasting_cure), text::counted(demand.threads, "thread"), demand.basis),
             demand.threads};
   }
   const bool meets_reserve = verdict == Verdict::at_max_threads && pool.growth == Growth::at_once &&
@@ -139,7 +139,7 @@ Advice for_threads(const Evidence& evidence, Verdict verdict, const Demand& dema
     threads = std::max<std::int64_t>(threads, pool.max_threads.value_or(0) + 1);
   return {
       fmt::format("{} {}. That is an estimate: {}. It only hides the blocking; the lasting cure is to {}.",
-                  way_to_grow(pool, threads), counted(threads, "thread"), demand.basis, lasting_cure),
+                  way_to_grow(pool, threads), text::counted(threads, "thread"), demand.basis, lasting_cure),
       threads};
 }
 
@@ -208,4 +208,4 @@ Diagnosis explain(const Samples& recent, const Rules& rules, Verdict verdict, Ti
   return diagnosis;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

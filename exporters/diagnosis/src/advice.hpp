@@ -6,7 +6,7 @@
 
 #include "evidence.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// One action, and with it at most one number.
 struct Advice {
@@ -20,4 +20,4 @@ Advice advise(const Evidence& evidence, Verdict verdict, SourceKind source);
 Diagnosis explain(const Samples& recent, const Rules& rules, Verdict verdict, Time since,
                   const std::optional<Culprit>& blamed);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -9,12 +9,7 @@
 
 #include "diagnosis/phrases.hpp"
 
-namespace poolwatch::exporters {
-
-std::string_view to_string(ChangeKind kind) {
-  constexpr std::array names{"start", "stop", "limits"};
-  return names.at(static_cast<std::size_t>(kind));
-}
+namespace poolwatch::diagnosis {
 
 std::string describe_start(const Observation& pool, bool is_restart) {
   const std::string what = is_restart ? "Restarted" : "Watching began";
@@ -39,4 +34,4 @@ std::optional<std::string> describe_new_limits(const Observation& before, const 
   return fmt::format("Changed {}", fmt::join(changes, ", "));
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

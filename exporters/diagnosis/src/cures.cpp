@@ -1,6 +1,6 @@
 #include "cures.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 std::string_view cure_in_csharp(WaitKind kind) {
@@ -40,4 +40,4 @@ std::string_view cure(std::optional<WaitKind> kind, SourceKind source) {
   return source == SourceKind::dotnet ? cure_in_csharp(known) : cure_in_cpp(known);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -3,12 +3,12 @@
 #include <optional>
 #include <string_view>
 
-#include "diagnosis/source_info.hpp"
-#include "diagnosis/stacks.hpp"
+#include "model/source_info.hpp"
+#include "model/stacks.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// The change to the code that ends a kind of wait, in the source's own language. It follows the word "to".
 std::string_view cure(std::optional<WaitKind> kind, SourceKind source);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -8,7 +8,7 @@
 
 #include "text/duration.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 /// Under random arrivals the threads in use vary by the square root of their mean. Two such deviations cover
@@ -77,7 +77,7 @@ std::string by_littles_law(const Flow& flow) {
   const auto each = std::chrono::duration<double>(flow.load / flow.per_second);
   return fmt::format("about {:.{}f} items arrive a second, and each holds a thread for about {}",
                      flow.per_second, flow.per_second < 10 ? 1 : 0,
-                     spoken(std::chrono::duration_cast<Duration>(each)));
+                     text::spoken(std::chrono::duration_cast<Duration>(each)));
 }
 
 std::int64_t rounded_up(double threads) { return static_cast<std::int64_t>(std::ceil(threads)); }
@@ -124,4 +124,4 @@ std::optional<Demand> estimate_demand(const Evidence& evidence) {
                 flow.load / flow.threads_used};
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -6,7 +6,7 @@
 
 #include "evidence.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// An estimate of what the load asks of the whole pool.
 struct Demand {
@@ -19,4 +19,4 @@ struct Demand {
 /// Nothing where the source does not count arrivals, or too little has finished to tell how long work takes.
 std::optional<Demand> estimate_demand(const Evidence& evidence);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -8,7 +8,7 @@
 #include "summary.hpp"
 #include "vote.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 void raise_peaks(Peaks& peaks, const Sample& sample) {
@@ -122,4 +122,4 @@ void EpisodeLog::count_once(const Episode& episode) {
   if (!std::exchange(progress_.is_counted, true)) ++totals_.count[episode.diagnosis.verdict];
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -7,7 +7,7 @@
 
 #include "symptom.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 /// What a suspect must beat, in workers, to take the blame from one that has `workers`: half as many again,
@@ -149,4 +149,4 @@ Evidence gather_evidence(const Samples& recent, const Rules& rules, Verdict verd
   return evidence;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -6,7 +6,7 @@
 
 #include "diagnosis/sample.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// The recent samples that bear a verdict out, and whom they blame.
 struct Evidence {
@@ -29,4 +29,4 @@ Evidence gather_evidence(const Samples& recent, const Rules& rules, Verdict verd
 /// Null if there is none of that name.
 const LaneObservation* find_lane(const Observation& pool, std::string_view name);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 int active_workers(const Point& point) { return point.workers ? point.workers->active() : -1; }
@@ -61,4 +61,4 @@ void History::shift(std::chrono::seconds step) {
   if (busiest_) busiest_->time += step;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 // A line comes each time that the episode's length has doubled, within these bounds.
@@ -34,4 +34,4 @@ void EpisodeAnnouncer::announce(const std::deque<Episode>& episodes, std::vector
   }
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -4,14 +4,14 @@
 
 #include <array>
 
-#include "diagnosis/source_info.hpp"
+#include "model/source_info.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 std::string awaited_thing(const WaitsFor& wait) {
-  std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", printable(wait.name));
+  std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", text::printable(wait.name));
   switch (wait.kind.value_or(WaitKind::other)) {
     case WaitKind::lock: return name.empty() ? "a lock" : "the lock " + name;
     case WaitKind::permit: return name.empty() ? "a semaphore" : name;
@@ -19,30 +19,20 @@ std::string awaited_thing(const WaitsFor& wait) {
     case WaitKind::task: return name.empty() ? "a task" : name;
     case WaitKind::socket:
       if (wait.peer.empty()) return name.empty() ? "a socket" : name;
-      return name.empty() ? printable(wait.peer) : name + " at " + printable(wait.peer);
+      return name.empty() ? text::printable(wait.peer) : name + " at " + text::printable(wait.peer);
     default: return name;
   }
 }
 
 }  // namespace
 
-std::string_view to_string(WaitKind kind) {
-  constexpr std::array names{"sleep", "lock", "task", "permit", "socket", "file", "other"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view to_string(SourceKind kind) {
-  constexpr std::array names{"pool", "probe", "dotnet"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
 std::string lane_phrase(std::string_view lane) {
-  return lane == "default" ? "the default lane" : printable(lane);
+  return lane == "default" ? "the default lane" : text::printable(lane);
 }
 
 std::string phrase(const Site& site) {
-  if (site.file.empty()) return printable(site.function);
-  return fmt::format("{} ({}:{})", printable(site.function), printable(site.file), site.line);
+  if (site.file.empty()) return text::printable(site.function);
+  return fmt::format("{} ({}:{})", text::printable(site.function), text::printable(site.file), site.line);
 }
 
 std::string phrase(const Place& place) {
@@ -57,9 +47,9 @@ std::string phrase(const WaitsFor& wait) {
   if (wait.holder) {
     text += " held by " + phrase(*wait.holder);
     if (!wait.peer.empty() && wait.kind != WaitKind::socket)
-      text += ", which waits for " + printable(wait.peer);
+      text += ", which waits for " + text::printable(wait.peer);
   }
   return text;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

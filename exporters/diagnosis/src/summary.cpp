@@ -13,7 +13,7 @@
 #include "text/duration.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 /// Of each kind of remark. /api/status and /api/stacks have the rest.
@@ -31,7 +31,8 @@ bool is_culprits(const StackGroup& group, const Culprit& culprit) {
 
 /// As "GET /report (report.cpp:88)".
 std::string lane_and_origin(const Culprit& culprit) {
-  return lane_phrase(culprit.lane) + (culprit.origin.empty() ? "" : " (" + printable(culprit.origin) + ")");
+  return lane_phrase(culprit.lane) +
+         (culprit.origin.empty() ? "" : " (" + text::printable(culprit.origin) + ")");
 }
 
 /// As " at load (db.cpp:31), sleeping".
@@ -39,7 +40,7 @@ std::string site_and_wait(const Culprit& culprit) {
   const std::string site = culprit.site && !culprit.lane.empty() ? " at " + phrase(*culprit.site) : "";
   if (culprit.waits_for && phrase(*culprit.waits_for) != "waiting")
     return site + ", " + phrase(*culprit.waits_for);
-  return site + (culprit.waits_in.empty() ? "" : ", waiting in " + printable(culprit.waits_in));
+  return site + (culprit.waits_in.empty() ? "" : ", waiting in " + text::printable(culprit.waits_in));
 }
 
 std::string whereabouts(const Culprit& culprit) {
@@ -50,9 +51,9 @@ std::string whereabouts(const Culprit& culprit) {
 
 std::string of_workers(int count, const Observation& pool) {
   const std::string_view verb = count == 1 ? "is" : "are";
-  if (!pool.threads) return fmt::format("{} {}", counted(count, "worker"), verb);
+  if (!pool.threads) return fmt::format("{} {}", text::counted(count, "worker"), verb);
   // A count from stacks and the count of threads are not of the same moment.
-  return fmt::format("{} of {} {}", count, counted(std::max(*pool.threads, count), "worker"), verb);
+  return fmt::format("{} of {} {}", count, text::counted(std::max(*pool.threads, count), "worker"), verb);
 }
 
 std::string culprits_share(const Culprit& culprit, const Sample& sample, int WorkerStates::*state) {
@@ -72,28 +73,29 @@ std::string culprits_share(const Culprit& culprit, const Sample& sample, int Wor
 std::string describe_stuck(const Culprit& culprit, const Sample& sample) {
   if (sample.stacks && !sample.stacks->deadlocks.empty()) return "workers wait for each other's locks";
   if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane); lane && is_overdue(*lane)) {
-    return fmt::format("a handler goes on {} after its deadline, in {}", spoken(lane->overdue_for),
+    return fmt::format("a handler goes on {} after its deadline, in {}", text::spoken(lane->overdue_for),
                        whereabouts(culprit));
   }
   Duration longest{};
   for (const StackGroup& group : groups_of(sample)) {
     if (is_culprits(group, culprit)) longest = std::max(longest, group.blocked_for);
   }
-  return fmt::format("a worker has been blocked for {} in {}", spoken(longest), whereabouts(culprit));
+  return fmt::format("a worker has been blocked for {} in {}", text::spoken(longest), whereabouts(culprit));
 }
 
 std::string describe_limit(const Culprit& culprit, const LaneObservation& lane) {
   const int blocked = lane.workers.blocked;
   return fmt::format(
       "{} is held at its {} limit of {}, with {} queued{}", lane_and_origin(culprit),
-      lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit, counted(lane.queued, "item"),
-      blocked == 0 ? "" : " and " + counted(blocked, "blocked worker") + site_and_wait(culprit));
+      lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit,
+      text::counted(lane.queued, "item"),
+      blocked == 0 ? "" : " and " + text::counted(blocked, "blocked worker") + site_and_wait(culprit));
 }
 
 std::string describe_workers(Verdict verdict, const Culprit& culprit, const Sample& sample) {
   const Observation& pool = sample.pool;
   const WorkerStates workers = pool.workers.value_or(WorkerStates());
-  const std::string threads = pool.threads ? counted(*pool.threads, "worker") : "";
+  const std::string threads = pool.threads ? text::counted(*pool.threads, "worker") : "";
   if (verdict == Verdict::healthy) {
     if (threads.empty()) return "work starts without delay";
     return "work starts without delay. " +
@@ -110,7 +112,7 @@ std::string describe_workers(Verdict verdict, const Culprit& culprit, const Samp
   }
   if (verdict == Verdict::cpu_saturated) {
     return fmt::format("{} runnable{}{}", of_workers(workers.running, pool),
-                       pool.processors ? " on " + counted(*pool.processors, "processor") : "",
+                       pool.processors ? " on " + text::counted(*pool.processors, "processor") : "",
                        culprits_share(culprit, sample, &WorkerStates::running));
   }
   return of_workers(workers.blocked, pool) + " blocked" +
@@ -141,7 +143,7 @@ void add_lasting_convoy(std::vector<std::string>& sentences, const Stacks& stack
   if (group == stacks.groups.end()) return;
   sentences.push_back(fmt::format("But {} been blocked for up to {} in {}, {}",
                                   group->count == 1 ? "1 has" : fmt::format("{} have", group->count),
-                                  spoken(group->blocked_for), phrase(Place{group->lane, group->site}),
+                                  text::spoken(group->blocked_for), phrase(Place{group->lane, group->site}),
                                   phrase(group->waits_for.value_or(WaitsFor()))));
 }
 
@@ -151,12 +153,13 @@ void add_full_resources(std::vector<std::string>& sentences, const Observation& 
     const bool is_exhausted = resource.kind != WaitKind::lock && resource.full_for && resource.waiters > 0;
     const bool matters = is_stalled(resource) || (is_exhausted && verdict != Verdict::healthy);
     if (!matters || sentences.size() == most) continue;
-    std::string text = fmt::format("All {} of \"{}\" are taken", resource.in_use, printable(resource.name));
+    std::string text =
+        fmt::format("All {} of \"{}\" are taken", resource.in_use, text::printable(resource.name));
     if (!resource.holders.empty()) {
       text +=
           fmt::format(", {} by {}", resource.holders.front().count, phrase(resource.holders.front().place));
     }
-    if (is_stalled(resource)) text += "; none has come back for " + spoken(*resource.full_for);
+    if (is_stalled(resource)) text += "; none has come back for " + text::spoken(*resource.full_for);
     sentences.push_back(std::move(text));
   }
 }
@@ -167,7 +170,7 @@ std::string headline(Verdict verdict, Duration length) {
   constexpr ByVerdict<std::string_view> words{{"Healthy", "Compensating", "Starved", "Lane limited",
                                                "At max threads", "CPU saturated", "Stuck", "Unknown"}};
   if (verdict == Verdict::healthy) return std::string(words[verdict]);
-  return fmt::format("{} for {}", words[verdict], spoken(length));
+  return fmt::format("{} for {}", words[verdict], text::spoken(length));
 }
 
 std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
@@ -182,8 +185,8 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
   }
   add_full_resources(sentences, pool, diagnosis.verdict);
   if (work_waits(diagnosis.verdict)) {
-    sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + spoken(*pool.oldest_queued_age)
-                                               : counted(pool.queued, "item") + " queued");
+    sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)
+                                               : text::counted(pool.queued, "item") + " queued");
   } else if (diagnosis.verdict == Verdict::compensating) {
     sentences.emplace_back("No work waits");
   }
@@ -195,4 +198,4 @@ std::string summarize(const Diagnosis& diagnosis, const Sample& sample, Time now
   return headline(diagnosis.verdict, now - diagnosis.since) + ": " + describe(diagnosis, sample);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

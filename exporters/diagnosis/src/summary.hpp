@@ -5,7 +5,7 @@
 
 #include "diagnosis/sample.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// As "Starved for 41 s".
 std::string headline(Verdict verdict, Duration length);
@@ -16,4 +16,4 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample);
 /// Both.
 std::string summarize(const Diagnosis& diagnosis, const Sample& sample, Time now);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 /// From here on the processors count as full: waits for them grow quickly well below 100%.
@@ -125,4 +125,4 @@ Verdict classify(const Sample& sample, const Thresholds& thresholds) {
   return pool.growth == Growth::never ? Verdict::unknown : Verdict::starved;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -2,7 +2,7 @@
 
 #include "diagnosis/sample.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 // These are told under any verdict, since a pool with threads to spare hides them.
 /// Workers have queued behind one holder for a second.
@@ -22,4 +22,4 @@ bool is_overdue(const LaneObservation& lane);
 /// Whether these workers are in a cycle of locks, or have been in one wait for too long.
 bool is_stuck(const StackGroup& group, const Stacks& stacks, const Thresholds& thresholds);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -12,7 +12,7 @@
 #include "text/text.hpp"
 #include "vote.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 using namespace std::chrono_literals;
@@ -119,7 +119,8 @@ std::vector<Notice> Tracker::fail(Time time, std::string_view reason) {
   const bool is_news = !std::exchange(has_failed_, true);
   const Time since = is_news ? now_ : diagnosis_.since;
   forget_samples();
-  diagnosis_ = {.verdict = Verdict::unknown, .since = since, .summary = "Unknown: " + printable(reason)};
+  diagnosis_ = {
+      .verdict = Verdict::unknown, .since = since, .summary = "Unknown: " + text::printable(reason)};
   if (!diagnosis_.summary.ends_with('.')) diagnosis_.summary += '.';
   std::vector<Notice> notices;
   if (is_news) notices.push_back({true, "verdict unknown. " + diagnosis_.summary});
@@ -169,7 +170,7 @@ std::optional<Notice> Tracker::notice_pause(Time time) {
   return Notice{
       true,
       fmt::format("the watching process stood still for {}: it was stopped, suspended or denied the CPU",
-                  spoken(gap))};
+                  text::spoken(gap))};
 }
 
 void Tracker::note_start(const Sample& first) {
@@ -292,4 +293,4 @@ std::optional<Timeline> Tracker::take_news() {
   return news;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 namespace {
 
 // The gap between these two keeps a verdict from flapping.
@@ -17,12 +17,6 @@ bool is_voter(const Sample& sample, const Samples& recent, const Rules& rules) {
 }
 
 }  // namespace
-
-std::string_view to_string(Verdict verdict) {
-  constexpr ByVerdict<std::string_view> names{{"healthy", "compensating", "starved", "lane_limited",
-                                               "at_max_threads", "cpu_saturated", "stuck", "unknown"}};
-  return names[verdict];
-}
 
 Verdict commonest(const Votes& votes, bool (*is_candidate)(Verdict)) {
   return std::ranges::max(all_verdicts, {},
@@ -68,4 +62,4 @@ Time onset(const Samples& recent, const Rules& rules, Verdict verdict, const Dia
   return std::max(first->time - (wait_began ? first->wait : Duration()), previous.since);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -2,7 +2,7 @@
 
 #include "diagnosis/sample.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// The time that each symptom was seen for.
 using Votes = ByVerdict<Duration>;
@@ -16,4 +16,4 @@ Verdict vote(const Samples& recent, const Rules& rules, Verdict previous);
 /// When a verdict that has just won began.
 Time onset(const Samples& recent, const Rules& rules, Verdict verdict, const Diagnosis& previous);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -1,6 +1,6 @@
 #include "formats/catalog.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 constexpr Metric<std::string_view> build_metrics[]{
@@ -30,4 +30,4 @@ void add_source_metrics(Families& families, std::span<const Snapshot> snapshots,
 
 void add_build_info(Families& families) { families.add(build_metrics, std::string_view(POOLWATCH_VERSION)); }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

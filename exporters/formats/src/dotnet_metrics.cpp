@@ -2,7 +2,7 @@
 
 #include "formats/catalog.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 struct PoolNow {
@@ -66,4 +66,4 @@ void add_dotnet_metrics(Families& families, const Observation& pool, const Findi
   families.add(dotnet_metrics, PoolNow{pool, findings}, labels);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

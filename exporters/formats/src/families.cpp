@@ -5,14 +5,15 @@
 
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 Families::Families(NameSets sets, const ConstantLabels& constant_labels) : sets_(sets) {
-  for (const auto& [name, value] : constant_labels) constant_labels_.push_back({name, valid_utf8(value)});
+  for (const auto& [name, value] : constant_labels)
+    constant_labels_.push_back({name, text::valid_utf8(value)});
 }
 
 prometheus::ClientMetric::Label Families::own_label(std::string_view name, std::string_view value) const {
-  prometheus::ClientMetric::Label label{std::string(name), valid_utf8(value)};
+  prometheus::ClientMetric::Label label{std::string(name), text::valid_utf8(value)};
   while (std::ranges::count(constant_labels_, label.name, &prometheus::ClientMetric::Label::name) > 0) {
     label.name.insert(0, "exported_");
   }
@@ -44,4 +45,4 @@ void Families::add_histogram(const HistogramMetric& metric, std::span<const doub
   histogram.sample_sum = std::chrono::duration<double>(sum).count();
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -4,7 +4,7 @@
 
 #include "formats/catalog.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 std::uint64_t request_count(const RequestDurations& durations) {
@@ -105,4 +105,4 @@ void add_http_metrics(Families& families, const HttpStats& http) {
   }
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -7,7 +7,7 @@
 #include "diagnosis/phrases.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 using JsonValue = boost::json::value;
@@ -17,7 +17,7 @@ Enum enumerator_named(std::string_view name, Enum last) {
   for (int number = 0; number <= static_cast<int>(last); ++number) {
     if (to_string(static_cast<Enum>(number)) == name) return static_cast<Enum>(number);
   }
-  throw std::runtime_error("unknown word \"" + printable(name) + '"');
+  throw std::runtime_error("unknown word \"" + text::printable(name) + '"');
 }
 
 template <class Read>
@@ -143,4 +143,4 @@ Episode read_episode(const JsonValue& episode) {
                     .cpu_percent = number_or_none<double>(peaks.at("cpu_percent"))}};
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -5,7 +5,7 @@
 #include "diagnosis/phrases.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 json::value waits_for_json(const WaitsFor& wait) {
@@ -33,11 +33,11 @@ json::value ms_or_null(std::optional<Duration> duration) {
 }
 
 json::value text_or_null(std::string_view text) {
-  return text.empty() ? json::value() : json::value(valid_utf8(text));
+  return text.empty() ? json::value() : json::value(text::valid_utf8(text));
 }
 
 json::value site_json(const Site& site) {
-  return json::object{{"function", valid_utf8(site.function)},
+  return json::object{{"function", text::valid_utf8(site.function)},
                       {"file", text_or_null(site.file)},
                       {"line", site.line > 0 ? json::value(site.line) : json::value()}};
 }
@@ -48,8 +48,8 @@ json::object place_json(const Place& place) {
 
 json::value culprit_json(const Culprit& culprit) {
   return json::object{{"lane", text_or_null(culprit.lane)},
-                      {"origin", valid_utf8(culprit.origin)},
-                      {"waits_in", valid_utf8(culprit.waits_in)},
+                      {"origin", text::valid_utf8(culprit.origin)},
+                      {"waits_in", text::valid_utf8(culprit.waits_in)},
                       {"site", or_null(culprit.site, site_json)},
                       {"waits_for", or_null(culprit.waits_for, waits_for_json)}};
 }
@@ -109,4 +109,4 @@ json::object episode_json(const Episode& episode) {
                                  {"cpu_percent", or_null(peaks.cpu_percent, tenths)}}}};
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

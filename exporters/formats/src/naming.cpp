@@ -8,20 +8,20 @@
 
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 NameSets parse_name_sets(std::string_view list) {
   const std::map<std::string, NameSets> choices{
       {"net9", net9},           {"net9-total", net9_total},         {"legacy", legacy},
       {"otel-net8", otel_net8}, {"dotnet-monitor", dotnet_monitor}, {"none", 0}};
   NameSets sets = 0;
-  for (const std::string_view word : split(list, ',')) {
-    const auto choice = choices.find(normalized(word));
+  for (const std::string_view word : text::split(list, ',')) {
+    const auto choice = choices.find(text::normalized(word));
     if (choice == choices.end()) {
       throw std::invalid_argument(
           fmt::format("\"{}\" is not a name set; choose from net9, net9-total, legacy, otel-net8, "
                       "dotnet-monitor, or none",
-                      printable(word)));
+                      text::printable(word)));
     }
     sets |= choice->second;
   }
@@ -42,7 +42,7 @@ std::optional<std::string> name_sets_warning(NameSets sets) {
 
 void check_constant_labels(const ConstantLabels& labels) {
   // Those of release 1.0. One more would refuse a config that works, so later labels give way in a clash.
-  const auto taken = split(
+  const auto taken = text::split(
       "block code cpu_mode error_type event http_request_method http_response_status_code http_route lane "
       "le method network_protocol_version outcome policy pool quantile reason state url_scheme verdict "
       "version",
@@ -52,7 +52,7 @@ void check_constant_labels(const ConstantLabels& labels) {
     if (!prometheus::CheckMetricName(name) || name.find(':') != std::string::npos) {
       throw std::invalid_argument(fmt::format(
           "\"{}\" is not a label name; use letters, digits and _, and begin with neither a digit nor __",
-          printable(name)));
+          text::printable(name)));
     }
     if (std::ranges::find(taken, name) != taken.end()) {
       throw std::invalid_argument(fmt::format(
@@ -61,4 +61,4 @@ void check_constant_labels(const ConstantLabels& labels) {
   }
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

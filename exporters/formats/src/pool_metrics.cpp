@@ -1,7 +1,7 @@
 #include "diagnosis/phrases.hpp"
 #include "formats/catalog.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 Readings adjustments_by_reason(const Observation& pool) {
@@ -112,7 +112,7 @@ Labels labels_of(const Culprit& culprit, const std::string& pool) {
   return {{"pool", pool},
           {"lane", culprit.lane},
           {"origin", culprit.origin},
-          {"site", culprit.site ? phrase(*culprit.site) : ""}};
+          {"site", culprit.site ? diagnosis::phrase(*culprit.site) : ""}};
 }
 
 constexpr Metric<LaneObservation> lane_metrics[]{
@@ -176,4 +176,4 @@ void add_pool_metrics(Families& families, const Snapshot& snapshot) {
   }
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -1,6 +1,6 @@
 #include "formats/catalog.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 Readings cpu_time_by_mode(const ProcessStats& process) {
@@ -53,4 +53,4 @@ void add_process_metrics(Families& families, const ProcessStats& process, const 
   families.add(process_metrics, process, labels);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

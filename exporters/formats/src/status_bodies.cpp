@@ -5,16 +5,16 @@
 #include "formats/json_values.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 json::array lanes_json(const Observation& pool, std::vector<double> rates) {
   rates.resize(pool.lanes.size());  // A lane may be younger than the samples.
   auto rate = rates.begin();
   return array_of(pool.lanes, [&](const LaneObservation& lane) {
-    return json::object{{"name", valid_utf8(lane.name)},
-                        {"origin", valid_utf8(lane.origin)},
-                        {"waits_in", valid_utf8(lane.waits_in)},
+    return json::object{{"name", text::valid_utf8(lane.name)},
+                        {"origin", text::valid_utf8(lane.origin)},
+                        {"waits_in", text::valid_utf8(lane.waits_in)},
                         {"queued", lane.queued},
                         {"oldest_queued_ms", in_ms(lane.oldest_queued_age)},
                         {"running", lane.workers.running},
@@ -36,7 +36,7 @@ json::object resource_json(const ResourceObservation& resource) {
     object["longest_ms"] = in_ms(holding.longest);
     return object;
   };
-  return {{"name", valid_utf8(resource.name)},
+  return {{"name", text::valid_utf8(resource.name)},
           {"kind", to_string(resource.kind)},
           {"capacity", or_null(resource.capacity)},
           {"in_use", resource.in_use},
@@ -47,7 +47,7 @@ json::object resource_json(const ResourceObservation& resource) {
 
 json::object adjustment_json(const Adjustment& adjustment) {
   return {{"time_ms", in_ms(adjustment.time)},
-          {"lane", or_null(adjustment.lane, valid_utf8)},
+          {"lane", or_null(adjustment.lane, text::valid_utf8)},
           {"from", adjustment.from},
           {"to", adjustment.to},
           {"reason", adjustment.reason}};
@@ -89,7 +89,7 @@ std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
   return json::serialize(
       json::object{{"time_ms", in_ms(findings.time)},
                    {"version", POOLWATCH_VERSION},
-                   {"pool", valid_utf8(snapshot.source.name)},
+                   {"pool", text::valid_utf8(snapshot.source.name)},
                    {"kind", to_string(snapshot.source.kind)},
                    {"policy", text_or_null(pool.policy)},
                    {"draining", port.is_draining},
@@ -117,7 +117,7 @@ std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
 
 std::string sources_body(std::span<const Snapshot> snapshots) {
   const auto source_json = [](const Snapshot& snapshot) {
-    return json::object{{"name", valid_utf8(snapshot.source.name)},
+    return json::object{{"name", text::valid_utf8(snapshot.source.name)},
                         {"kind", to_string(snapshot.source.kind)},
                         {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
                         {"summary", snapshot.findings.diagnosis.summary}};
@@ -130,4 +130,4 @@ std::string stacks_body(const Stacks& stacks) {
       json::object{{"groups", groups_json(stacks)}, {"deadlocks", deadlocks_json(stacks.deadlocks)}});
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

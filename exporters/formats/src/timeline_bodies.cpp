@@ -1,11 +1,12 @@
 #include <boost/json/serialize.hpp>
 #include <utility>
 
+#include "diagnosis/history.hpp"
 #include "formats/bodies.hpp"
 #include "formats/json_values.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 namespace {
 
 json::array changes_json(const std::deque<Change>& changes) {
@@ -24,7 +25,7 @@ json::object with_evidence(const Episode& episode) {
 
 json::object story_json(const EpisodeStory& story) {
   json::object object = with_evidence(story.episode);
-  object["source"] = valid_utf8(story.source.name);
+  object["source"] = text::valid_utf8(story.source.name);
   object["events"] = changes_json(story.changes);
   return object;
 }
@@ -40,7 +41,7 @@ json::object history_json(const Timeline& timeline, json::object (*show)(const E
 }  // namespace
 
 std::string history_body(Timeline timeline, std::int64_t since_ms) {
-  const Time oldest = timeline.time - History::length;
+  const Time oldest = timeline.time - diagnosis::History::length;
   std::erase_if(timeline.history, [&](const Point& point) { return in_ms(point.time) <= since_ms; });
   std::erase_if(timeline.episodes, [&](const Episode& episode) { return episode.end <= oldest; });
   std::erase_if(timeline.changes, [&](const Change& change) { return change.time <= oldest; });
@@ -66,7 +67,7 @@ std::string episode_body(const EpisodeStory& story) { return json::serialize(sto
 
 std::string recorded_body(std::span<const RecordedSource> sources) {
   const auto source_json = [](const RecordedSource& recorded) {
-    return json::object{{"name", valid_utf8(recorded.source.name)},
+    return json::object{{"name", text::valid_utf8(recorded.source.name)},
                         {"kind", to_string(recorded.source.kind)},
                         {"last_ms", in_ms(recorded.last_sampled)}};
   };
@@ -79,10 +80,10 @@ std::string report_body(const Report& report) {
   };
   return json::serialize(json::object{{"version", POOLWATCH_VERSION},
                                       {"generated_ms", in_ms(report.generated)},
-                                      {"source", json::object{{"name", valid_utf8(report.source.name)},
+                                      {"source", json::object{{"name", text::valid_utf8(report.source.name)},
                                                               {"kind", to_string(report.source.kind)}}},
                                       {"episode", or_null(report.story, story_json)},
                                       {"history", history_json(report.stretch, with_any_evidence)}});
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -9,7 +9,7 @@
 
 #include "text/text.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::text {
 namespace {
 
 using namespace std::chrono_literals;
@@ -97,4 +97,4 @@ std::string spoken(std::chrono::nanoseconds duration) {
   return fmt::format("{:.1f} h", seconds / 3600);
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::text

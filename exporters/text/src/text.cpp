@@ -6,7 +6,7 @@
 #include <boost/locale/utf.hpp>
 #include <cctype>
 
-namespace poolwatch::exporters {
+namespace poolwatch::text {
 namespace {
 
 constexpr char32_t stray_byte = 0xFFFFFFFF;
@@ -86,4 +86,4 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::text

@@ -10,7 +10,7 @@
 #include "http/descriptors.hpp"
 #include "log/log.hpp"
 #include "poolwatch/admin_options.hpp"
-#include "recording/watchlist.hpp"
+#include "sampling/watchlist.hpp"
 
 namespace poolwatch::serving {
 
@@ -42,7 +42,7 @@ class AdminPort {
 
   // For any thread.
 
-  exporters::Watchlist& sources();
+  sampling::Watchlist& sources();
   void add(std::shared_ptr<prometheus::Collectable> metrics);
   /// Throws std::invalid_argument.
   void set_limits(const PortLimits& limits);

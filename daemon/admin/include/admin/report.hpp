@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "diagnosis/snapshot.hpp"
+#include "model/snapshot.hpp"
 
 namespace poolwatch::serving {
 
 /// The dashboard over this report, as one HTML file that opens offline.
-std::string report_file(const exporters::Report& report);
+std::string report_file(const Report& report);
 
 /// Nothing unless it is all digits.
 std::optional<std::uint64_t> parse_episode_id(std::string_view text);

@@ -46,7 +46,7 @@ void PoolBridge::set_limits(const ServerLimits& limits) {
   thread_.set_limits(limits.work);
 }
 
-void PoolBridge::add_to(exporters::HttpStats& stats) const {
+void PoolBridge::add_to(HttpStats& stats) const {
   counts_.add_to(stats);
   stats.timers += pending_timers_;
   ++stats.io_threads;

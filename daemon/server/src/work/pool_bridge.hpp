@@ -40,7 +40,7 @@ class PoolBridge final : private RequestSink {
   IoThread& thread() { return thread_; }
   void set_limits(const ServerLimits& limits);
   void set_access_log(bool is_on) { has_access_log_ = is_on; }
-  void add_to(exporters::HttpStats& stats) const;
+  void add_to(HttpStats& stats) const;
   const RequestCounts& counts() const { return counts_; }
 
  private:

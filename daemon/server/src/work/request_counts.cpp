@@ -35,7 +35,7 @@ void RequestCounts::record(const Route* route, const Message& message, const End
   auto& list = tallies_[place_of(route)].ended;
   const std::string_view method = method_label(route, message.method());
   const std::string_view protocol = message.is_http_1_0 ? "1.0" : "1.1";
-  auto series = std::ranges::find_if(list, [&](const exporters::RequestSeries& known) {
+  auto series = std::ranges::find_if(list, [&](const RequestSeries& known) {
     return known.status == ending.status && known.outcome == ending.outcome && known.method == method &&
            known.protocol == protocol && known.error_type == ending.error_type;
   });
@@ -47,7 +47,7 @@ void RequestCounts::record(const Route* route, const Message& message, const End
                                   .error_type = std::string(ending.error_type),
                                   .outcome = ending.outcome});
   }
-  ++series->durations.counts[exporters::RequestDurations::bucket(ending.duration)];
+  ++series->durations.counts[RequestDurations::bucket(ending.duration)];
   series->durations.sum += ending.duration;
   latencies_.add(ending.duration);
 } catch (const std::bad_alloc&) {
@@ -64,7 +64,7 @@ void RequestCounts::forget(Deadline& deadline) {
   deadline.unlink();
 }
 
-void RequestCounts::add_to(exporters::HttpStats& stats) const {
+void RequestCounts::add_to(HttpStats& stats) const {
   const std::lock_guard lock(mutex_);
   stats.latencies += latencies_;
   for (const Tally& tally : tallies_) {

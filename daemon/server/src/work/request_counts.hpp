@@ -7,14 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/http_stats.hpp"
 #include "http/message.hpp"
 #include "http/port.hpp"
+#include "model/http_stats.hpp"
 #include "work/routes.hpp"
 
 namespace poolwatch::serving {
-
-using exporters::Outcome;
 
 /// How a request ended.
 struct Ending {
@@ -47,13 +45,13 @@ class RequestCounts {
   void watch(const Route& route, Deadline& deadline);
   void forget(Deadline& deadline);
 
-  void add_to(exporters::HttpStats& stats) const;
+  void add_to(HttpStats& stats) const;
   std::int64_t active(const Route& route) const;
 
  private:
   struct Tally {
     std::int64_t active = 0;
-    std::vector<exporters::RequestSeries> ended;
+    std::vector<RequestSeries> ended;
     boost::intrusive::list<Deadline, boost::intrusive::constant_time_size<false>> outliving;
   };
 
@@ -63,7 +61,7 @@ class RequestCounts {
   const std::deque<Route>& routes_;
   mutable std::mutex mutex_;
   std::vector<Tally> tallies_;  ///< One for requests without a route, then one for each route.
-  exporters::Latencies latencies_;
+  Latencies latencies_;
 };
 
 }  // namespace poolwatch::serving

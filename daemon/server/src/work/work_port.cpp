@@ -48,13 +48,13 @@ void WorkPort::set_access_log(bool is_on) {
   for (PoolBridge& bridge : bridges_) bridge.set_access_log(is_on);
 }
 
-exporters::HttpStats WorkPort::stats() const {
+HttpStats WorkPort::stats() const {
   const Port::Counts counts = port_.counts();
-  exporters::HttpStats stats{.connections = counts.open,
-                             .connections_accepted = counts.accepted,
-                             .connections_refused = counts.refused,
-                             .connections_timed_out = counts.timed_out,
-                             .accept_failures = counts.accept_failures};
+  HttpStats stats{.connections = counts.open,
+                  .connections_accepted = counts.accepted,
+                  .connections_refused = counts.refused,
+                  .connections_timed_out = counts.timed_out,
+                  .accept_failures = counts.accept_failures};
   for (const PoolBridge& bridge : bridges_) bridge.add_to(stats);
   return stats;
 }

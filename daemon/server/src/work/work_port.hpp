@@ -35,7 +35,7 @@ class WorkPort {
   void set_limits(const ServerLimits& limits);
   void set_tls(TlsContext context) { port_.set_tls(std::move(context)); }
   void set_access_log(bool is_on);
-  exporters::HttpStats stats() const;
+  HttpStats stats() const;
   /// The requests that wait for their answer, by lane name.
   std::map<std::string, std::int64_t> unanswered() const;
 

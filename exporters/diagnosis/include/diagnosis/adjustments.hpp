@@ -6,17 +6,9 @@
 #include <string>
 
 #include "diagnosis/sample.hpp"
+#include "model/changes.hpp"
 
-namespace poolwatch::exporters {
-
-/// A change of the goal, or of a lane's limit.
-struct Adjustment {
-  Time time{};
-  std::optional<std::string> lane{};
-  int from = 0;
-  int to = 0;
-  std::string reason{};
-};
+namespace poolwatch::diagnosis {
 
 using ReasonCounts = decltype(Observation::adjustments);
 
@@ -42,4 +34,4 @@ class AdjustmentLog {
   std::deque<Adjustment> adjustments_;
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -12,34 +12,9 @@
 
 #include "diagnosis/history.hpp"
 #include "diagnosis/sample.hpp"
+#include "model/episode.hpp"
 
-namespace poolwatch::exporters {
-
-struct Peaks {
-  std::optional<int> threads{};
-  std::optional<int> blocked{};
-  std::int64_t queued = 0;
-  std::optional<Duration> oldest_queued_age{};
-  std::optional<double> cpu_percent{};
-};
-
-/// A spell in which work waited or was stuck.
-struct Episode {
-  std::uint64_t id = 0;
-  Time start{};  ///< When the first item that waited was queued.
-  Time end{};    ///< The last sample in which work waited.
-  bool ongoing = true;
-  bool cut_off = false;                    ///< The samples ended before it did.
-  Diagnosis diagnosis{};                   ///< Of its commonest symptom, when the wait was longest.
-  std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
-  Peaks peaks{};
-  std::vector<Point> points{};
-};
-
-struct EpisodeTotals {
-  ByVerdict<std::uint64_t> count{};
-  ByVerdict<Duration> time{};
-};
+namespace poolwatch::diagnosis {
 
 /// Gives each new episode its id, which is higher than the last. If empty, a source's episodes count from 1.
 using NextEpisodeId = std::function<std::uint64_t()>;
@@ -98,4 +73,4 @@ class EpisodeLog {
   EpisodeTotals totals_;
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

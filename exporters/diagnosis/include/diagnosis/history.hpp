@@ -5,26 +5,11 @@
 #include <deque>
 #include <optional>
 
-#include "diagnosis/latencies.hpp"
 #include "diagnosis/sample.hpp"
+#include "model/latencies.hpp"
+#include "model/point.hpp"
 
-namespace poolwatch::exporters {
-
-/// What a chart needs of a sample. Small, since thousands are kept.
-struct Point {
-  Time time{};
-  std::optional<Duration> oldest_queued_age{};
-  std::int64_t queued = 0;
-  std::optional<int> threads{};
-  std::optional<WorkerStates> workers{};
-  std::optional<int> min_threads{};
-  std::optional<int> max_threads{};
-  std::optional<float> completed_per_second{};
-  std::optional<float> cpu_percent{};
-  std::optional<float> latency_p50{};  ///< Seconds.
-  std::optional<float> latency_p99{};
-  Verdict verdict{};
-};
+namespace poolwatch::diagnosis {
 
 /// One point a second, for the last 15 minutes.
 class History {
@@ -49,4 +34,4 @@ class History {
   std::optional<float> latency_p99_;
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -7,7 +7,7 @@
 
 #include "diagnosis/episodes.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// A line for the log.
 struct Notice {
@@ -26,4 +26,4 @@ class EpisodeAnnouncer {
   Duration announced_length_{};  ///< Of the one that is open.
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -3,13 +3,10 @@
 #include <string>
 #include <string_view>
 
-#include "diagnosis/stacks.hpp"
+#include "model/stacks.hpp"
 
 /// Parts of sentences. Each is one line, whatever the user's names hold.
-namespace poolwatch::exporters {
-
-/// The enumerator's name.
-std::string_view to_string(WaitKind kind);
+namespace poolwatch::diagnosis {
 
 /// As "load_report (db.cpp:31)".
 std::string phrase(const Site& site);
@@ -20,4 +17,4 @@ std::string phrase(const WaitsFor& wait);
 
 std::string lane_phrase(std::string_view lane);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -6,11 +6,11 @@
 #include <memory>
 #include <optional>
 
-#include "diagnosis/observation.hpp"
-#include "diagnosis/source_info.hpp"
-#include "diagnosis/verdict.hpp"
+#include "model/observation.hpp"
+#include "model/source_info.hpp"
+#include "model/verdict.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// What the user may set.
 struct Thresholds {
@@ -51,4 +51,4 @@ struct Sample {
 /// Oldest first, and of one incarnation.
 using Samples = std::deque<Sample>;
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

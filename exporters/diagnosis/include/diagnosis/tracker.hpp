@@ -7,10 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "diagnosis/adjustments.hpp"
+#include "diagnosis/changes.hpp"
 #include "diagnosis/notices.hpp"
-#include "diagnosis/snapshot.hpp"
+#include "model/snapshot.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::diagnosis {
 
 /// Everything that is derived from one source's samples, in bounded memory. Times never go back.
 class Tracker {
@@ -72,4 +74,4 @@ class Tracker {
   Time state_unread_{};
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::diagnosis

@@ -5,10 +5,10 @@
 #include <span>
 #include <string>
 
-#include "diagnosis/snapshot.hpp"
+#include "model/snapshot.hpp"
 
 /// The JSON bodies of the admin port's answers, as docs/admin-api.md gives them.
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 struct RecordingStatus {
   Duration retention{};
@@ -35,4 +35,4 @@ std::string recorded_body(std::span<const RecordedSource> sources);
 /// The data of a report file.
 std::string report_body(const Report& report);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -2,11 +2,11 @@
 
 #include <span>
 
-#include "diagnosis/snapshot.hpp"
 #include "formats/families.hpp"
+#include "model/snapshot.hpp"
 
 /// Every metric, by what it is read from. docs/metrics.md lists them all.
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 /// Whether the series under .NET's names say which pool they are of. A real .NET service has no such label.
 enum class PoolLabel { on_all, only_on_our_names };
@@ -25,4 +25,4 @@ void add_dotnet_metrics(Families& families, const Observation& pool, const Findi
                         const Labels& labels);
 void add_http_metrics(Families& families, const HttpStats& http);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -13,7 +13,7 @@
 
 #include "formats/naming.hpp"
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
@@ -103,4 +103,4 @@ class Families {
   std::unordered_map<std::string_view, std::size_t> index_by_name_;
 };
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -5,11 +5,12 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/changes.hpp"
-#include "diagnosis/episodes.hpp"
+#include "model/changes.hpp"
+#include "model/episode.hpp"
+#include "model/source_info.hpp"
 
 /// Reads back what json_values.hpp writes. Each function throws on a value of another form.
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 Time time_from_ms(std::int64_t unix_ms);
 
@@ -24,4 +25,4 @@ std::vector<Point> read_columns(const boost::json::value& columns);
 /// Without its points and its stacks.
 Episode read_episode(const boost::json::value& episode);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/episodes.hpp"
+#include "model/episode.hpp"
 
 /// The values that several bodies and the recording share. What is unknown is null.
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 namespace json = boost::json;
 
@@ -45,4 +45,4 @@ json::object columns_json(std::span<const Point> points);
 /// Without its points and its stacks.
 json::object episode_json(const Episode& episode);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

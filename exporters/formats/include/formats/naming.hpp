@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace poolwatch::exporters {
+namespace poolwatch::formats {
 
 /// The exporters whose names for .NET's metrics can be borrowed, as bits.
 enum NameSet : unsigned { net9 = 1, net9_total = 2, legacy = 4, otel_net8 = 8, dotnet_monitor = 16 };
@@ -24,4 +24,4 @@ using ConstantLabels = std::map<std::string, std::string>;
 /// Throws std::invalid_argument for a name that Prometheus refuses, or that some series has already.
 void check_constant_labels(const ConstantLabels& labels);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::formats

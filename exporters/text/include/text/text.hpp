@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace poolwatch::exporters {
+namespace poolwatch::text {
 
 /// With an escape such as \xff for each byte that is not UTF-8, since one would fail a whole scrape or JSON
 /// document.
@@ -26,4 +26,4 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-}  // namespace poolwatch::exporters
+}  // namespace poolwatch::text

@@ -1,0 +1,1 @@
+poolwatch_add_part(model INSTALLED internal_model)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "model/point.hpp"
+
+namespace poolwatch::inline model {
+
+struct Peaks {
+  std::optional<int> threads{};
+  std::optional<int> blocked{};
+  std::int64_t queued = 0;
+  std::optional<Duration> oldest_queued_age{};
+  std::optional<double> cpu_percent{};
+};
+
+/// A spell in which work waited or was stuck.
+struct Episode {
+  std::uint64_t id = 0;
+  Time start{};  ///< When the first item that waited was queued.
+  Time end{};    ///< The last sample in which work waited.
+  bool ongoing = true;
+  bool cut_off = false;                    ///< The samples ended before it did.
+  Diagnosis diagnosis{};                   ///< Of its commonest symptom, when the wait was longest.
+  std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
+  Peaks peaks{};
+  std::vector<Point> points{};
+};
+
+struct EpisodeTotals {
+  ByVerdict<std::uint64_t> count{};
+  ByVerdict<Duration> time{};
+};
+
+}  // namespace poolwatch::inline model

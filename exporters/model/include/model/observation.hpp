@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/http_stats.hpp"
+#include "model/process_stats.hpp"
+#include "model/stacks.hpp"
+#include "model/time.hpp"
+
+/// All that the diagnosis knows of a pool. What a source cannot know is absent or empty, never zero.
+namespace poolwatch::inline model {
+
+/// How a pool gets more workers when those that it has are blocked.
+enum class Growth : std::uint8_t {
+  unknown,
+  never,    ///< It has a fixed number.
+  slowly,   ///< About one a second above its minimum, as .NET's.
+  at_once,  ///< It replaces each blocked worker.
+};
+
+struct WorkerStates {
+  int running = 0;  ///< In an item, and runnable.
+  int blocked = 0;  ///< In an item, and asleep.
+
+  int active() const { return running + blocked; }
+};
+
+inline std::optional<int> idle_workers(std::optional<int> threads,
+                                       const std::optional<WorkerStates>& workers) {
+  return threads && workers ? std::optional(std::max(*threads - workers->active(), 0)) : std::nullopt;
+}
+
+struct TimeBuckets {
+  std::vector<double> bounds{};         ///< Upper bounds in seconds, inclusive.
+  std::vector<std::uint64_t> counts{};  ///< Not cumulative. One more than the bounds, for what exceeds them.
+  Duration sum{};
+};
+
+struct LaneObservation {
+  std::string name{};
+  std::string origin{};    ///< As "report.cpp:88": where the lane was made, or its items were submitted.
+  std::string waits_in{};  ///< The kernel function that most of its blocked workers sleep in.
+
+  std::int64_t queued = 0;
+  Duration oldest_queued_age{};
+  WorkerStates workers{};
+
+  int max_concurrency = 0;     ///< The limit that was set; 0 for none.
+  int limit = 0;               ///< The limit in force, set or discovered; 0 for none.
+  bool held_by_limit = false;  ///< Work is queued and the limit is reached.
+
+  std::uint64_t submitted = 0;
+  std::uint64_t started = 0;  ///< The part of `submitted` that has begun to run.
+  std::uint64_t completed = 0;
+  Duration cpu_time{};
+  Duration blocked_time{};  ///< Summed over workers.
+
+  /// How long ago the deadline passed of the handler that is furthest past it and still runs.
+  Duration overdue_for{};
+
+  std::optional<TimeBuckets> queue_wait{};
+  std::optional<TimeBuckets> run_time{};
+};
+
+/// Something with a name that work waits for: a lock, a pool of connections, an upstream service.
+struct ResourceObservation {
+  /// What one lane took at one site, and has not given back.
+  struct Holding {
+    Place place{};
+    int count = 0;
+    Duration longest{};
+  };
+
+  std::string name{};
+  WaitKind kind = WaitKind::permit;
+  std::optional<int> capacity{};
+  int in_use = 0;
+  int waiters = 0;
+  /// Since a unit was last free or given back. Absent while one is free.
+  std::optional<Duration> full_for{};
+  std::vector<Holding> holders{};  ///< Largest first.
+  std::uint64_t acquired = 0;      ///< Total.
+  Duration wait_time{};            ///< Total, of the waits that have ended.
+};
+
+/// One reading of one pool.
+struct Observation {
+  /// Changes when the totals begin again, as after a restart of the process.
+  std::uint64_t incarnation = 0;
+  /// When the totals were read, on any steady clock, if that was not just now. Rates are worked out by it.
+  std::optional<Duration> read_at{};
+
+  std::string policy{};  ///< Only to be shown.
+  Growth growth = Growth::unknown;
+  std::optional<int> processors{};
+  std::optional<int> min_threads{};
+  std::optional<int> max_threads{};
+  std::optional<int> goal{};       ///< How many workers may be active now.
+  std::optional<int> available{};  ///< The maximum less the active workers.
+  int reserved = 0;                ///< How many of the maximum are kept from named lanes that hold workers.
+
+  std::optional<int> threads{};
+  std::optional<WorkerStates> workers{};  ///< The other threads are idle.
+  std::optional<int> dedicated_threads{};
+  /// Some sign that workers may be blocked although `workers` cannot say. It asks for a capture of stacks.
+  bool suspects_blocking = false;
+
+  std::int64_t queued = 0;
+  std::optional<Duration> oldest_queued_age{};
+  std::uint64_t completed = 0;
+
+  // Totals.
+  std::map<std::string, std::uint64_t> adjustments{};  ///< Changes of the goal, by reason.
+  std::optional<std::uint64_t> unobserved_exceptions{};
+  std::optional<std::uint64_t> thread_start_failures{};
+  std::optional<std::uint64_t> thread_state_failures{};  ///< Readings of /proc that failed.
+
+  /// In order of creation. Within an incarnation, lanes are only ever added.
+  std::vector<LaneObservation> lanes{};
+  std::vector<ResourceObservation> resources{};
+
+  std::optional<ProcessStats> process{};
+  std::shared_ptr<const HttpStats> http{};  ///< Of the server around the pool.
+};
+
+}  // namespace poolwatch::inline model

@@ -1,0 +1,30 @@
+#include <array>
+
+#include "model/changes.hpp"
+#include "model/source_info.hpp"
+#include "model/verdict.hpp"
+
+namespace poolwatch::inline model {
+
+std::string_view to_string(ChangeKind kind) {
+  constexpr std::array names{"start", "stop", "limits"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(WaitKind kind) {
+  constexpr std::array names{"sleep", "lock", "task", "permit", "socket", "file", "other"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(SourceKind kind) {
+  constexpr std::array names{"pool", "probe", "dotnet"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(Verdict verdict) {
+  constexpr ByVerdict<std::string_view> names{{"healthy", "compensating", "starved", "lane_limited",
+                                               "at_max_threads", "cpu_saturated", "stuck", "unknown"}};
+  return names[verdict];
+}
+
+}  // namespace poolwatch::inline model

@@ -1,0 +1,3 @@
+poolwatch_add_part(native INSTALLED internal_native
+  PUBLIC poolwatch_model poolwatch::pool
+  PRIVATE poolwatch_text dw elf fmt::fmt)

@@ -1,0 +1,43 @@
+#include "backlog.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace poolwatch::recording {
+namespace {
+
+constexpr std::size_t most_waiting_points = diagnosis::History::length / std::chrono::seconds(1);
+constexpr std::size_t most_waiting_changes = 200;
+/// Processes may come and go under new names for as long as the disk fails.
+constexpr std::size_t most_waiting_sources = 200;
+
+template <class Item>
+void append_up_to(std::size_t most, std::deque<Item>& earlier, std::deque<Item>& later) {
+  std::ranges::move(later, std::back_inserter(earlier));
+  while (earlier.size() > most) earlier.pop_front();
+}
+
+}  // namespace
+
+void append_news(News& earlier, News&& later) {
+  for (auto& [name, news] : later) {
+    SourceNews& kept = earlier[name];
+    Timeline& timeline = kept.timeline;
+    kept.kind = news.kind;
+    timeline.time = news.timeline.time;
+    if (!news.timeline.episodes.empty()) {
+      // An open episode comes again each time that it has grown.
+      const std::uint64_t first = news.timeline.episodes.front().id;
+      std::erase_if(timeline.episodes, [&](const Episode& episode) { return episode.id == first; });
+    }
+    append_up_to(most_waiting_points, timeline.history, news.timeline.history);
+    append_up_to(diagnosis::EpisodeLog::capacity, timeline.episodes, news.timeline.episodes);
+    append_up_to(most_waiting_changes, timeline.changes, news.timeline.changes);
+  }
+  while (earlier.size() > most_waiting_sources) {
+    earlier.erase(
+        std::ranges::min_element(earlier, {}, [](const auto& one) { return one.second.timeline.time; }));
+  }
+}
+
+}  // namespace poolwatch::recording

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "recording/writer.hpp"
+
+namespace poolwatch::recording {
+
+/// Adds later news to earlier. Of each source it keeps as much as a sampler does, and drops the oldest.
+void append_news(News& earlier, News&& later);
+
+}  // namespace poolwatch::recording

@@ -1,0 +1,1 @@
+poolwatch_add_part(sampling INSTALLED internal_sampling PUBLIC poolwatch_diagnosis Threads::Threads)

@@ -1,0 +1,235 @@
+#include "sampling/sampler.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "text/duration.hpp"
+
+namespace poolwatch::sampling {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Waking up is most of what an idle daemon costs. A stall that is seen late still gets its true start.
+constexpr Duration idle_period = 250ms;
+constexpr Duration capture_period = 500ms;
+/// A source that has been in one call for this long is taken to hang, and its last answer is dropped.
+constexpr Duration longest_call = 2s;
+/// A capture may load debug information first.
+constexpr Duration longest_capture = 10s;
+
+/// The text of the exception that is being handled.
+std::string current_reason() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "the source failed";
+  }
+}
+
+bool is_idle(const Observation& before, const Observation& now) {
+  return now.completed == before.completed && now.queued == 0 && now.workers && now.workers->active() == 0;
+}
+
+}  // namespace
+
+/// What the sampler shares with its two threads, which outlive it if the source hangs.
+class Sampler::State {
+ public:
+  State(std::shared_ptr<Source> watched, SamplerOptions options)
+      : source(std::move(watched)),
+        on_notice_(std::move(options.on_notice)),
+        on_news_(std::move(options.on_news)),
+        clock_(std::move(options.read_clocks)),
+        tracker_({source->info(), options.thresholds}, clock_.now(), std::move(options.next_episode_id)) {}
+
+  /// The sampler's job. A scrape between two samples is not counted as one, so that reading changes nothing.
+  std::optional<Duration> observe(bool is_scrape) {
+    try {
+      keep(source->observe(is_scrape ? Depth::scrape : Depth::sample));
+    } catch (const SourceEnded&) {
+      has_ended = true;
+      fail(current_reason());
+      return std::nullopt;
+    } catch (...) {
+      fail(current_reason());
+      due_ = BackgroundCall::Clock::now() + std::max(source->info().period, idle_period);
+    }
+    return due_ - BackgroundCall::Clock::now();
+  }
+
+  /// The capturer's job.
+  void capture() {
+    std::unique_lock lock(mutex_);
+    const std::vector<TakeStacks> takers = std::exchange(takers_, {});
+    lock.unlock();
+    std::shared_ptr<const Stacks> stacks;
+    std::string reason = "this source cannot show its stacks";
+    try {
+      if (auto captured = source->capture_stacks()) stacks = std::make_shared<Stacks>(*std::move(captured));
+    } catch (...) {
+      reason = current_reason();
+    }
+    lock.lock();
+    stacks_ = tracker_.wants_stacks() ? stacks : nullptr;
+    captured_ = BackgroundCall::Clock::now();
+    lock.unlock();
+    for (const TakeStacks& take : takers) take(stacks, reason);
+  }
+
+  void fail(const std::string& reason) {
+    const std::lock_guard lock(mutex_);
+    latest_.reset();
+    stacks_.reset();
+    if (has_ended) tell(tracker_.stop(now()));
+    const std::vector<diagnosis::Notice> notices = tracker_.fail(now(), reason);
+    if (!has_ended) tell(notices);
+  }
+
+  Snapshot snapshot() {
+    const std::lock_guard lock(mutex_);
+    if (!latest_) return {source->info(), std::nullopt, tracker_.findings()};
+    return {source->info(), latest_, tracker_.findings({.time = now(), .pool = *latest_, .stacks = stacks_})};
+  }
+
+  Timeline timeline() const {
+    const std::lock_guard lock(mutex_);
+    return tracker_.timeline();
+  }
+
+  void add_taker(TakeStacks take) {
+    const std::lock_guard lock(mutex_);
+    takers_.push_back(std::move(take));
+  }
+
+  void connect(BackgroundCall& capturer) { capturer_ = &capturer; }
+
+  void disconnect() {
+    const std::lock_guard lock(mutex_);
+    try {
+      tell(tracker_.stop(now()));
+    } catch (const std::bad_alloc&) {
+      // The recording then reads as after a kill.
+    }
+    capturer_ = nullptr;
+    on_notice_ = nullptr;
+    on_news_ = nullptr;
+  }
+
+  const std::shared_ptr<Source> source;
+  std::atomic<bool> has_ended = false;
+
+ private:
+  void keep(Observation seen) {
+    const auto time = BackgroundCall::Clock::now();
+    const std::lock_guard lock(mutex_);
+    const bool was_idle = latest_ && is_idle(*latest_, seen);
+    const bool is_due = time >= due_ || !latest_;
+    latest_ = seen;
+    if (!is_due) return;
+
+    if (time - captured_ > longest_capture) stacks_.reset();
+    tell(tracker_.add({.time = now(), .pool = std::move(seen), .stacks = stacks_}));
+    if (!tracker_.wants_stacks()) {
+      stacks_.reset();
+    } else if (capturer_ && time >= capture_due_) {
+      capturer_->ask();
+      capture_due_ = time + capture_period;
+    }
+    const bool may_rest = was_idle && tracker_.verdict() == Verdict::healthy;
+    const Duration period = std::max(source->info().period, may_rest ? idle_period : Duration());
+    // On a fixed beat, unless a whole one was missed.
+    due_ = (time - due_ < period / 2 ? due_ : time) + period;
+  }
+
+  Time now() {
+    if (const std::chrono::seconds step = clock_.follow_step(); step != 0s) {
+      tracker_.shift(step);
+      tell({{true, "the clock was set " + std::string(step > 0s ? "forward" : "back") + " by " +
+                       text::spoken(std::chrono::abs(step)) + "; the history has moved with it"}});
+    }
+    return clock_.now();
+  }
+
+  void tell(const std::vector<diagnosis::Notice>& notices) {
+    if (on_news_) {
+      if (auto news = tracker_.take_news()) on_news_(source->info(), *std::move(news));
+    }
+    if (!on_notice_) return;
+    for (const diagnosis::Notice& notice : notices) on_notice_(source->info(), notice);
+  }
+
+  BackgroundCall::Clock::time_point due_;  ///< Only for the sampler's thread.
+
+  mutable std::mutex mutex_;
+  decltype(SamplerOptions::on_notice) on_notice_;
+  decltype(SamplerOptions::on_news) on_news_;
+  BackgroundCall* capturer_ = nullptr;
+  WallClock clock_;
+  diagnosis::Tracker tracker_;
+  std::optional<Observation> latest_;
+  std::shared_ptr<const Stacks> stacks_;
+  BackgroundCall::Clock::time_point captured_;
+  BackgroundCall::Clock::time_point capture_due_;
+  std::vector<TakeStacks> takers_;
+};
+
+Sampler::Sampler(std::shared_ptr<Source> source, SamplerOptions options)
+    : state_(std::make_shared<State>(std::move(source), std::move(options))),
+      capturer_("pw-stacks",
+                [state = state_](bool) {
+                  state->capture();
+                  return std::nullopt;
+                }),
+      observer_("pw-sampler", [state = state_](bool was_asked) { return state->observe(was_asked); }) {
+  state_->connect(capturer_);
+  // With one sample in hand, the first scrape has rates. A slow source would not have it in time.
+  const BackgroundCall::Ticket first = observer_.ask();
+  if (info().period < patience) observer_.wait(first, BackgroundCall::Clock::now(), patience);
+}
+
+Sampler::~Sampler() { state_->disconnect(); }
+
+Source& Sampler::source() const { return *state_->source; }
+bool Sampler::has_ended() const { return state_->has_ended; }
+Timeline Sampler::timeline() const { return state_->timeline(); }
+Snapshot Sampler::snapshot() { return snapshot_after(observer_.ask(), BackgroundCall::Clock::now()); }
+
+Snapshot Sampler::snapshot_after(BackgroundCall::Ticket ticket, BackgroundCall::Clock::time_point asked) {
+  if (!observer_.wait(ticket, asked, patience)) {
+    // A stop of the whole process makes a call look long too, so it gets a moment to end.
+    constexpr Duration moment = 20ms;
+    const Duration busy = observer_.busy_for();
+    if (busy > longest_call && !observer_.wait(ticket, asked, busy + moment)) {
+      state_->fail("the source has not answered for " + text::spoken(busy));
+    }
+  }
+  return state_->snapshot();
+}
+
+void Sampler::capture_stacks(TakeStacks take) {
+  if (capturer_.busy_for() > longest_capture)
+    return take(nullptr, "the last capture of stacks has not ended");
+  state_->add_taker(std::move(take));
+  capturer_.ask();
+}
+
+std::vector<Snapshot> take_snapshots(const std::vector<std::shared_ptr<Sampler>>& samplers) {
+  const auto asked = BackgroundCall::Clock::now();
+  std::vector<BackgroundCall::Ticket> tickets(samplers.size());
+  std::ranges::transform(samplers, tickets.begin(),
+                         [](const auto& sampler) { return sampler->observer_.ask(); });
+  std::vector<Snapshot> snapshots;
+  for (std::size_t i = 0; i < samplers.size(); ++i) {
+    Snapshot snapshot = samplers[i]->snapshot_after(tickets[i], asked);
+    if (!samplers[i]->has_ended()) snapshots.push_back(std::move(snapshot));
+  }
+  return snapshots;
+}
+
+}  // namespace poolwatch::sampling
