@@ -1,4 +1,4 @@
-foreach(part text model diagnosis native dotnet sampling formats recording)
+foreach(part text model proc diagnosis native dotnet sampling formats recording)
   add_subdirectory(${part})
 endforeach()
 

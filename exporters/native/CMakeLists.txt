@@ -1,3 +1,3 @@
 poolwatch_add_part(native INSTALLED internal_native
   PUBLIC poolwatch_model poolwatch::pool
-  PRIVATE poolwatch_text dw elf fmt::fmt)
+  PRIVATE poolwatch_proc poolwatch_text dw elf fmt::fmt)

@@ -2,12 +2,9 @@
 
 #include <link.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
-#include <string>
+#include "proc/proc.hpp"
 
 namespace poolwatch::native {
 namespace {
@@ -25,26 +22,6 @@ int count_shared_objects() {
   return count;
 }
 
-std::optional<std::int64_t> count_descriptors() {
-  constexpr const char* folder = "/proc/self/fd";
-  // Since Linux 6.2 the size is the count. Listing 10,000 connections would cost more than the whole scrape.
-  if (struct stat status{}; stat(folder, &status) == 0 && status.st_size > 0) return status.st_size;
-  std::error_code error;
-  const std::filesystem::directory_iterator entries(folder, error);
-  if (error) return std::nullopt;
-  return std::distance(entries, {}) - 1;  // Less the listing's own.
-}
-
-void read_status_file(ProcessStats& stats) {
-  std::ifstream file("/proc/self/status");
-  for (std::string line; std::getline(file, line);) {
-    const auto number = [&] { return std::stoll(line.substr(line.find(':') + 1)); };
-    if (line.starts_with("Threads:")) stats.threads = number();
-    if (line.starts_with("VmRSS:")) stats.resident_bytes = number() * 1024;
-    if (line.starts_with("VmSize:")) stats.virtual_bytes = number() * 1024;
-  }
-}
-
 }  // namespace
 
 CpuTimes read_cpu_times() {
@@ -57,15 +34,15 @@ CpuTimes read_cpu_times() {
 }
 
 ProcessStats read_process_stats() {
+  ProcessStats stats = proc::read_process(getpid()).value_or(ProcessStats{.pid = getpid()});
+  stats.open_descriptors = proc::count_open_descriptors(stats.pid);
+  // The rest needs no descriptor, and the times are more exact than those in /proc.
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
-  ProcessStats stats{.pid = getpid(),
-                     .start_time = process_start_time,
-                     .cpu = read_cpu_times(),
-                     .assemblies = count_shared_objects(),
-                     .max_descriptors = static_cast<std::int64_t>(descriptors.rlim_cur),
-                     .open_descriptors = count_descriptors()};
-  read_status_file(stats);
+  stats.max_descriptors = static_cast<std::int64_t>(descriptors.rlim_cur);
+  stats.start_time = process_start_time;
+  stats.cpu = read_cpu_times();
+  stats.assemblies = count_shared_objects();
   return stats;
 }
 

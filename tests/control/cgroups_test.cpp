@@ -1,11 +1,14 @@
-#include "os/processor_count.hpp"
+#include "os/cgroups.hpp"
 
 #include <gtest/gtest.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
 #include <thread>
+
+#include "os/processor_count.hpp"
 
 namespace processor_counting {
 namespace {
@@ -44,12 +47,13 @@ class ProcessorCount : public testing::Test {
     write("sys/fs/cgroup/cpu,cpuacct" / directory / "cpu.cfs_period_us", "100000");
   }
 
+  poolwatch::os::Cgroups cgroups(pid_t pid = 0) const { return poolwatch::os::Cgroups(pid, root_); }
+
   std::string counted() const {
-    const auto [count, source, is_certain] = poolwatch::os::processor_count(8, root_);
+    const auto [count, source, is_certain] = poolwatch::os::processor_count(8, cgroups());
     return std::to_string(count) + " by " + source;
   }
 
- private:
   fs::path root_ = fs::temp_directory_path() / ("poolwatch-cgroups-" + std::to_string(getpid()));
 };
 
@@ -120,6 +124,66 @@ TEST_F(ProcessorCount, FollowsTheRealAffinity) {
     EXPECT_EQ(count, 1);
     EXPECT_EQ(source, "affinity");
   }).join();
+}
+
+using CgroupsOfAnotherProcess = ProcessorCount;
+
+TEST_F(CgroupsOfAnotherProcess, AreReadFromOurMountWhereItShowsThem) {
+  join_v2("/agent");
+  write("proc/7/cgroup", "0::/pods/shop");
+  write("sys/fs/cgroup/agent/cpu.max", "100000 100000");
+  write("sys/fs/cgroup/pods/cpu.max", "300000 100000");
+  EXPECT_EQ(cgroups(7).cpu_quota().amount, 3);
+}
+
+TEST_F(CgroupsOfAnotherProcess, AreReadFromItsOwnMountByASidecar) {
+  join_v2("/");
+  write("sys/fs/cgroup/cpu.max", "100000 100000");
+  write("proc/7/cgroup", "0::/../shop");
+  EXPECT_FALSE(cgroups(7).cpu_quota().is_visible);
+
+  write("proc/7/mountinfo", "30 22 0:26 /../shop /sys/fs/cgroup ro - cgroup2 cgroup2 rw");
+  write("proc/7/root/sys/fs/cgroup/cpu.max", "400000 100000");
+  EXPECT_EQ(cgroups(7).cpu_quota().amount, 4);
+
+  ASSERT_EQ(mkfifo((root_ / "proc/7/root/sys/fs/cgroup/pids.max").c_str(), 0600), 0);
+  EXPECT_EQ(cgroups(7).tasks_left().amount, std::nullopt);
+}
+
+using RoomInCgroups = ProcessorCount;
+
+TEST_F(RoomInCgroups, ForTasksIsTheLeastAmongTheParents) {
+  join_v2("/pod/shop");
+  write("sys/fs/cgroup/pod/shop/pids.max", "max");
+  write("sys/fs/cgroup/pod/shop/pids.current", "30");
+  EXPECT_EQ(cgroups().tasks_left().amount, std::nullopt);
+  EXPECT_TRUE(cgroups().tasks_left().is_visible);
+  write("sys/fs/cgroup/pod/shop/pids.max", "100");
+  EXPECT_EQ(cgroups().tasks_left().amount, 70);
+  write("sys/fs/cgroup/pod/pids.max", "200");
+  write("sys/fs/cgroup/pod/pids.current", "190");
+  EXPECT_EQ(cgroups().tasks_left().amount, 10);
+  write("sys/fs/cgroup/pod/pids.current", "201");
+  EXPECT_EQ(cgroups().tasks_left().amount, 0);
+}
+
+TEST_F(RoomInCgroups, ForMemoryCountsInactiveFileCacheAsFree) {
+  join_v2("/shop");
+  write("sys/fs/cgroup/shop/memory.max", "1000");
+  write("sys/fs/cgroup/shop/memory.current", "900");
+  write("sys/fs/cgroup/shop/memory.stat", "anon 500\ninactive_file 300\nactive_file 100");
+  EXPECT_EQ(cgroups().memory_left().amount, 400);
+}
+
+TEST_F(RoomInCgroups, ForMemoryIsReadFromVersion1) {
+  write("proc/self/cgroup", "4:memory:/shop");
+  write("proc/self/mountinfo", "31 22 0:27 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory");
+  write("sys/fs/cgroup/memory/shop/memory.limit_in_bytes", "9223372036854771712");
+  write("sys/fs/cgroup/memory/shop/memory.usage_in_bytes", "900");
+  write("sys/fs/cgroup/memory/shop/memory.stat", "inactive_file 1\ntotal_inactive_file 300");
+  EXPECT_EQ(cgroups().memory_left().amount, std::nullopt);
+  write("sys/fs/cgroup/memory/shop/memory.limit_in_bytes", "1000");
+  EXPECT_EQ(cgroups().memory_left().amount, 400);
 }
 
 }  // namespace

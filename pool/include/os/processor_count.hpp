@@ -2,8 +2,10 @@
 
 #include <sys/types.h>
 
-#include <filesystem>
+#include <optional>
 #include <string>
+
+#include "os/cgroups.hpp"
 
 namespace poolwatch::os {
 
@@ -13,11 +15,13 @@ struct ProcessorCount {
   bool is_certain = true;  ///< False if a quota may have been missed, because its file could not be opened.
 };
 
-/// The CPUs that a thread (0: the caller) may run on, or the tightest CPU quota of its cgroup and that
-/// cgroup's parents, rounded up, if that is less.
+/// The CPUs that a thread of this process (0: the caller) may run on, or its CPU quota if that is less.
 ProcessorCount processor_count(pid_t thread = 0);
 
-/// The same for a given affinity, reading `proc/` and the cgroup mounts under `root`.
-ProcessorCount processor_count(int allowed_cpus, const std::filesystem::path& root);
+/// The same for another process. Nothing if it has ended.
+std::optional<ProcessorCount> processor_count_of_process(pid_t pid);
+
+/// The same for a given affinity and cgroups.
+ProcessorCount processor_count(int allowed_cpus, const Cgroups& cgroups);
 
 }  // namespace poolwatch::os

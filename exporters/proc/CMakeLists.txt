@@ -1,0 +1,1 @@
+poolwatch_add_part(proc INSTALLED internal_proc PUBLIC poolwatch_model PRIVATE poolwatch_text)
