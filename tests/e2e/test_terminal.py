@@ -10,7 +10,7 @@ import termios
 
 import pytest
 
-from harness import BINARY, PATIENCE, eventually, free_port, run_poolwatch
+from harness import BINARY, PATIENCE, eventually, free_port, request, run_poolwatch
 from harness.tls import Authority, htpasswd
 
 STALLED = ("--min-threads=1", "--max-threads=1")
@@ -193,3 +193,21 @@ def test_a_lanes_name_stays_text(start_daemon, park, tmp_path):
     assert {len(row) for row in rows} == {5}
     assert f"poolwatch.lane.blocked ({{thread}})[lane={lane}]" in [row[2] for row in rows]
     assert not [cell for row in rows for cell in row if cell[0] in "=+-@"]
+
+
+def test_a_rate_after_a_pause_is_over_the_time_that_passed(start_daemon, launch, tmp_path):
+    daemon = start_daemon()
+    path = tmp_path / "out.csv"
+    collect = launch("collect", f"--url={daemon.admin_url}", QUICK[0], "-o", path,
+                     "--counters=dotnet.thread_pool.work_item.count")
+
+    def rates():
+        return [float(row["Mean/Increment"]) for row in csv.DictReader(path.read_text().splitlines())]
+
+    eventually(lambda: path.exists() and len(rates()) >= 2)
+    collect.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, collect.pid, os.WSTOPPED)
+    for _ in range(20):
+        assert request(daemon.port, "/work/sleep?ms=50").status == 200
+    collect.send_signal(signal.SIGCONT)
+    assert max(eventually(rates, any)) <= 4.2, "at most 20 items a second ran, and so 4 in an interval"

@@ -16,7 +16,7 @@ namespace {
 /// A file is a head, records with separators between them, and a tail.
 struct Format {
   std::string_view extension;
-  std::string (*head)(const SourceStatus&);
+  std::string (*head)(const Status&);
   std::string (*record)(const std::string& time, const Row&);
   std::string_view separator;
   std::string_view tail;
@@ -34,7 +34,7 @@ std::string json_string(std::string_view text) { return boost::json::serialize(b
 
 constexpr Format csv_format{
     ".csv",
-    [](const SourceStatus&) {
+    [](const Status&) {
       return std::string("Timestamp,Provider,Counter Name,Counter Type,Mean/Increment\n");
     },
     [](const std::string& time, const Row& row) {
@@ -45,9 +45,10 @@ constexpr Format csv_format{
 
 constexpr Format json_format{
     ".json",
-    [](const SourceStatus& first) {
+    [](const Status& first) {
       return fmt::format(R"({{"TargetProcess": {}, "StartTime": "{}", "Events": [)",
-                         json_string(first.is_dotnet ? first.name : "poolwatch"), timestamp(first.time_ms));
+                         json_string(first.kind == SourceKind::dotnet ? first.name : "poolwatch"),
+                         timestamp(first.time));
     },
     [](const std::string& time, const Row& row) {
       return fmt::format(
@@ -77,7 +78,7 @@ void collect(Watch& watch, const Format& format, std::ofstream& file) {
     }
     for (const Row& row : watch.rows()) {
       text += std::exchange(separator, format.separator);
-      text += format.record(timestamp(watch.status().time_ms), row);
+      text += format.record(timestamp(watch.status().time), row);
     }
     // The tail is written each time and then written over, so the file is whole however the process ends.
     file << std::exchange(text, "").append(format.tail) << std::flush;

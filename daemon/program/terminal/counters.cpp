@@ -11,11 +11,16 @@
 
 namespace poolwatch::terminal {
 
+/// Absent where the source does not know it.
+using Figure = std::optional<double>;
+
 struct Counter {
-  /// The source now, and one interval ago.
+  /// The source now, and by how much its totals grow in one interval.
   struct Interval {
-    const SourceStatus& now;
-    const SourceStatus& before;
+    const Status& now;
+    Figure completed{};
+    Figure user_seconds{};
+    Figure system_seconds{};
   };
   struct Value {
     Figure number;  ///< With none, there is no row.
@@ -26,7 +31,7 @@ struct Counter {
 
   Group group;
   std::string_view id;
-  Values (*read)(Interval);
+  Values (*read)(const Interval&);
   std::string_view unit{};
   std::string_view title{};  ///< Shown in place of the id.
   bool is_rate = false;
@@ -40,67 +45,84 @@ using enum Counter::Group;
 using Interval = Counter::Interval;
 using Values = Counter::Values;
 
-Figure increase(Interval in, Figure SourceStatus::*total) {
-  return in.now.*total && in.before.*total ? Figure(*(in.now.*total) - *(in.before.*total)) : std::nullopt;
-}
-
 Figure divided(Figure figure, double divisor) { return figure ? Figure(*figure / divisor) : std::nullopt; }
 
-Values cpu_time(Interval in) {
-  const Figure user = divided(increase(in, &SourceStatus::cpu_user_ms), 1000);
-  const Figure system = divided(increase(in, &SourceStatus::cpu_system_ms), 1000);
-  if (!user || !system) return {};
-  Values values{{user, "cpu.mode=user"}, {system, "cpu.mode=system"}};
+Values cpu_time(const Interval& in) {
+  if (!in.user_seconds || !in.system_seconds) return {};
+  Values values{{in.user_seconds, "cpu.mode=user"}, {in.system_seconds, "cpu.mode=system"}};
   // Files of our own pool have the sum too. dotnet-counters' have not, and its readers may add up the rows.
-  if (!in.now.is_dotnet) values.insert(values.begin(), {*user + *system});
+  if (in.now.kind != SourceKind::dotnet)
+    values.insert(values.begin(), {*in.user_seconds + *in.system_seconds});
   return values;
 }
 
-Values threads(Interval in) { return {{in.now.threads}}; }
-Values queued(Interval in) { return {{in.now.queued}}; }
-Values completed(Interval in) { return {{increase(in, &SourceStatus::completed)}}; }
+Values threads(const Interval& in) { return {{in.now.threads}}; }
+Values queued(const Interval& in) { return {{in.now.queued}}; }
+Values completed(const Interval& in) { return {{in.completed}}; }
 
-Values verdict(Interval in) {
-  return {{1, "verdict=" + in.now.verdict + (in.now.culprit ? ",culprit=" + *in.now.culprit : "")}};
+template <auto field, int divisor = 1>
+Values of_process(const Interval& in) {
+  if (!in.now.process) return {};
+  return {{divided((*in.now.process).*field, divisor)}};
 }
 
-Values workers(Interval in) {
-  return {{in.now.running, "state=running"}, {in.now.blocked, "state=blocked"}, {in.now.idle, "state=idle"}};
+Values oldest_age(const Interval& in) {
+  if (!in.now.oldest_queued_age) return {};
+  return {{std::chrono::floor<std::chrono::milliseconds>(*in.now.oldest_queued_age).count()}};
 }
 
-template <double LaneStatus::*field>
-Values by_used_lane(Interval in) {
+Values verdict(const Interval& in) {
+  const Diagnosis& diagnosis = in.now.diagnosis;
+  std::string tags = fmt::format("verdict={}", to_string(diagnosis.verdict));
+  if (diagnosis.culprit && !diagnosis.culprit->lane.empty()) tags += ",culprit=" + diagnosis.culprit->lane;
+  return {{1, tags}};
+}
+
+Values workers(const Interval& in) {
+  if (!in.now.workers) return {};
+  return {{in.now.workers->running, "state=running"},
+          {in.now.workers->blocked, "state=blocked"},
+          {idle_workers(in.now.threads, in.now.workers), "state=idle"}};
+}
+
+Values by_used_lane(const Status& status, Figure (*read)(const LaneStatus&)) {
   Values values;
-  for (const LaneStatus& lane : in.now.lanes) {
-    if (lane.completed + lane.queued + lane.running + lane.blocked > 0) {
-      values.push_back({lane.*field, "lane=" + lane.name});
+  for (const LaneStatus& lane : status.lanes) {
+    if (lane.completed > 0 || lane.queued > 0 || lane.workers.active() > 0) {
+      values.push_back({read(lane), "lane=" + lane.name});
     }
   }
   return values;
 }
 
+Values blocked_by_lane(const Interval& in) {
+  return by_used_lane(in.now, [](const LaneStatus& lane) { return Figure(lane.workers.blocked); });
+}
+
+Values queued_by_lane(const Interval& in) {
+  return by_used_lane(in.now, [](const LaneStatus& lane) { return Figure(lane.queued); });
+}
+
 constexpr Counter all_counters[]{
-    {net9, "dotnet.process.cpu.count", [](Interval in) { return Values{{in.now.processors}}; }, "{cpu}"},
+    {net9, "dotnet.process.cpu.count", of_process<&ProcessStatus::processors>, "{cpu}"},
     {net9, "dotnet.process.cpu.time", cpu_time, "s", "", true},
-    {net9, "dotnet.process.memory.working_set", [](Interval in) { return Values{{in.now.resident_bytes}}; },
-     "By"},
+    {net9, "dotnet.process.memory.working_set", of_process<&ProcessStatus::resident_bytes>, "By"},
     {net9, "dotnet.thread_pool.queue.length", queued, "{work_item}"},
     {net9, "dotnet.thread_pool.thread.count", threads, "{thread}"},
     {net9, "dotnet.thread_pool.work_item.count", completed, "{work_item}", "", true},
 
-    {legacy, "cpu-usage", [](Interval in) { return Values{{in.now.cpu_percent}}; }, "%", "CPU Usage"},
+    {legacy, "cpu-usage", of_process<&ProcessStatus::cpu_percent>, "%", "CPU Usage"},
     {legacy, "threadpool-completed-items-count", completed, "Count", "ThreadPool Completed Work Item Count",
      true},
     {legacy, "threadpool-queue-length", queued, "", "ThreadPool Queue Length"},
     {legacy, "threadpool-thread-count", threads, "", "ThreadPool Thread Count"},
-    {legacy, "working-set", [](Interval in) { return Values{{divided(in.now.resident_bytes, 1e6)}}; }, "MB",
-     "Working Set"},
+    {legacy, "working-set", of_process<&ProcessStatus::resident_bytes, 1'000'000>, "MB", "Working Set"},
 
     {own, "poolwatch.verdict", verdict},
     {own, "poolwatch.workers", workers, "{thread}"},
-    {own, "poolwatch.queue.oldest_age", [](Interval in) { return Values{{in.now.oldest_queued_ms}}; }, "ms"},
-    {own, "poolwatch.lane.blocked", by_used_lane<&LaneStatus::blocked>, "{thread}"},
-    {own, "poolwatch.lane.queue.length", by_used_lane<&LaneStatus::queued>, "{work_item}"},
+    {own, "poolwatch.queue.oldest_age", oldest_age, "ms"},
+    {own, "poolwatch.lane.blocked", blocked_by_lane, "{thread}"},
+    {own, "poolwatch.lane.queue.length", queued_by_lane, "{work_item}"},
 };
 
 Counter::Group parse_names(const std::string& names) {
@@ -129,20 +151,43 @@ std::set<std::string> selected_words(const std::string& selection) {
       fmt::format("--counters: \"{}\" is not known; choose from {}", text::printable(word), choices));
 }
 
-/// The source one interval ago, as its own rates have it.
-SourceStatus extrapolate_back(SourceStatus status, double seconds) {
-  const auto less = [](Figure total, Figure part) {
-    return total && part ? Figure(*total - std::round(*part)) : std::nullopt;
-  };
-  status.completed = less(status.completed, divided(status.completed_per_second, 1 / seconds));
+/// The seconds between two readings of one process's totals. Nothing if they are not that.
+Figure seconds_between(const Status& before, const Status& now) {
+  if (!before.completed || before.completed > now.completed) return std::nullopt;
+  if (before.process && now.process && before.process->start != now.process->start) return std::nullopt;
+  const Duration passed =
+      before.read_at && now.read_at ? *now.read_at - *before.read_at : now.time - before.time;
+  return passed > Duration() ? Figure(in_seconds(passed)) : std::nullopt;
+}
 
-  // It gives one rate for both modes, which is split as the totals are.
-  const double cpu_ms = std::max(1.0, status.cpu_user_ms.value_or(0) + status.cpu_system_ms.value_or(0));
-  const Figure share = divided(status.cpu_percent, cpu_ms / (10 * status.processors.value_or(1) * seconds));
-  for (Figure* mode : {&status.cpu_user_ms, &status.cpu_system_ms}) {
-    *mode = less(*mode, share && *mode ? Figure(*share * **mode) : std::nullopt);
+Interval measured(const Status& before, const Status& now, double intervals_passed) {
+  // A reading that is this nearly on time is not scaled, so that counts stay whole and add up to the total.
+  constexpr double jitter = 0.05;
+  if (std::abs(intervals_passed - 1) <= jitter) intervals_passed = 1;
+
+  Interval interval{now, static_cast<double>(*now.completed - *before.completed) / intervals_passed};
+  if (before.process && now.process) {
+    interval.user_seconds = in_seconds(now.process->cpu.user - before.process->cpu.user) / intervals_passed;
+    interval.system_seconds =
+        in_seconds(now.process->cpu.system - before.process->cpu.system) / intervals_passed;
   }
-  return status;
+  return interval;
+}
+
+/// From the source's own rates.
+Interval estimated(const Status& now, double seconds) {
+  Interval interval{now};
+  if (now.completed_per_second) interval.completed = std::round(*now.completed_per_second * seconds);
+  if (!now.process || !now.process->cpu_percent) return interval;
+
+  // The source gives one rate for both modes, which is split as the totals are.
+  const ProcessStatus& process = *now.process;
+  const double used = *process.cpu_percent / 100 * process.processors.value_or(1) * seconds;
+  const double total = in_seconds(process.cpu.total());
+  const double user_share = total > 0 ? in_seconds(process.cpu.user) / total : 1;
+  interval.user_seconds = used * user_share;
+  interval.system_seconds = used * (1 - user_share);
+  return interval;
 }
 
 }  // namespace
@@ -170,16 +215,16 @@ Counters::Counters(const std::string& selection, const std::string& names, doubl
   }
 }
 
-std::vector<Row> Counters::read(const SourceStatus& now, const std::optional<SourceStatus>& before) const {
-  const bool is_same_process =
-      before && before->start_ms == now.start_ms && before->completed <= now.completed;
-  const SourceStatus baseline = is_same_process ? *before : extrapolate_back(now, interval_seconds_);
+std::vector<Row> Counters::read(const Status& now, const std::optional<Status>& before) const {
+  const Figure passed = before ? seconds_between(*before, now) : std::nullopt;
+  const Interval interval =
+      passed ? measured(*before, now, *passed / interval_seconds_) : estimated(now, interval_seconds_);
   std::vector<Row> rows;
   for (const Counter* counter : chosen_) {
     std::string name(counter->title.empty() ? counter->id : counter->title);
     const std::string per = counter->is_rate ? fmt::format(" / {} sec", interval_seconds_) : "";
     if (!counter->unit.empty()) name += fmt::format(" ({}{})", counter->unit, per);
-    for (const auto& [number, tags] : counter->read({now, baseline})) {
+    for (const auto& [number, tags] : counter->read(interval)) {
       if (!number) continue;
       rows.push_back({counter->provider(), name, tags, counter->is_rate, std::round(*number * 1000) / 1000});
     }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "terminal/source_status.hpp"
+#include "model/status.hpp"
 
 namespace poolwatch::terminal {
 
@@ -30,8 +30,9 @@ class Counters {
   /// Throws std::invalid_argument, naming the choices.
   Counters(const std::string& selection, const std::string& names, double interval_seconds);
 
-  /// A rate is the increase since `before`. Without one from the same process, it is estimated.
-  std::vector<Row> read(const SourceStatus& now, const std::optional<SourceStatus>& before) const;
+  /// A rate is the increase since `before`, scaled from the time that passed to one interval. Without an
+  /// earlier reading of the same process, it comes from the source's own rates.
+  std::vector<Row> read(const Status& now, const std::optional<Status>& before) const;
 
  private:
   std::vector<const Counter*> chosen_;

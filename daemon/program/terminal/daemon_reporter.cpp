@@ -5,6 +5,8 @@
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
+#include "formats/json_reading.hpp"
+#include "formats/status_json.hpp"
 #include "http/client.hpp"
 #include "terminal/reporter.hpp"
 #include "text/text.hpp"
@@ -27,6 +29,12 @@ std::string for_source(const std::string& route, const std::string& source) {
                         : route + "?source=" + boost::urls::encode(source, boost::urls::unreserved_chars);
 }
 
+std::vector<std::string> read_source_names(const boost::json::value& root) {
+  std::vector<std::string> names;
+  for (const auto& source : root.at("sources").as_array()) names.emplace_back(source.at("name").as_string());
+  return names;
+}
+
 class DaemonReporter final : public Reporter {
  public:
   DaemonReporter(const std::string& url, const Subject& subject)
@@ -34,28 +42,19 @@ class DaemonReporter final : public Reporter {
 
   std::vector<std::string> sources() override {
     if (!only_source_.empty()) return {only_source_};
-    const program::HttpReply reply = get("/api/sources", timeout_);
-    if (reply.status == 404) return {""};
-    const boost::json::value root = parse(reply, "sources");
-    std::vector<std::string> names;
-    try {
-      for (const auto& source : root.at("sources").as_array())
-        names.emplace_back(source.at("name").as_string());
-    } catch (const std::exception&) {
-      throw failure("the answer is not poolwatch's", wrong_port);
-    }
+    std::vector<std::string> names = read("/api/sources", read_source_names, timeout_).value;
     if (names.empty())
       throw failure("the daemon watches nothing", "`poolwatch ps` lists what it can attach to.");
     return names;
   }
 
-  std::string status(const std::string& source) override {
-    return body("/api/status", source, "verdict", timeout_);
+  Reading<Status> status(const std::string& source) override {
+    return read(for_source("/api/status", source), formats::read_status, timeout_);
   }
 
-  std::string stacks(const std::string& source) override {
+  Reading<Stacks> stacks(const std::string& source) override {
     constexpr std::chrono::seconds time_to_load_symbols{30};
-    return body("/api/stacks", source, "groups", time_to_load_symbols);
+    return read(for_source("/api/stacks", source), formats::read_stacks, time_to_load_symbols);
   }
 
   std::string report(const std::string& source, std::optional<std::uint64_t> episode) override {
@@ -96,20 +95,16 @@ class DaemonReporter final : public Reporter {
     }
   }
 
-  /// Checks that it is a success, and an object with that key.
-  boost::json::value parse(const program::HttpReply& reply, std::string_view key) const {
+  template <class Value>
+  Reading<Value> read(const std::string& target, Value (*from_json)(const boost::json::value&),
+                      std::chrono::seconds timeout) const {
+    const program::HttpReply reply = get(target, timeout);
     require_success(reply);
-    std::error_code broken;
-    boost::json::value root = boost::json::parse(reply.body, broken);
-    if (root.is_object() && root.get_object().contains(key)) return root;
-    throw failure("the answer is not poolwatch's", wrong_port);
-  }
-
-  std::string body(const std::string& route, const std::string& source, std::string_view key,
-                   std::chrono::seconds timeout) const {
-    const program::HttpReply reply = get(for_source(route, source), timeout);
-    parse(reply, key);
-    return reply.body;
+    try {
+      return {from_json(boost::json::parse(reply.body)), reply.body};
+    } catch (const std::exception&) {
+      throw failure("the answer is not in the form of this version of poolwatch", wrong_port);
+    }
   }
 
   const std::string url_;

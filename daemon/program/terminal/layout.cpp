@@ -85,8 +85,9 @@ std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_
   lines.push_back({fmt::format("{:.{}}", title, width - 1), Worth::verdict});
   add_wrapped(lines, view.error, width, Worth::verdict);
   lines.push_back({"", Worth::spacing});
-  add_wrapped(lines, (view.error.empty() ? "" : "(old) ") + view.status.summary, width, Worth::verdict);
-  if (view.error.empty()) add_wrapped(lines, view.status.advice, width, Worth::advice);
+  add_wrapped(lines, (view.error.empty() ? "" : "(old) ") + view.status.diagnosis.summary, width,
+              Worth::verdict);
+  if (view.error.empty()) add_wrapped(lines, view.status.diagnosis.advice, width, Worth::advice);
   lines.push_back({"", Worth::spacing});
   add_table(lines, view, width);
 

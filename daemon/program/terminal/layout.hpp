@@ -12,7 +12,7 @@ namespace poolwatch::terminal {
 struct View {
   std::string state{};  ///< As "Running".
   std::string error{};  ///< If there is one, the status and the rows are old.
-  const SourceStatus& status;
+  const Status& status;
   const std::vector<Row>& rows;
 };
 

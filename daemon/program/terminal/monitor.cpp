@@ -15,12 +15,13 @@ std::string state_of(const Watch& watch, bool is_paused) {
   if (is_paused) return "Paused";
   if (watch.error().empty()) return watch.status().is_draining ? "Draining" : "Running";
   return fmt::format("Lost the {}; still trying. Figures are {} old",
-                     watch.status().is_dotnet ? "source" : "daemon", text::spoken(watch.age()));
+                     watch.status().kind == SourceKind::dotnet ? "source" : "daemon",
+                     text::spoken(watch.age()));
 }
 
 void monitor_on_screen(Watch& watch) {
   const Screen screen;
-  SourceStatus status;
+  Status status;
   std::vector<Row> rows;
   bool is_paused = false;
   for (auto event = Watch::Event::reading; event != Watch::Event::end;
@@ -46,9 +47,10 @@ void monitor_in_lines(Watch& watch) {
       std::cerr << "poolwatch: " << text::printable(watch.error()) << '\n';
       continue;
     }
-    const SourceStatus& status = watch.status();
-    const std::string time = timestamp(status.time_ms);
-    std::cout << time << ' ' << text::printable(status.verdict + ": " + status.summary) << '\n';
+    const Status& status = watch.status();
+    const std::string time = timestamp(status.time);
+    std::cout << time << ' ' << to_string(status.diagnosis.verdict) << ": "
+              << text::printable(status.diagnosis.summary) << '\n';
     for (const Row& row : watch.rows()) {
       std::cout << fmt::format("{} [{}] {} {}\n", time, row.provider, row.label(), row.value);
     }

@@ -38,22 +38,22 @@ class ProcessReporter final : public Reporter {
     return names;
   }
 
-  std::string status(const std::string& source) override {
+  Reading<Status> status(const std::string& source) override {
     const Snapshot snapshot = find(source)->snapshot();
-    if (snapshot.pool) return formats::status_body(snapshot);
-    const std::string& summary = snapshot.findings.diagnosis.summary;
-    throw NoStatus(summary.substr(summary.find(": ") + 2));
+    if (!snapshot.pool) throw NoStatus(snapshot.failure.value_or(source + " has not answered yet"));
+    return {status_of(snapshot), formats::status_body(snapshot)};
   }
 
-  std::string stacks(const std::string& source) override {
-    const auto body = std::make_shared<std::promise<std::string>>();
-    std::future<std::string> captured = body->get_future();
+  Reading<Stacks> stacks(const std::string& source) override {
+    const auto promise = std::make_shared<std::promise<Stacks>>();
+    std::future<Stacks> captured = promise->get_future();
     const auto sampler = find(source);
-    sampler->capture_stacks([body](const auto& stacks, const std::string& reason) {
-      if (stacks) return body->set_value(formats::stacks_body(*stacks));
-      body->set_exception(std::make_exception_ptr(NoStatus(reason)));
+    sampler->capture_stacks([promise](const auto& stacks, const std::string& reason) {
+      if (stacks) return promise->set_value(*stacks);
+      promise->set_exception(std::make_exception_ptr(NoStatus(reason)));
     });
-    return captured.get();
+    const Stacks stacks = captured.get();
+    return {stacks, formats::stacks_body(stacks)};
   }
 
   void settle() override { wait_for_all(is_explained); }

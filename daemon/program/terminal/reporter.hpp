@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "model/status.hpp"
 #include "terminal/commands.hpp"
 
 namespace poolwatch::terminal {
@@ -28,16 +29,22 @@ inline constexpr int no_status_code = 3;
 /// Tells the user, and returns the exit code.
 int report(const NoStatus& error);
 
-/// Gives the bodies of the admin API: from a daemon, or from watching processes itself. Members throw
-/// NoStatus.
+/// What a source reported, with the admin API's form of it for --json.
+template <class Value>
+struct Reading {
+  Value value{};
+  std::string json{};
+};
+
+/// Reports on sources: those of a daemon, or processes that it watches itself. Members throw NoStatus.
 class Reporter {
  public:
   virtual ~Reporter() = default;
 
-  /// Never empty. A daemon of 1.0 has one source, whose name is empty.
+  /// Never empty.
   virtual std::vector<std::string> sources() = 0;
-  virtual std::string status(const std::string& source) = 0;
-  virtual std::string stacks(const std::string& source) = 0;
+  virtual Reading<Status> status(const std::string& source) = 0;
+  virtual Reading<Stacks> stacks(const std::string& source) = 0;
   /// The HTML file.
   virtual std::string report(const std::string& /*source*/, std::optional<std::uint64_t> /*episode*/) {
     throw NoStatus("only a daemon keeps the past");

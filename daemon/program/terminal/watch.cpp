@@ -52,7 +52,8 @@ std::chrono::seconds parse_watch_duration(std::string_view text) {
       text::printable(text)));
 }
 
-std::string timestamp(std::int64_t unix_ms) {
+std::string timestamp(Time time) {
+  const auto unix_ms = std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch().count();
   const std::time_t seconds = unix_ms / 1000;
   std::tm parts{};
   gmtime_r(&seconds, &parts);
@@ -76,7 +77,7 @@ Watch::Watch(const WatchOptions& options)
     fmt::print(stderr, "poolwatch: reading {}, the first of {} sources. --source or -p picks another\n",
                text::printable(source_), sources.size());
   }
-  status_ = parse_status(reporter_->status(source_));
+  status_ = reporter_->status(source_).value;
   rows_ = counters_.read(status_, std::nullopt);
   reporter_->hurry(2s);  // Until then, the figures of a frozen daemon pass for fresh.
 
@@ -106,7 +107,7 @@ Watch::Event Watch::next(int keyboard) {
 
 Watch::Event Watch::read() {
   try {
-    SourceStatus now = parse_status(reporter_->status(source_));
+    Status now = reporter_->status(source_).value;
     rows_ = counters_.read(now, error_.empty() ? std::optional(std::move(status_)) : std::nullopt);
     status_ = std::move(now);
     error_.clear();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,7 +16,7 @@ namespace poolwatch::terminal {
 std::chrono::seconds parse_watch_duration(std::string_view text);
 
 /// As "2026-01-31T12:00:00.250Z".
-std::string timestamp(std::int64_t unix_ms);
+std::string timestamp(Time time);
 
 /// Reads one source at a fixed interval until the duration is over or a signal comes. It keeps trying through
 /// a restart, since that is when somebody is watching.
@@ -36,7 +35,7 @@ class Watch {
   Event next(int keyboard = -1);
 
   /// The last that came.
-  const SourceStatus& status() const { return status_; }
+  const Status& status() const { return status_; }
   const std::vector<Row>& rows() const { return rows_; }
   /// Why the last reading failed; empty if it did not.
   const std::string& error() const { return error_; }
@@ -56,7 +55,7 @@ class Watch {
   Clock::time_point due_;
   Clock::time_point end_ = Clock::time_point::max();
   Clock::time_point read_at_;
-  SourceStatus status_;
+  Status status_;
   std::vector<Row> rows_;
   std::string error_;
   int signals_ = -1;

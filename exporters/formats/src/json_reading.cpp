@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "diagnosis/phrases.hpp"
+#include "formats/status_json.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::formats {
@@ -69,6 +70,27 @@ std::vector<std::vector<Place>> read_deadlocks(const JsonValue& cycles) {
   return read_each(cycles, [](const JsonValue& cycle) { return read_each(cycle, read_place); });
 }
 
+std::optional<WorkerStates> read_worker_states(const JsonValue& owner) {
+  return unless_null(owner.at("running"), [&](const JsonValue& running) {
+    return WorkerStates{running.to_number<int>(), owner.at("blocked").to_number<int>()};
+  });
+}
+
+LaneStatus read_lane(const JsonValue& lane) {
+  return {.name = text_or_empty(lane.at("name")),
+          .queued = lane.at("queued").to_number<std::int64_t>(),
+          .workers = read_worker_states(lane).value(),
+          .completed = lane.at("completed").to_number<std::uint64_t>()};
+}
+
+ProcessStatus read_process(const JsonValue& process) {
+  return {.start = Time(read_ms(process.at("start_ms"))),
+          .cpu = {read_ms(process.at("cpu_user_ms")), read_ms(process.at("cpu_system_ms"))},
+          .processors = number_or_none<int>(process.at("processor_count")),
+          .cpu_percent = number_or_none<double>(process.at("cpu_percent")),
+          .resident_bytes = number_or_none<std::int64_t>(process.at("resident_bytes"))};
+}
+
 Point read_row(const JsonValue& columns, std::size_t row) {
   const auto cell = [&](std::string_view name) -> const JsonValue& { return columns.at(name).at(row); };
   const auto read_seconds = [](const JsonValue& ms) { return ms.to_number<float>() / 1000; };
@@ -101,6 +123,30 @@ Time time_from_ms(std::int64_t unix_ms) {
 Verdict read_verdict(std::string_view name) { return enumerator_named(name, all_verdicts.back()); }
 SourceKind read_source_kind(std::string_view name) { return enumerator_named(name, SourceKind::dotnet); }
 ChangeKind read_change_kind(std::string_view name) { return enumerator_named(name, ChangeKind::limits); }
+
+Status read_status(const JsonValue& status) {
+  const JsonValue* read_at = status.as_object().if_contains("totals_read_ms");
+  return {.name = text_or_empty(status.at("pool")),
+          .kind = read_source_kind(status.at("kind").as_string()),
+          .is_draining = status.at("draining").as_bool(),
+          .time = time_from_ms(status.at("time_ms").as_int64()),
+          .diagnosis = {.verdict = read_verdict(status.at("verdict").as_string()),
+                        .since = time_from_ms(status.at("since_ms").as_int64()),
+                        .culprit = unless_null(status.at("culprit"), read_culprit),
+                        .summary = text_or_empty(status.at("summary")),
+                        .advice = text_or_empty(status.at("advice")),
+                        .threads_needed = number_or_none<std::int64_t>(status.at("threads_needed")),
+                        .deadlocks = read_deadlocks(status.at("deadlocks"))},
+          .threads = number_or_none<int>(status.at("threads").at("total")),
+          .workers = read_worker_states(status.at("threads")),
+          .queued = number_or_none<std::int64_t>(status.at("queued")),
+          .oldest_queued_age = unless_null(status.at("oldest_queued_ms"), read_ms),
+          .completed = number_or_none<std::uint64_t>(status.at("completed")),
+          .completed_per_second = number_or_none<double>(status.at("completed_per_second")),
+          .process = unless_null(status.at("process"), read_process),
+          .read_at = read_at != nullptr ? unless_null(*read_at, read_ms) : std::nullopt,
+          .lanes = read_each(status.at("lanes"), read_lane)};
+}
 
 Stacks read_stacks(const JsonValue& stacks) {
   return {read_groups(stacks.at("groups")), read_deadlocks(stacks.at("deadlocks"))};

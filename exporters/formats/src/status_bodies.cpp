@@ -3,6 +3,7 @@
 #include "diagnosis/phrases.hpp"
 #include "formats/bodies.hpp"
 #include "formats/json_values.hpp"
+#include "formats/status_json.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::formats {
@@ -81,38 +82,42 @@ json::object threads_json(const Observation& pool, const std::optional<WorkerSta
 
 }  // namespace
 
-std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
+json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
   static const Observation nothing_known;
   const Observation& pool = snapshot.pool ? *snapshot.pool : nothing_known;
   const Findings& findings = snapshot.findings;
   const Diagnosis& diagnosis = findings.diagnosis;
-  return json::serialize(
-      json::object{{"time_ms", in_ms(findings.time)},
-                   {"version", POOLWATCH_VERSION},
-                   {"pool", text::valid_utf8(snapshot.source.name)},
-                   {"kind", to_string(snapshot.source.kind)},
-                   {"policy", text_or_null(pool.policy)},
-                   {"draining", port.is_draining},
-                   {"verdict", to_string(diagnosis.verdict)},
-                   {"since_ms", in_ms(diagnosis.since)},
-                   {"summary", diagnosis.summary},
-                   {"advice", diagnosis.advice},
-                   {"threads_needed", or_null(diagnosis.threads_needed)},
-                   {"culprit", or_null(diagnosis.culprit, culprit_json)},
-                   {"deadlocks", deadlocks_json(diagnosis.deadlocks)},
-                   {"limits", json::object{{"min_threads", or_null(pool.min_threads)},
-                                           {"max_threads", or_null(pool.max_threads)},
-                                           {"token_required", port.token_required}}},
-                   {"threads", threads_json(pool, findings.workers)},
-                   {"queued", or_null(snapshot.pool, &Observation::queued)},
-                   {"oldest_queued_ms", ms_or_null(pool.oldest_queued_age)},
-                   {"completed", or_null(snapshot.pool, &Observation::completed)},
-                   {"completed_per_second", or_null(findings.completed_per_second, tenths)},
-                   {"process", process_json(pool, findings)},
-                   {"lanes", lanes_json(pool, findings.completed_per_second_by_lane)},
-                   {"resources", array_of(pool.resources, resource_json)},
-                   {"adjustments", array_of(findings.adjustments, adjustment_json)},
-                   {"recording", or_null(port.recording, recording_json)}});
+  return {{"time_ms", in_ms(findings.time)},
+          {"version", POOLWATCH_VERSION},
+          {"pool", text::valid_utf8(snapshot.source.name)},
+          {"kind", to_string(snapshot.source.kind)},
+          {"policy", text_or_null(pool.policy)},
+          {"draining", port.is_draining},
+          {"verdict", to_string(diagnosis.verdict)},
+          {"since_ms", in_ms(diagnosis.since)},
+          {"summary", diagnosis.summary},
+          {"advice", diagnosis.advice},
+          {"threads_needed", or_null(diagnosis.threads_needed)},
+          {"culprit", or_null(diagnosis.culprit, culprit_json)},
+          {"deadlocks", deadlocks_json(diagnosis.deadlocks)},
+          {"limits", json::object{{"min_threads", or_null(pool.min_threads)},
+                                  {"max_threads", or_null(pool.max_threads)},
+                                  {"token_required", port.token_required}}},
+          {"threads", threads_json(pool, findings.workers)},
+          {"queued", or_null(snapshot.pool, &Observation::queued)},
+          {"oldest_queued_ms", ms_or_null(pool.oldest_queued_age)},
+          {"completed", or_null(snapshot.pool, &Observation::completed)},
+          {"completed_per_second", or_null(findings.completed_per_second, tenths)},
+          {"totals_read_ms", ms_or_null(pool.read_at)},
+          {"process", process_json(pool, findings)},
+          {"lanes", lanes_json(pool, findings.completed_per_second_by_lane)},
+          {"resources", array_of(pool.resources, resource_json)},
+          {"adjustments", array_of(findings.adjustments, adjustment_json)},
+          {"recording", or_null(port.recording, recording_json)}};
+}
+
+std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
+  return json::serialize(status_json(snapshot, port));
 }
 
 std::string sources_body(std::span<const Snapshot> snapshots) {

@@ -85,6 +85,7 @@ class Sampler::State {
   void fail(const std::string& reason) {
     const std::lock_guard lock(mutex_);
     latest_.reset();
+    failure_ = reason;
     stacks_.reset();
     if (has_ended) tell(tracker_.stop(now()));
     const std::vector<diagnosis::Notice> notices = tracker_.fail(now(), reason);
@@ -93,7 +94,7 @@ class Sampler::State {
 
   Snapshot snapshot() {
     const std::lock_guard lock(mutex_);
-    if (!latest_) return {source->info(), std::nullopt, tracker_.findings()};
+    if (!latest_) return {source->info(), std::nullopt, tracker_.findings(), failure_};
     return {source->info(), latest_, tracker_.findings({.time = now(), .pool = *latest_, .stacks = stacks_})};
   }
 
@@ -173,6 +174,7 @@ class Sampler::State {
   WallClock clock_;
   diagnosis::Tracker tracker_;
   std::optional<Observation> latest_;
+  std::optional<std::string> failure_;  ///< Why `latest_` was last dropped.
   std::shared_ptr<const Stacks> stacks_;
   BackgroundCall::Clock::time_point captured_;
   BackgroundCall::Clock::time_point capture_due_;

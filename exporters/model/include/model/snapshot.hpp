@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/changes.hpp"
@@ -31,6 +32,8 @@ struct Snapshot {
   SourceInfo source{};
   std::optional<Observation> pool{};  ///< Absent while the source does not answer.
   Findings findings{};
+  /// Why `pool` is absent, in words for the user. Nothing while the first answer is still awaited.
+  std::optional<std::string> failure{};
 };
 
 /// What the samples say of the past. Each list is oldest first.

@@ -1,10 +1,9 @@
+#include "terminal/descriptions.hpp"
+
 #include <fmt/format.h>
 
-#include <boost/json/parse.hpp>
-
 #include "diagnosis/phrases.hpp"
-#include "formats/json_reading.hpp"
-#include "terminal/each_source.hpp"
+#include "terminal/reporter.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::terminal {
@@ -27,8 +26,14 @@ std::string describe_group(const StackGroup& group) {
   return text + '\n';
 }
 
-std::string describe_stacks(const std::string& body) try {
-  const Stacks stacks = formats::read_stacks(boost::json::parse(body));
+}  // namespace
+
+std::string describe(const Diagnosis& diagnosis) {
+  return fmt::format("{}\n{}\n{}\n", to_string(diagnosis.verdict), text::printable(diagnosis.summary),
+                     text::printable(diagnosis.advice));
+}
+
+std::string describe(const Stacks& stacks) {
   std::string text;
   for (const std::vector<Place>& cycle : stacks.deadlocks) {
     text += "Deadlock. Each waits for a lock that the next holds:\n";
@@ -38,17 +43,11 @@ std::string describe_stacks(const std::string& body) try {
     text += (text.empty() ? "" : "\n") + describe_group(group);
   }
   return text.empty() ? "No worker is blocked.\n" : text;
-} catch (const std::exception&) {
-  throw NoStatus("the stacks are not in poolwatch's form");
 }
 
-}  // namespace
-
-int run_stacks(const ShowOptions& options) {
-  return show_each_source(options, [](Reporter& reporter, const std::string& source) {
-    const std::string body = reporter.stacks(source);
-    return Finding{0, body, describe_stacks(body)};
-  });
+int exit_code_of(Verdict verdict) {
+  if (verdict == Verdict::unknown) return no_status_code;
+  return is_unhealthy(verdict) ? 1 : 0;
 }
 
 }  // namespace poolwatch::terminal
