@@ -1,6 +1,6 @@
 find_package(tomlplusplus REQUIRED)
 
-# A config is the server's own options, so their defaults and their checks exist once.
+# A config is the server's own options, so their defaults exist once.
 poolwatch_add_part(config
-  PUBLIC poolwatch::server
-  PRIVATE poolwatch_formats Boost::url tomlplusplus::tomlplusplus)
+  PUBLIC poolwatch_options
+  PRIVATE poolwatch_text poolwatch_formats Boost::url tomlplusplus::tomlplusplus)

@@ -1,3 +1,3 @@
-foreach(part log http admin server program)
+foreach(part log http options admin server program)
   add_subdirectory(${part})
 endforeach()

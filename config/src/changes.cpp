@@ -28,4 +28,12 @@ std::vector<std::string> changes_needing_restart(const Config& running, const Co
   return names;
 }
 
+std::vector<std::string> changes_needing_restart(const AttachConfig& running, const AttachConfig& next) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : running.fixed) {
+    if (value != next.fixed.at(name)) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace poolwatch::config

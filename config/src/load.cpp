@@ -5,6 +5,7 @@
 #include "config/config.hpp"
 #include "dotnet_environment.hpp"
 #include "file.hpp"
+#include "options/admin_part.hpp"
 #include "poolwatch/detail/watching.hpp"
 #include "service_tables.hpp"
 #include "settings.hpp"
@@ -86,6 +87,9 @@ void check_together(const ServerOptions& server, const std::map<std::string, std
     throw Error(fmt::format("{} and {} both give the admin token; keep one", labels.at("admin.token"),
                             labels.at("admin.token_file")));
   }
+}
+
+void check_ports_differ(const ServerOptions& server, const std::map<std::string, std::string>& labels) {
   if (server.listen == server.admin_listen && !server.listen.ends_with(":0")) {
     const std::string& label = labels.at(labels.contains("admin.listen") ? "admin.listen" : "server.listen");
     throw Error(
@@ -94,29 +98,62 @@ void check_together(const ServerOptions& server, const std::map<std::string, std
   }
 }
 
-}  // namespace
-
-Config load(const Sources& sources) {
-  const Variables environment = without_empty(sources.environment);
+/// The document that the sources name, or an empty one.
+toml::table read_document(const Sources& sources, const Variables& environment) {
   const bool variable_names_file = sources.file.empty() && environment.contains(file_variable);
   const std::string& path = variable_names_file ? environment.at(file_variable) : sources.file;
-  const toml::table document = path.empty() ? toml::table() : parse_file(path);
-  const Table file("", document);
-  refuse_unknown_keys(file);
+  toml::table document = path.empty() ? toml::table() : parse_file(path);
+  refuse_unknown_keys(Table("", document));
+  return document;
+}
 
-  Config config;
+/// Reads the tables that `is_wanted` accepts. Returns where each setting that was given comes from.
+std::map<std::string, std::string> read_settings(const Table& file, const Variables& environment,
+                                                 const Variables& flags,
+                                                 bool (*is_wanted)(std::string_view table), Config& config) {
   std::map<std::string, std::string> labels;
   for (const Setting& setting : settings()) {
+    if (!is_wanted(setting.table)) continue;
     // A value that is overridden is checked all the same: it would be the one in force some other day.
-    for (const Input& input : inputs_for(setting, file, environment, sources.flags)) {
+    for (const Input& input : inputs_for(setting, file, environment, flags)) {
       setting.read(config, input);
       labels[setting.name()] = input.label();
     }
   }
   check_together(config.server, labels);
+  return labels;
+}
+
+}  // namespace
+
+Config load(const Sources& sources) {
+  const Variables environment = without_empty(sources.environment);
+  const toml::table document = read_document(sources, environment);
+  const Table file("", document);
+
+  Config config;
+  const auto labels = read_settings(
+      file, environment, sources.flags, [](std::string_view) { return true; }, config);
+  check_ports_differ(config.server, labels);
   config.service = read_service(file, config.work_routes);
   apply_dotnet_environment(environment, config);
   warn_of_unknown_variables(environment, config.warnings);
+  return config;
+}
+
+bool is_for_attach(std::string_view table) { return table != "pool" && table != "server"; }
+
+AttachConfig load_attach(const Sources& sources) {
+  const Variables environment = without_empty(sources.environment);
+  const toml::table document = read_document(sources, environment);
+  Config read;
+  read_settings(Table("", document), environment, sources.flags, is_for_attach, read);
+
+  AttachConfig config{.admin = serving::admin_options(read.server), .attach = read.attach};
+  warn_of_unknown_variables(environment, config.warnings);
+  for (const Setting& setting : settings()) {
+    if (setting.applies == Applies::at_start) config.fixed[setting.name()] = setting.write(read);
+  }
   return config;
 }
 

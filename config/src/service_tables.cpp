@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "config/config.hpp"
-#include "http/router.hpp"
+#include "http/route_patterns.hpp"
 #include "kinds.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "step_time.hpp"
@@ -105,12 +105,12 @@ Service read_service(const Table& file, bool has_work_routes) {
     service.upstreams[name] = read_upstream(upstreams.table(name, upstream_header));
   }
 
-  serving::Router router;  // Refuses here, with a line number, what the server would refuse later.
+  serving::RoutePatterns patterns;  // Refuses here, with a line number, what the server would refuse later.
   for (const Table& table : file.array_of_tables("route", "tables headed [[route]], in double brackets")) {
     if (service.routes.size() == max_routes) table.fail(fmt::format("there may be at most {}", max_routes));
     const RouteModel& route = service.routes.emplace_back(read_route(table, service, has_work_routes));
     try {
-      router.add(route.method, route.path);
+      patterns.add(route.method, route.path);
     } catch (const std::invalid_argument& refusal) {
       throw Error(table.origin() + ": " + text::printable(refusal.what()));
     }

@@ -9,11 +9,9 @@
 #include <utility>
 
 #include "admin/admin_port.hpp"
-#include "admin/option_checks.hpp"
 #include "dotnet/roster.hpp"
 #include "http/descriptors.hpp"
 #include "server/lifecycle.hpp"
-#include "server/limits.hpp"
 #include "startup.hpp"
 
 namespace poolwatch::program {
@@ -72,9 +70,9 @@ class AttachDaemon {
   }
 
   void reload_settings() try {
-    const config::Config next = config::load(sources_);
-    port_.set_limits(serving::effective_admin_limits(next.server.limits.admin));
-    log_.set_level(next.server.log_level);
+    const config::AttachConfig next = config::load_attach(sources_);
+    port_.set_limits(next.admin.limits);
+    log_.set_level(next.admin.log_level);
     log_warnings(next);
     if (const auto names = config::changes_needing_restart(started_with_, next); !names.empty()) {
       log_.write(LogLevel::warn, fmt::format("a restart is needed to change {}", fmt::join(names, ", ")));
@@ -84,31 +82,25 @@ class AttachDaemon {
     log_.write(LogLevel::error, fmt::format("reload failed, nothing changed: {}", error.what()));
   }
 
-  void log_warnings(const config::Config& loaded) {
+  void log_warnings(const config::AttachConfig& loaded) {
     for (const std::string& warning : loaded.warnings) log_.write(LogLevel::warn, warning);
   }
 
   const Startup startup_;
   const config::Sources sources_;
-  const config::Config started_with_ = config::load(sources_);
+  const config::AttachConfig started_with_ = config::load_attach(sources_);
   dotnet::Roster roster_{{started_with_.attach.pids, started_with_.attach.names},
                          started_with_.attach.interval};
-  serving::Log log_{started_with_.server.log_level, started_with_.server.log_format};
+  serving::Log log_{started_with_.admin.log_level, started_with_.admin.log_format};
   serving::Lifecycle lifecycle_{log_};
   serving::AdminPort port_{
-      serving::admin_options(started_with_.server),
+      started_with_.admin,
       log_,
       {.is_draining = [this] { return lifecycle_.is_stopping(); }, .exports_own_process = false}};
 };
 
 }  // namespace
 
-int attach(config::Sources sources) {
-  // There is no work port whose address the admin port could clash with, and no pool for .NET's variables.
-  sources.flags["--listen"] = "127.0.0.1:0";
-  std::erase_if(sources.environment,
-                [](const auto& variable) { return !variable.first.starts_with("POOLWATCH_"); });
-  return AttachDaemon(std::move(sources)).run();
-}
+int attach(const config::Sources& sources) { return AttachDaemon(sources).run(); }
 
 }  // namespace poolwatch::program

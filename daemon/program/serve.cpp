@@ -8,7 +8,9 @@
 #include <string>
 
 #include "admin/admin_port.hpp"
+#include "http/descriptors.hpp"
 #include "http/tls.hpp"
+#include "options/admin_part.hpp"
 #include "poolwatch/server.hpp"
 #include "server/limits.hpp"
 #include "startup.hpp"
@@ -103,6 +105,14 @@ void check_files(const config::Config& loaded) {
   serving::load_server_tls(loaded.server.tls);
   serving::check_admin_files(serving::admin_options(loaded.server));
   check_upstream_files(loaded.service);
+}
+
+config::Config with_automatic_limits(config::Config loaded) {
+  ServerOptions& server = loaded.server;
+  server.pool = config::resolved(server.pool);
+  server.io_threads = serving::effective_io_threads(server.io_threads, server.pool.processor_count);
+  server.limits = serving::effective_limits(server.limits, serving::raise_descriptor_limit());
+  return loaded;
 }
 
 }  // namespace poolwatch::program

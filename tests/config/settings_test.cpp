@@ -89,10 +89,21 @@ TEST(Settings, AnUnknownVariableGetsAWarning) {
   EXPECT_THAT(config.warnings, ElementsAre(HasSubstr("did you mean POOLWATCH_MIN_THREADS?")));
 }
 
-TEST(Settings, AutomaticLimitsArePrintedAsNumbers) {
-  EXPECT_THAT(to_toml(load({.flags = {{"--processor-count", "8"}, {"--max-connections", "100"}}})),
-              AllOf(HasSubstr("\nmin_threads = 8 "), HasSubstr("\nio_threads = 2 "),
-                    HasSubstr("\nmax_queued = 50 "), HasSubstr("\nmax_threads = 1024 ")));
+TEST(Settings, AttachReadsOnlyItsOwn) {
+  const AttachConfig config = load_attach({.environment = {{"POOLWATCH_LISTEN", "127.0.0.1:9464"},
+                                                           {"POOLWATCH_MIN_THREADS", "many"},
+                                                           {"DOTNET_PROCESSOR_COUNT", "4"},
+                                                           {"POOLWATCH_ADMIN_TOKEN", "secret"}},
+                                           .flags = {{"--name", "Shop"}}});
+  EXPECT_EQ(config.admin.token, "secret");
+  EXPECT_THAT(config.attach.names, ElementsAre("Shop"));
+  EXPECT_THAT(config.warnings, IsEmpty());
+  EXPECT_THAT(changes_needing_restart(config, load_attach({.flags = {{"--log-level", "off"}}})),
+              ElementsAre("admin.token", "attach.name"));
+  EXPECT_THAT(refusal_of([] {
+                load_attach({.flags = {{"--admin-tls-key", "a"}}});
+              }),
+              HasSubstr("needs admin.tls_cert"));
 }
 
 TEST(Settings, ASecretIsReadAndNeverShown) {

@@ -87,3 +87,9 @@ def test_the_manual_gives_every_key():
     manual = (REPOSITORY / "docs/configuration.md").read_text()
     printed = tomllib.loads(run_poolwatch("check-config").stdout)
     assert [key for table in printed.values() for key in table if f"`{key}`" not in manual] == []
+
+
+def test_check_config_prints_automatic_limits_as_numbers():
+    printed = run_poolwatch("check-config", "--processor-count=8", "--max-connections=100").stdout
+    for line in ("min_threads = 8", "io_threads = 2", "max_queued = 50", "max_threads = 1024"):
+        assert f"\n{line} " in printed

@@ -4,9 +4,11 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "config/service.hpp"
+#include "poolwatch/admin_options.hpp"
 #include "poolwatch/server_options.hpp"
 
 /// A file, the environment and flags in; one checked struct out.
@@ -19,6 +21,7 @@ struct AttachSettings {
   std::chrono::milliseconds interval = std::chrono::seconds(1);
 };
 
+/// Every setting, as `serve`, `plan` and `check-config` read them.
 struct Config {
   ServerOptions server{};
   bool work_routes = true;
@@ -26,6 +29,15 @@ struct Config {
   AttachSettings attach{};
   /// One line for each thing that was given and has no effect.
   std::vector<std::string> warnings{};
+};
+
+/// The settings of `attach`, which has no pool, work port or routes.
+struct AttachConfig {
+  AdminOptions admin{};
+  AttachSettings attach{};
+  std::vector<std::string> warnings{};
+  /// By name, the value of each setting that cannot change while the daemon runs.
+  std::map<std::string, std::string> fixed{};
 };
 
 using Variables = std::map<std::string, std::string>;
@@ -45,8 +57,12 @@ class Error : public std::invalid_argument {
 
 /// Throws Error.
 Config load(const Sources& sources);
+/// The file and the environment may hold settings of `serve` too, whose values are not read. Throws Error.
+AttachConfig load_attach(const Sources& sources);
+/// Whether `attach` reads this table of the file.
+bool is_for_attach(std::string_view table);
 
-/// A file that loads to the same config, less its secrets. Automatic limits appear as this machine's numbers.
+/// A file that loads to the same config, less its secrets.
 std::string to_toml(const Config& config);
 
 /// The options with this machine's numbers in place of the automatic limits.
@@ -54,6 +70,7 @@ Options resolved(Options options);
 
 /// The names of what differs, and cannot change while the daemon runs.
 std::vector<std::string> changes_needing_restart(const Config& running, const Config& next);
+std::vector<std::string> changes_needing_restart(const AttachConfig& running, const AttachConfig& next);
 
 /// A setting as the command line shows it.
 struct Flag {

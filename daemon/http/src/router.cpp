@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <set>
-#include <stdexcept>
 
 #include "http/response_writer.hpp"
 #include "http/syntax.hpp"
@@ -13,83 +11,19 @@
 namespace poolwatch::serving {
 namespace {
 
-/// Takes "/a" from the front of "/a/b", and returns "a".
-std::string_view take_segment(std::string_view& path) {
-  const std::string_view segment = path.substr(1, path.find('/', 1) - 1);
-  path.remove_prefix(1 + segment.size());
-  return segment;
-}
-
-constexpr std::string_view catch_all_end = "...}";
-
-bool is_catch_all(std::string_view segment) {
-  return segment.starts_with('{') && segment.ends_with(catch_all_end);
-}
-
-/// "id" for "{id}" and "{id...}"; empty for a literal segment.
-std::string_view parameter_name(std::string_view segment) {
-  if (!segment.starts_with('{') || !segment.ends_with('}')) return "";
-  segment.remove_suffix(is_catch_all(segment) ? catch_all_end.size() : 1);
-  return segment.substr(1);
-}
-
 /// Whether a catch-all's value, joined to a folder, would name something outside that folder.
 bool leaves_its_folder(std::string_view encoded_rest) {
   const std::string rest = '/' + decode_path(encoded_rest) + '/';
   return (rest.starts_with("//") && !encoded_rest.empty()) || rest.find("/../") != std::string::npos;
 }
 
-/// What is wrong with a segment of a pattern, or null. Other routers' forms would silently be literals here.
-const char* segment_fault(std::string_view segment, bool is_last) {
-  const std::string_view name = parameter_name(segment);
-  if ((name.empty() ? segment : name).find_first_of("{}") != std::string_view::npos) {
-    return "a parameter must be a whole segment with a name, as in /items/{id}";
-  }
-  if (segment.find('*') != std::string_view::npos) {
-    return "write {name} for one segment, {name...} for the rest of the path, or %2A for a star itself";
-  }
-  if (segment.starts_with(':') || segment.starts_with('<')) {
-    return "write a parameter as {name}, as in /users/{id}";
-  }
-  if (name.find_first_of(":=") != std::string_view::npos ||
-      segment.find_first_of("[\\") != std::string_view::npos) {
-    return "a pattern has no types and no regular expressions: write {name}, and check it in the handler";
-  }
-  return is_catch_all(segment) && !is_last ? "{name...} must be the last segment" : nullptr;
-}
-
-/// What is wrong with a route, or null.
-const char* route_fault(std::string_view method, std::string_view pattern) {
-  if (!is_token(method) ||
-      std::ranges::any_of(method, [](char c) { return c == '*' || (c >= 'a' && c <= 'z'); })) {
-    return "the method must be one word in capitals, such as GET";
-  }
-  if (!pattern.starts_with('/')) return "the path must begin with /";
-  if (pattern.find_first_of("?#") != std::string_view::npos)
-    return "the path cannot hold a query or a fragment";
-
-  std::set<std::string_view> names;
-  while (!pattern.empty()) {
-    const std::string_view segment = take_segment(pattern);
-    if (const char* fault = segment_fault(segment, pattern.empty())) return fault;
-    const std::string_view name = parameter_name(segment);
-    if (!name.empty() && !names.insert(name).second) return "two parameters have the same name";
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 void Router::add(std::string_view method, std::string_view pattern) {
-  const auto refuse = [&](std::string_view why) {
-    throw std::invalid_argument(fmt::format("route \"{} {}\": {}", method, pattern, why));
-  };
-  if (const char* fault = route_fault(method, pattern)) refuse(fault);
-
+  patterns_.add(method, pattern);
   std::size_t node = 0;
   for (std::string_view rest = pattern; !rest.empty();) node = child_for(node, take_segment(rest));
-  if (!nodes_[node].routes.emplace(method, route_count_).second) refuse("another route has the same paths");
-  ++route_count_;
+  nodes_[node].routes.emplace(method, route_count_++);
 }
 
 std::size_t Router::child_for(std::size_t parent, std::string_view segment) {

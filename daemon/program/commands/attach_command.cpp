@@ -7,8 +7,7 @@ namespace poolwatch::program {
 
 Command attach_command() {
   const auto sources = std::make_shared<config::Sources>();
-  std::vector<Option> options = setting_options(
-      *sources, [](const std::string& table) { return table != "pool" && table != "server"; });
+  std::vector<Option> options = setting_options(*sources, config::is_for_attach);
   for (Option& option : options) {
     if (option.names == "--process-id") option.names.insert(0, "-p,");
     if (option.names == "--name") option.names.insert(0, "-n,");

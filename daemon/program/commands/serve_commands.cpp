@@ -14,7 +14,7 @@ constexpr const char* settings_footer =
 int check_config(const config::Sources& sources) {
   const config::Config loaded = config::load(sources);
   for (const std::string& warning : loaded.warnings) std::cerr << "poolwatch: warning: " << warning << '\n';
-  if (!(std::cout << config::to_toml(loaded) << std::flush)) {
+  if (!(std::cout << config::to_toml(with_automatic_limits(loaded)) << std::flush)) {
     throw std::runtime_error("cannot write the output");
   }
   check_files(loaded);

@@ -32,24 +32,6 @@ ServerLimits effective_limits(ServerLimits limits, int descriptor_limit) {
   return limits;
 }
 
-AdminOptions admin_options(const ServerOptions& options) {
-  return {.listen = options.admin_listen,
-          .token = options.admin_token,
-          .limits = options.limits.admin,
-          .names = options.names,
-          .labels = options.labels,
-          .wait_threshold = options.wait_threshold,
-          .stuck_after = options.stuck_after,
-          .log_level = options.log_level,
-          .log_format = options.log_format,
-          .tls = options.admin_tls,
-          .users_file = options.admin_users_file,
-          .token_file = options.admin_token_file,
-          .is_ready = options.is_ready,
-          .state_dir = options.state_dir,
-          .retention = options.retention};
-}
-
 int effective_io_threads(int io_threads, int processor_count) {
   check_range("io_threads", io_threads, 0, 1024);
   return io_threads != 0 ? io_threads : std::max(processor_count / 4, 1);

@@ -11,6 +11,7 @@
 #include "admin/admin_port.hpp"
 #include "admin/reload.hpp"
 #include "native/pool_source.hpp"
+#include "options/admin_part.hpp"
 #include "reports.hpp"
 #include "server/lifecycle.hpp"
 #include "server/limits.hpp"

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "http/route_patterns.hpp"
 #include "poolwatch/response.hpp"
 
 namespace poolwatch::serving {
@@ -47,6 +48,7 @@ class Router {
   template <class Accept>
   bool search(const Node& node, std::string_view path, const Accept& accept) const;
 
+  RoutePatterns patterns_;
   std::vector<Node> nodes_{1};
   std::size_t route_count_ = 0;
 };

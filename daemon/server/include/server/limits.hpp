@@ -2,15 +2,11 @@
 
 #include <chrono>
 
-#include "poolwatch/admin_options.hpp"
 #include "poolwatch/server_options.hpp"
 
 namespace poolwatch::serving {
 
-/// The part of a server's options that is its admin port's.
-AdminOptions admin_options(const ServerOptions& options);
-
-// The rest throw std::invalid_argument, naming the value and its range.
+// All of these throw std::invalid_argument, naming the value and its range.
 
 /// The limits with each 0 replaced by what it stands for.
 ServerLimits effective_limits(ServerLimits limits, int descriptor_limit);

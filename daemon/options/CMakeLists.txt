@@ -1,0 +1,2 @@
+poolwatch_add_part(options INSTALLED internal_options
+  PUBLIC poolwatch::pool poolwatch_http)
