@@ -8,7 +8,7 @@
 #include <random>
 
 #include "formats/bodies.hpp"
-#include "recording/past.hpp"
+#include "recording/source_history.hpp"
 #include "recording/writer.hpp"
 
 namespace {
@@ -82,7 +82,7 @@ double mib_in(const std::filesystem::path& folder) {
 double ms_to_answer(const std::filesystem::path& folder, recording::Span span) {
   const auto began = std::chrono::steady_clock::now();
   const recording::Reader reader(folder);
-  formats::stretch_body(recording::Past::recorded(reader, "shop", {}).stretch(span));
+  formats::stretch_body(recording::SourceHistory::recorded(reader, "shop", {}).stretch(span));
   return 1000 * in_seconds(std::chrono::steady_clock::now() - began);
 }
 
@@ -92,7 +92,7 @@ void run(const std::filesystem::path& folder, std::chrono::days length) {
   double most_mib = 0;
   for (Time time = start; time < start + length; time += 1h) {
     writer.write({{"shop", {SourceKind::pool, source.hour_from(time)}}}, 0);
-    writer.tidy(time + 1h);
+    writer.maintain(time + 1h);
     most_mib = std::max(most_mib, mib_in(folder));
   }
 

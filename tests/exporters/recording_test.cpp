@@ -7,7 +7,7 @@
 #include "exporters/scene.hpp"
 #include "formats/bodies.hpp"
 #include "model/thinning.hpp"
-#include "recording/past.hpp"
+#include "recording/source_history.hpp"
 #include "recording/writer.hpp"
 
 namespace poolwatch::diagnosis {
@@ -27,11 +27,11 @@ class Recording : public ::testing::Test {
   }
   Timeline stretch(recording::Span span = {}) const {
     const recording::Reader reader(folder);
-    return recording::Past::recorded(reader, "shop", {}).stretch(span);
+    return recording::SourceHistory::recorded(reader, "shop", {}).stretch(span);
   }
   EpisodeStory story(std::uint64_t id) const {
     const recording::Reader reader(folder);
-    return recording::Past::recorded(reader, {}, id).story(id);
+    return recording::SourceHistory::recorded(reader, {}, id).story(id);
   }
 
   const std::filesystem::path folder = make_folder();
@@ -61,7 +61,7 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
   scene.run(3s, [&](int) { write_news(scene); });
   write_news(scene);
 
-  const recording::Past memory({"shop"}, scene.tracker.timeline(), nullptr);
+  const recording::SourceHistory memory({"shop"}, scene.tracker.timeline(), nullptr);
   EXPECT_EQ(formats::episode_body(story(1)), formats::episode_body(memory.story(1)));
   EXPECT_EQ(story(1).episode.stacks->groups.at(0).waits_for, wait);
   EXPECT_EQ(story(1).changes.back().text, "Changed the maximum from 1000 to 77");
@@ -70,7 +70,7 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
   EXPECT_EQ(formats::stretch_body(recorded), formats::stretch_body(memory.stretch({})));
 
   const recording::Reader reader(folder);
-  EXPECT_EQ(formats::stretch_body(recording::Past({"shop"}, scene.tracker.timeline(), &reader).stretch({})),
+  EXPECT_EQ(formats::stretch_body(recording::SourceHistory({"shop"}, scene.tracker.timeline(), &reader).stretch({})),
             formats::stretch_body(recorded));
 }
 
@@ -113,7 +113,7 @@ TEST_F(Recording, AnyStretchOfTwelveDaysHasItsPeakInABoundedNumberOfRows) {
   const auto unfolded = all.end() - 20;
   for (auto first = all.begin(); first < unfolded; first += 100) {
     write({.history = {first, std::min(first + 100, unfolded)}});
-    writer.tidy(std::min(first + 100, unfolded)->time);
+    writer.maintain(std::min(first + 100, unfolded)->time);
   }
   write({.history = {unfolded, all.end()}});
 
@@ -144,14 +144,14 @@ TEST_F(Recording, KeepsTheEvidenceOfTheNewestAndTheLongestEpisodes) {
         {.id = id, .start = start, .end = start + (id == 2 ? 50s : 1s), .ongoing = false, .stacks = stacks});
   }
   write(timeline);
-  writer.tidy(Scene::start + 3h);
+  writer.maintain(Scene::start + 3h);
   EXPECT_FALSE(story(1).episode.stacks);
   EXPECT_TRUE(story(2).episode.stacks && story(21).episode.stacks && story(120).episode.stacks);
   EXPECT_EQ(stretch().episodes.size(), 120);
 
-  writer.tidy(Scene::start + std::chrono::days(10) + 100min + 30s);
+  writer.maintain(Scene::start + std::chrono::days(10) + 100min + 30s);
   EXPECT_EQ(stretch().episodes.size(), 20);
-  EXPECT_THROW(story(2), recording::NotKept);
+  EXPECT_THROW(story(2), recording::NotFound);
 }
 
 TEST(Changes, ARestartIsOneButASilenceIsNot) {

@@ -42,16 +42,16 @@ LogLevel level_of(const diagnosis::Notice& notice) {
   return notice.is_warning ? LogLevel::warn : LogLevel::info;
 }
 
-std::unique_ptr<recording::Archive> open_archive(const AdminOptions& options, Log& log) {
+std::unique_ptr<recording::Recorder> open_recorder(const AdminOptions& options, Log& log) {
   check_duration("retention", options.retention, 1000);
   if (options.state_dir.empty()) return nullptr;
-  return std::make_unique<recording::Archive>(recording::ArchiveOptions{
+  return std::make_unique<recording::Recorder>(recording::RecorderOptions{
       .folder = std::filesystem::absolute(options.state_dir),
       .retention = options.retention,
       .on_notice = [&log](const diagnosis::Notice& notice) { log.write(level_of(notice), notice.message); }});
 }
 
-sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, recording::Archive* archive) {
+sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, recording::Recorder* recorder) {
   check_duration("wait_threshold", options.wait_threshold, 1);
   check_duration("stuck_after", options.stuck_after, 1);
   sampling::SamplerOptions made{
@@ -60,7 +60,7 @@ sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, 
         const std::string whose = source.name == "default" ? "" : source.name + ": ";
         log.write(level_of(notice), whose + notice.message);
       }};
-  if (archive != nullptr) archive->subscribe(made);
+  if (recorder != nullptr) recorder->subscribe(made);
   return made;
 }
 
@@ -69,8 +69,8 @@ sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, 
 class AdminPort::Impl {
  public:
   Impl(const AdminOptions& options, Log& log, AdminHost host)
-      : archive(open_archive(options, log)),
-        sources(sampler_options(options, log, archive.get())),
+      : recorder(open_recorder(options, log)),
+        sources(sampler_options(options, log, recorder.get())),
         metrics(options, host.exports_own_process, log),
         limits_route(sources, log),
         address_(options.listen),
@@ -79,7 +79,7 @@ class AdminPort::Impl {
         log_(log),
         access_(options),
         readiness_(options.is_ready),
-        past_routes_(sources, archive.get()),
+        past_routes_(sources, recorder.get()),
         tls_(load_server_tls(tls_files_)),
         limits_(effective_admin_limits(options.limits)) {
     add_routes();
@@ -125,7 +125,7 @@ class AdminPort::Impl {
   }
 
   DescriptorReserve reserve;
-  const std::unique_ptr<recording::Archive> archive;  ///< Null without a state folder.
+  const std::unique_ptr<recording::Recorder> recorder;  ///< Null without a state folder.
   sampling::Watchlist sources;
   MetricsRoute metrics;
   LimitsRoute limits_route;
@@ -153,7 +153,7 @@ class AdminPort::Impl {
     add("GET", "/api/status", [this](const Message& request) {
       formats::PortStatus port{.token_required = access_.needs_token(request),
                                .is_draining = host_.is_draining()};
-      if (archive) port.recording = {archive->retention(), archive->error()};
+      if (recorder) port.recording = {recorder->retention(), recorder->error()};
       return json_response(formats::status_body(chosen_source(request, sources)->snapshot(), port));
     });
     add_slow("GET", "/api/recorded", std::bind_front(&PastRoutes::recorded, &past_routes_));

@@ -34,12 +34,12 @@ struct Subject {
   std::optional<SourceInfo> watched{};
   Timeline memory{};
 
-  recording::Past past(const recording::Reader* recording) const {
+  recording::SourceHistory past(const recording::Reader* recording) const {
     if (!recording && !watched) throw HttpError(503, unreadable);
     const bool is_anothers = recording && watched && episode && !name &&
                              recording->source_of(*episode).value_or(watched->name) != watched->name;
     if (watched && !is_anothers) return {*watched, memory, recording};
-    return recording::Past::recorded(*recording, name, episode);
+    return recording::SourceHistory::recorded(*recording, name, episode);
   }
 };
 
@@ -47,7 +47,7 @@ template <class Answer>
 Response or_refusal(const Answer& answer) {
   try {
     return answer();
-  } catch (const recording::NotKept& missing) {
+  } catch (const recording::NotFound& missing) {
     return json_error(404, missing.what());
   } catch (const HttpError& refusal) {
     return json_error(refusal.status(), refusal.what());
@@ -56,13 +56,13 @@ Response or_refusal(const Answer& answer) {
 
 }  // namespace
 
-PastRoutes::PastRoutes(sampling::Watchlist& sources, const recording::Archive* archive)
-    : sources_(sources), archive_(archive) {
-  if (archive_ != nullptr) reader_.emplace("pw-history");
+PastRoutes::PastRoutes(sampling::Watchlist& sources, const recording::Recorder* recorder)
+    : sources_(sources), recorder_(recorder) {
+  if (recorder_ != nullptr) reader_.emplace("pw-history");
 }
 
 void PastRoutes::recorded(const Message& request, const SidePort::Reply& reply) {
-  if (archive_ == nullptr) return reply(json_response(formats::recorded_body({})));
+  if (recorder_ == nullptr) return reply(json_response(formats::recorded_body({})));
   consult(request, reply, [reply](const recording::Reader* recording) {
     reply(recording ? json_response(formats::recorded_body(recording::latest_sources(*recording)))
                     : json_error(503, unreadable));
@@ -76,13 +76,13 @@ void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
         json_response(formats::history_body(chosen_source(request, sources_)->timeline(), since_ms)));
   }
   if (request.query("since")) throw HttpError(400, "since does not go with from or to");
-  answer(request, std::nullopt, reply, [span = requested_span(request)](const recording::Past& past) {
+  answer(request, std::nullopt, reply, [span = requested_span(request)](const recording::SourceHistory& past) {
     return json_response(formats::stretch_body(past.stretch(span)));
   });
 }
 
 void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) {
-  answer(request, std::nullopt, reply, [](const recording::Past& past) {
+  answer(request, std::nullopt, reply, [](const recording::SourceHistory& past) {
     return json_response(formats::episodes_body(past.last_episodes()));
   });
 }
@@ -90,13 +90,13 @@ void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) 
 void PastRoutes::episode(const Message& request, const SidePort::Reply& reply) {
   const std::uint64_t id = requested_id(Router::parameters(episode_pattern, request.path()).at("id"));
   answer(request, id, reply,
-         [id](const recording::Past& past) { return json_response(formats::episode_body(past.story(id))); });
+         [id](const recording::SourceHistory& past) { return json_response(formats::episode_body(past.story(id))); });
 }
 
 void PastRoutes::report(const Message& request, const SidePort::Reply& reply) {
   const auto given = request.query("episode");
   const std::optional<std::uint64_t> id = given ? std::optional(requested_id(*given)) : std::nullopt;
-  answer(request, id, reply, [id, span = requested_span(request)](const recording::Past& past) {
+  answer(request, id, reply, [id, span = requested_span(request)](const recording::SourceHistory& past) {
     const std::string name = id ? "poolwatch-episode-" + std::to_string(*id) : "poolwatch-report";
     Response file{.body = report_file(past.report(id, span)), .content_type = "text/html; charset=utf-8"};
     file.headers.emplace_back("Content-Disposition", "attachment; filename=\"" + name + ".html\"");
@@ -112,7 +112,7 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
     subject.watched = sampler->info();
     subject.memory = sampler->timeline();
   } catch (const HttpError&) {
-    if (archive_ == nullptr) throw;  // Else the recording may have it.
+    if (recorder_ == nullptr) throw;  // Else the recording may have it.
   }
   auto respond = [subject = std::move(subject), from_past = std::move(from_past),
                   reply](const recording::Reader* recording) {
@@ -123,9 +123,9 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
 
 void PastRoutes::consult(const Message& request, const SidePort::Reply& reply,
                          std::function<void(const recording::Reader*)> respond) {
-  if (archive_ == nullptr || archive_->is_stalled()) return respond(nullptr);
+  if (recorder_ == nullptr || recorder_->is_stalled()) return respond(nullptr);
   reader_->post(request.client_address,
-                {.run = [consult = archive_->consult(), respond = std::move(respond)] { consult(respond); },
+                {.run = [consult = recorder_->reader_access(), respond = std::move(respond)] { consult(respond); },
                  .drop = [reply] { reply(json_error(503, "too many requests wait for the recording")); }});
 }
 

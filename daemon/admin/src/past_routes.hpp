@@ -7,8 +7,8 @@
 
 #include "http/message.hpp"
 #include "http/side_port.hpp"
-#include "recording/archive.hpp"
-#include "recording/past.hpp"
+#include "recording/recorder.hpp"
+#include "recording/source_history.hpp"
 #include "sampling/watchlist.hpp"
 #include "side_thread.hpp"
 
@@ -18,8 +18,8 @@ namespace poolwatch::serving {
 /// Members throw HttpError.
 class PastRoutes {
  public:
-  /// `archive` is null if there is no recording.
-  PastRoutes(sampling::Watchlist& sources, const recording::Archive* archive);
+  /// `recorder` is null if there is no recording.
+  PastRoutes(sampling::Watchlist& sources, const recording::Recorder* recorder);
 
   void recorded(const Message& request, const SidePort::Reply& reply);
   void history(const Message& request, const SidePort::Reply& reply);
@@ -30,7 +30,7 @@ class PastRoutes {
   static constexpr std::string_view episode_pattern = "/api/episodes/{id}";
 
  private:
-  using Answer = std::function<Response(const recording::Past&)>;
+  using Answer = std::function<Response(const recording::SourceHistory&)>;
 
   /// An episode, if the request is about one, picks the source where the request names none.
   void answer(const Message& request, std::optional<std::uint64_t> episode, const SidePort::Reply& reply,
@@ -40,7 +40,7 @@ class PastRoutes {
                std::function<void(const recording::Reader*)> respond);
 
   sampling::Watchlist& sources_;
-  const recording::Archive* archive_;
+  const recording::Recorder* recorder_;
   std::optional<SideThread> reader_;
 };
 

@@ -19,9 +19,9 @@ void append_up_to(std::size_t most, std::deque<Item>& earlier, std::deque<Item>&
 
 }  // namespace
 
-void append_news(News& earlier, News&& later) {
+void append_batch(Batch& earlier, Batch&& later) {
   for (auto& [name, news] : later) {
-    SourceNews& kept = earlier[name];
+    SourceUpdate& kept = earlier[name];
     Timeline& timeline = kept.timeline;
     kept.kind = news.kind;
     timeline.time = news.timeline.time;

@@ -5,6 +5,6 @@
 namespace poolwatch::recording {
 
 /// Adds later news to earlier. Of each source it keeps as much as a sampler does, and drops the oldest.
-void append_news(News& earlier, News&& later);
+void append_batch(Batch& earlier, Batch&& later);
 
 }  // namespace poolwatch::recording

@@ -45,7 +45,7 @@ fs::path set_aside(const fs::path& folder) {
 FolderLock::FolderLock(const fs::path& folder) : file_(folder / lock_name) {
   std::error_code error;
   if (fs::exists(folder, error) && !fs::is_directory(folder, error)) {
-    throw Refusal(fmt::format("the state folder {} is a file; give a folder", folder.string()));
+    throw UnusableFolder(fmt::format("the state folder {} is a file; give a folder", folder.string()));
   }
   // Stacks and peers are not for every user of the machine.
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all, error);
@@ -57,7 +57,7 @@ FolderLock::FolderLock(const fs::path& folder) : file_(folder / lock_name) {
     const int cause = errno;
     ::close(descriptor_);
     if (cause != EAGAIN && cause != EACCES) throw std::system_error(cause, std::generic_category());
-    throw Refusal(
+    throw UnusableFolder(
         fmt::format("another poolwatch is recording in {}; give each its own state folder", folder.string()));
   }
   identity_ = identify(file_);

@@ -80,11 +80,11 @@ std::unique_ptr<SQLite::Database> open_recording(const std::filesystem::path& fo
 
   const std::int64_t version = number_from(query(*database, "PRAGMA user_version")).value_or(0);
   if (version > schema_version) {
-    throw Refusal(fmt::format("{} is from a newer poolwatch: it has format {}, and this one reads up to {}",
+    throw UnusableFolder(fmt::format("{} is from a newer poolwatch: it has format {}, and this one reads up to {}",
                               recording_file(folder).string(), version, schema_version));
   }
   if (number_from(query(*database, "PRAGMA application_id")) != application_id) {
-    throw Damage("it is another program's database");
+    throw DamagedFile("it is another program's database");
   }
   if (access == Access::write) {
     // With a write-ahead log, a commit outlives a kill without waiting for the disk, and readers hold up
@@ -102,7 +102,7 @@ void rethrow_telling_damage() {
     throw;
   } catch (const SQLite::Exception& error) {
     if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
-      throw Damage(error.what());
+      throw DamagedFile(error.what());
     throw;
   }
 }

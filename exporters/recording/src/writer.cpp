@@ -7,7 +7,7 @@
 #include "formats/json_values.hpp"
 #include "schema.hpp"
 #include "text/text.hpp"
-#include "upkeep.hpp"
+#include "maintenance.hpp"
 
 namespace poolwatch::recording {
 namespace {
@@ -69,7 +69,7 @@ std::uint64_t Writer::recover() try {
   rethrow_telling_damage();
 }
 
-void Writer::write(const News& news, std::uint64_t reserved_id) try {
+void Writer::write(const Batch& news, std::uint64_t reserved_id) try {
   SQLite::Transaction transaction(*database_);
   query(*database_, "UPDATE state SET reserved_id = ?1 WHERE reserved_id != ?1",
         static_cast<std::int64_t>(reserved_id))
@@ -89,7 +89,7 @@ void Writer::write(const News& news, std::uint64_t reserved_id) try {
   rethrow_telling_damage();
 }
 
-void Writer::tidy(Time now) try {
+void Writer::maintain(Time now) try {
   SQLite::Transaction transaction(*database_);
   fold(*database_);
   prune(*database_, now, retention_);

@@ -44,7 +44,7 @@ class Sampler::State {
   State(std::shared_ptr<Source> watched, SamplerOptions options)
       : source(std::move(watched)),
         on_notice_(std::move(options.on_notice)),
-        on_news_(std::move(options.on_news)),
+        on_update_(std::move(options.on_update)),
         clock_(std::move(options.read_clocks)),
         tracker_({source->info(), options.thresholds}, clock_.now(), std::move(options.next_episode_id)) {}
 
@@ -119,7 +119,7 @@ class Sampler::State {
     }
     capturer_ = nullptr;
     on_notice_ = nullptr;
-    on_news_ = nullptr;
+    on_update_ = nullptr;
   }
 
   const std::shared_ptr<Source> source;
@@ -158,8 +158,8 @@ class Sampler::State {
   }
 
   void tell(const std::vector<diagnosis::Notice>& notices) {
-    if (on_news_) {
-      if (auto news = tracker_.take_news()) on_news_(source->info(), *std::move(news));
+    if (on_update_) {
+      if (auto news = tracker_.take_news()) on_update_(source->info(), *std::move(news));
     }
     if (!on_notice_) return;
     for (const diagnosis::Notice& notice : notices) on_notice_(source->info(), notice);
@@ -169,7 +169,7 @@ class Sampler::State {
 
   mutable std::mutex mutex_;
   decltype(SamplerOptions::on_notice) on_notice_;
-  decltype(SamplerOptions::on_news) on_news_;
+  decltype(SamplerOptions::on_update) on_update_;
   BackgroundCall* capturer_ = nullptr;
   WallClock clock_;
   diagnosis::Tracker tracker_;

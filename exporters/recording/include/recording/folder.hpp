@@ -11,13 +11,13 @@
 namespace poolwatch::recording {
 
 /// The folder is another daemon's, or a newer version's, or no folder. Waiting will not help.
-class Refusal : public std::runtime_error {
+class UnusableFolder : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// The file is not a recording, or not a whole one.
-class Damage : public std::runtime_error {
+class DamagedFile : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -34,7 +34,7 @@ std::filesystem::path set_aside(const std::filesystem::path& folder);
 /// Keeps other writers out of a folder. The kernel lets go of it however the process ends.
 class FolderLock {
  public:
-  /// Creates the folder if it is missing. Throws Refusal or std::system_error.
+  /// Creates the folder if it is missing. Throws UnusableFolder or std::system_error.
   explicit FolderLock(const std::filesystem::path& folder);
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;

@@ -26,10 +26,10 @@ struct Span {
 };
 
 /// A recording as it was when this was made, with or without a daemon that writes it. It changes nothing.
-/// Members wait for the disk, and throw Damage, or another exception if the disk fails.
+/// Members wait for the disk, and throw DamagedFile, or another exception if the disk fails.
 class Reader {
  public:
-  /// Throws Refusal too.
+  /// Throws UnusableFolder too.
   explicit Reader(const std::filesystem::path& folder);
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;

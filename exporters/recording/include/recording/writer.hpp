@@ -15,18 +15,18 @@ class Database;
 
 namespace poolwatch::recording {
 
-struct SourceNews {
+struct SourceUpdate {
   SourceKind kind{};
   Timeline timeline{};
 };
 /// By the source's name.
-using News = std::map<std::string, SourceNews>;
+using Batch = std::map<std::string, SourceUpdate>;
 
 /// Writes a recording. Its user holds the FolderLock. Each member is one transaction, and waits for the disk.
-/// They throw Damage, or another exception if the disk fails.
+/// They throw DamagedFile, or another exception if the disk fails.
 class Writer {
  public:
-  /// Throws Refusal too.
+  /// Throws UnusableFolder too.
   Writer(const std::filesystem::path& folder, Duration retention);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
@@ -38,9 +38,9 @@ class Writer {
   /// Closes what an earlier process left open. Returns the highest id that it can have given to an episode.
   std::uint64_t recover();
   /// No episode has an id above `reserved_id`, nor will one before the next write.
-  void write(const News& news, std::uint64_t reserved_id);
+  void write(const Batch& news, std::uint64_t reserved_id);
   /// Thins and deletes what has grown old. Takes a moment, so it is for now and then.
-  void tidy(Time now);
+  void maintain(Time now);
   /// Leaves one file, which can be copied alone and read from a read-only disk.
   void finish();
 

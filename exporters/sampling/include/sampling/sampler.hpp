@@ -19,7 +19,7 @@ struct SamplerOptions {
   std::function<void(const SourceInfo&, const diagnosis::Notice&)> on_notice{};
   WallClock::Read read_clocks = WallClock::read_system;
   /// Gets the news of the timeline, about once a second. It is called as `on_notice` is.
-  std::function<void(const SourceInfo&, Timeline)> on_news{};
+  std::function<void(const SourceInfo&, Timeline)> on_update{};
   diagnosis::NextEpisodeId next_episode_id{};
 };
 

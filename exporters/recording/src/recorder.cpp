@@ -1,4 +1,4 @@
-#include "recording/archive.hpp"
+#include "recording/recorder.hpp"
 
 #include <fmt/format.h>
 
@@ -28,7 +28,7 @@ constexpr std::chrono::seconds patience_at_ends = 2s;
 constexpr std::chrono::seconds retry_period = 1s;
 constexpr std::chrono::minutes tidy_period = 5min;
 
-/// Past the limit on a file's size, a write must fail and not end the process.
+/// SourceHistory the limit on a file's size, a write must fail and not end the process.
 void block_file_size_signal() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -38,17 +38,17 @@ void block_file_size_signal() {
 
 }  // namespace
 
-/// What the archive shares with its thread, which outlives it if the disk hangs.
-class Archive::State {
+/// What the recorder shares with its thread, which outlives it if the disk hangs.
+class Recorder::State {
  public:
-  explicit State(ArchiveOptions options)
+  explicit State(RecorderOptions options)
       : folder(std::move(options.folder)),
         retention(options.retention),
         on_notice_(std::move(options.on_notice)) {}
 
-  void add(News news) {
+  void add(Batch news) {
     const std::lock_guard lock(mutex_);
-    append_news(waiting_, std::move(news));
+    append_batch(waiting_, std::move(news));
   }
 
   std::uint64_t next_episode_id() {
@@ -64,7 +64,7 @@ class Archive::State {
       write_to_a_sound_file();
       if (Clock::now() - began <= quick_write) note_success();
       return std::nullopt;
-    } catch (const Refusal& refusal) {
+    } catch (const UnusableFolder& refusal) {
       fail(refusal.what(), std::current_exception());
     } catch (const std::exception& error) {
       fail(fmt::format("cannot write the recording in {}: {}", folder.string(), error.what()));
@@ -81,7 +81,7 @@ class Archive::State {
     if (is_news && has_started_) tell_error();
   }
 
-  /// Throws Refusal, which is then not logged as well.
+  /// Throws UnusableFolder, which is then not logged as well.
   void finish_starting() {
     const std::lock_guard lock(mutex_);
     if (refusal_) std::rethrow_exception(refusal_);
@@ -99,7 +99,7 @@ class Archive::State {
     try {
       const Reader reader(folder);
       return use(&reader);
-    } catch (const Damage& damage) {
+    } catch (const DamagedFile& damage) {
       const std::lock_guard lock(mutex_);
       damage_ = damage.what();
     } catch (const std::exception&) {
@@ -128,7 +128,7 @@ class Archive::State {
     }
     try {
       write_waiting_news();
-    } catch (const Damage& damage) {
+    } catch (const DamagedFile& damage) {
       writer_.reset();
       const std::filesystem::path aside = set_aside(folder);
       tell({true, fmt::format("the recording is damaged ({}), so it is set aside as {}, and a new one begins",
@@ -140,7 +140,7 @@ class Archive::State {
 
   void write_waiting_news() {
     if (const auto damage = with_lock([&] { return std::exchange(damage_, std::nullopt); }))
-      throw Damage(*damage);
+      throw DamagedFile(*damage);
     if (!writer_) writer_.emplace(folder, retention);
     if (!has_recovered_) {
       const std::uint64_t reserved = writer_->recover();
@@ -149,7 +149,7 @@ class Archive::State {
     }
 
     const bool is_last = is_ending;
-    append_news(unwritten_, with_lock([&] { return std::exchange(waiting_, {}); }));
+    append_batch(unwritten_, with_lock([&] { return std::exchange(waiting_, {}); }));
     const std::uint64_t reserve = with_lock([&] { return is_last ? ids_.last() : ids_.to_reserve(); });
     writer_->write(unwritten_, reserve);
     unwritten_.clear();
@@ -159,7 +159,7 @@ class Archive::State {
       writer_->finish();
     } else if (Clock::now() >= tidy_at_) {
       tidy_at_ = Clock::now() + std::min<Duration>(tidy_period, retention / 10);
-      writer_->tidy(std::chrono::system_clock::now());
+      writer_->maintain(std::chrono::system_clock::now());
     }
   }
 
@@ -187,14 +187,14 @@ class Archive::State {
   // Only for the thread.
   std::optional<FolderLock> lock_;
   std::optional<Writer> writer_;
-  News unwritten_;
+  Batch unwritten_;
   bool has_recovered_ = false;
   Clock::time_point retry_at_;
   Clock::time_point tidy_at_;
 
   mutable std::mutex mutex_;
-  decltype(ArchiveOptions::on_notice) on_notice_;
-  News waiting_;
+  decltype(RecorderOptions::on_notice) on_notice_;
+  Batch waiting_;
   EpisodeIds ids_;
   std::string error_;
   std::exception_ptr refusal_;
@@ -202,23 +202,23 @@ class Archive::State {
   bool has_started_ = false;
 };
 
-Archive::Archive(ArchiveOptions options)
+Recorder::Recorder(RecorderOptions options)
     : state_(std::make_shared<State>(std::move(options))),
-      writer_("pw-archive", [state = state_](bool) { return state->write(); }) {
+      writer_("pw-recorder", [state = state_](bool) { return state->write(); }) {
   writer_.wait(writer_.ask(), Clock::now(), patience_at_ends);
   state_->finish_starting();
 }
 
-Archive::~Archive() {
+Recorder::~Recorder() {
   state_->is_ending = true;
   writer_.wait(writer_.ask(), Clock::now(), patience_at_ends);
   state_->disconnect();
 }
 
-void Archive::subscribe(sampling::SamplerOptions& options) {
+void Recorder::subscribe(sampling::SamplerOptions& options) {
   options.next_episode_id = [state = state_] { return state->next_episode_id(); };
-  options.on_news = [this](const SourceInfo& source, Timeline timeline) {
-    News news;
+  options.on_update = [this](const SourceInfo& source, Timeline timeline) {
+    Batch news;
     news[source.name] = {source.kind, std::move(timeline)};
     state_->add(std::move(news));
     writer_.ask();
@@ -227,11 +227,11 @@ void Archive::subscribe(sampling::SamplerOptions& options) {
   };
 }
 
-Duration Archive::retention() const { return state_->retention; }
-std::string Archive::error() const { return state_->error(); }
-bool Archive::is_stalled() const { return writer_.busy_for() > longest_write; }
+Duration Recorder::retention() const { return state_->retention; }
+std::string Recorder::error() const { return state_->error(); }
+bool Recorder::is_stalled() const { return writer_.busy_for() > longest_write; }
 
-Archive::Consult Archive::consult() const {
+Recorder::ReaderAccess Recorder::reader_access() const {
   return [state = state_](const auto& use) { state->consult(use); };
 }
 

@@ -1,4 +1,4 @@
-#include "upkeep.hpp"
+#include "maintenance.hpp"
 
 #include <algorithm>
 #include <vector>

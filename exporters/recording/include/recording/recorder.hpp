@@ -14,27 +14,27 @@
 
 namespace poolwatch::recording {
 
-struct ArchiveOptions {
+struct RecorderOptions {
   std::filesystem::path folder{};
   Duration retention = std::chrono::days(7);
-  /// From any thread, and it must not wait. Never after the archive has gone.
+  /// From any thread, and it must not wait. Never after the recorder has gone.
   std::function<void(const diagnosis::Notice&)> on_notice{};
 };
 
 /// Takes the samplers' news to disk, on a thread of its own, so that no disk holds up anybody. While the
 /// disk fails, the news of the last 15 minutes wait in memory. Any thread may call any member.
-class Archive {
+class Recorder {
  public:
   /// Calls its argument with the recording or, if that cannot be read, with null. It waits for the disk, and
-  /// may outlive the archive.
-  using Consult = std::function<void(const std::function<void(const Reader*)>&)>;
+  /// may outlive the recorder.
+  using ReaderAccess = std::function<void(const std::function<void(const Reader*)>&)>;
 
-  /// Throws Refusal. If the disk merely fails, it keeps trying.
-  explicit Archive(ArchiveOptions options);
-  Archive(const Archive&) = delete;
-  Archive& operator=(const Archive&) = delete;
+  /// Throws UnusableFolder. If the disk merely fails, it keeps trying.
+  explicit Recorder(RecorderOptions options);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
   /// Writes the last news, but waits only briefly for the disk.
-  ~Archive();
+  ~Recorder();
 
   /// Makes samplers with these options send their news here, and take their episodes' ids from here. They
   /// must end before this does.
@@ -45,7 +45,7 @@ class Archive {
   std::string error() const;
   /// Whether the disk has stopped answering, so that a reading would hang too.
   bool is_stalled() const;
-  Consult consult() const;
+  ReaderAccess reader_access() const;
 
  private:
   class State;

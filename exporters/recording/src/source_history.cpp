@@ -1,4 +1,4 @@
-#include "recording/past.hpp"
+#include "recording/source_history.hpp"
 #include "diagnosis/episodes.hpp"
 
 #include <fmt/format.h>
@@ -27,14 +27,14 @@ Span before(Span span, Time time) {
   return {span.from, std::min<Time>(span.to, std::chrono::floor<std::chrono::milliseconds>(time) - tick)};
 }
 
-NotKept no_episode(std::uint64_t id) { return NotKept(fmt::format("episode {} is not kept", id)); }
+NotFound no_episode(std::uint64_t id) { return NotFound(fmt::format("episode {} is not kept", id)); }
 
 }  // namespace
 
-Past::Past(SourceInfo source, Timeline memory, const Reader* recording)
+SourceHistory::SourceHistory(SourceInfo source, Timeline memory, const Reader* recording)
     : source_(std::move(source)), memory_(std::move(memory)), recording_(recording) {}
 
-Past Past::recorded(const Reader& recording, const std::optional<std::string>& name,
+SourceHistory SourceHistory::recorded(const Reader& recording, const std::optional<std::string>& name,
                     std::optional<std::uint64_t> episode) {
   const std::optional<std::string> wanted = name || !episode ? name : recording.source_of(*episode);
   if (episode && !wanted) throw no_episode(*episode);
@@ -44,18 +44,18 @@ Past Past::recorded(const Reader& recording, const std::optional<std::string>& n
       return {source, {.time = std::chrono::system_clock::now()}, &recording};
     others += fmt::format("{} \"{}\"", others.empty() ? "; it has" : ",", text::printable(source.name));
   }
-  if (!wanted) throw NotKept("nothing has been recorded yet");
-  throw NotKept(fmt::format("the recording has no source \"{}\"{}", text::printable(*wanted), others));
+  if (!wanted) throw NotFound("nothing has been recorded yet");
+  throw NotFound(fmt::format("the recording has no source \"{}\"{}", text::printable(*wanted), others));
 }
 
-std::optional<Span> Past::extent() const {
+std::optional<Span> SourceHistory::extent() const {
   const std::optional<Span> recorded = recording_ ? recording_->extent(source_.name) : std::nullopt;
   if (memory_.history.empty()) return recorded;
   const Time first = memory_.history.front().time;
   return Span{recorded ? std::min(recorded->from, first) : first, memory_.history.back().time};
 }
 
-Timeline Past::stretch(Span span) const {
+Timeline SourceHistory::stretch(Span span) const {
   Timeline stretch{.time = memory_.time, .episodes = episodes(span, most_listed), .changes = changes(span)};
   const std::optional<Span> kept = extent();
   if (!kept || span.to < kept->from || kept->to < span.from) return stretch;
@@ -76,7 +76,7 @@ Timeline Past::stretch(Span span) const {
   return stretch;
 }
 
-std::deque<Episode> Past::episodes(Span span, int most) const {
+std::deque<Episode> SourceHistory::episodes(Span span, int most) const {
   std::deque<Episode> found =
       recording_ ? recording_->episodes(source_.name, span, most) : std::deque<Episode>();
   // Memory has the newer word on those that it has.
@@ -90,7 +90,7 @@ std::deque<Episode> Past::episodes(Span span, int most) const {
   return found;
 }
 
-std::deque<Change> Past::changes(Span span) const {
+std::deque<Change> SourceHistory::changes(Span span) const {
   std::deque<Change> found;
   const Span older = memory_.changes.empty() ? span : before(span, memory_.changes.front().time);
   if (recording_) found = recording_->changes(source_.name, older, most_listed);
@@ -100,19 +100,19 @@ std::deque<Change> Past::changes(Span span) const {
   return found;
 }
 
-std::optional<Episode> Past::find(std::uint64_t id) const {
+std::optional<Episode> SourceHistory::find(std::uint64_t id) const {
   const auto remembered = std::ranges::find(memory_.episodes, id, &Episode::id);
   if (remembered != memory_.episodes.end()) return *remembered;
   return recording_ ? recording_->episode(source_.name, id) : std::nullopt;
 }
 
-std::deque<Episode> Past::last_episodes() const {
+std::deque<Episode> SourceHistory::last_episodes() const {
   std::deque<Episode> last = episodes({}, EpisodeLog::capacity);
   for (Episode& episode : last) episode = find(episode.id).value_or(episode);
   return last;
 }
 
-EpisodeStory Past::story(std::uint64_t id) const {
+EpisodeStory SourceHistory::story(std::uint64_t id) const {
   std::optional<Episode> episode = find(id);
   if (!episode) throw no_episode(id);
   const Time lead_up = episode->points.empty() ? episode->start : episode->points.front().time;
@@ -122,7 +122,7 @@ EpisodeStory Past::story(std::uint64_t id) const {
   return {source_, *std::move(episode), changes(during)};
 }
 
-Report Past::report(std::optional<std::uint64_t> episode, Span span) const {
+Report SourceHistory::report(std::optional<std::uint64_t> episode, Span span) const {
   Report report{.generated = std::chrono::system_clock::now(), .source = source_};
   if (episode) {
     report.story = story(*episode);
