@@ -48,6 +48,7 @@ class BusySource {
             figure(),
             figure(),
             figure(),
+            figure(),
             Verdict::starved};
   }
 

@@ -125,6 +125,20 @@ def test_dragging_zooms_and_back_and_live_lead_out_again(page, start_daemon, tmp
     assert page.errors() == []
 
 
+def test_the_chart_of_gc_pauses_is_there_only_with_data(page, start_daemon, tmp_path):
+    daemon = start_daemon()
+    wait_for_samples(daemon, 2)
+    page.open(daemon.admin_url)
+    page.wait_for("figure h3", "Threads")
+    assert "GC" not in " ".join(page.texts("figure h3, .absent"))
+
+    html = daemon.admin("/api/report").body.decode()
+    (tmp_path / "paused.html").write_text(html.replace('"gc_pause_percent":[null', '"gc_pause_percent":[37'))
+    page.open((tmp_path / "paused.html").as_uri())
+    assert (page.texts("figure h3")[-1], page.texts(".reading")[-1]) == ("GC pauses", "37%")
+    assert page.errors() == []
+
+
 def test_a_link_to_what_is_not_kept_says_so(page, start_daemon):
     daemon = start_daemon()
     page.open(f"{daemon.admin_url}/#episode=7&from=soon&to=-1&last=99999999999999999999")

@@ -41,7 +41,7 @@ class Recording : public ::testing::Test {
 std::int64_t longest_queue(const std::deque<Point>& points, recording::Span span = {}) {
   std::int64_t longest = -1;
   for (const Point& point : points)
-    longest = span.holds(point.time) ? std::max(longest, point.queued) : longest;
+    longest = span.holds(point.time) ? std::max(longest, point.queued.value()) : longest;
   return longest;
 }
 
@@ -70,7 +70,8 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
   EXPECT_EQ(formats::stretch_body(recorded), formats::stretch_body(memory.stretch({})));
 
   const recording::Reader reader(folder);
-  EXPECT_EQ(formats::stretch_body(recording::SourceHistory({"shop"}, scene.tracker.timeline(), &reader).stretch({})),
+  EXPECT_EQ(formats::stretch_body(
+                recording::SourceHistory({"shop"}, scene.tracker.timeline(), &reader).stretch({})),
             formats::stretch_body(recorded));
 }
 

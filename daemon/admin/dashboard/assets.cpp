@@ -1,10 +1,12 @@
 #include "dashboard/assets.hpp"
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
+#include <vector>
+
+#include "formats/bodies.hpp"
 
 namespace poolwatch::dashboard {
 namespace {
@@ -16,9 +18,14 @@ struct File {
   std::string_view text;
 };
 
-constexpr std::array files{
+/// Those of web/, and a module with the table of series.
+const std::vector<File>& files() {
+  static const std::string series = "export const CHARTS = " + formats::charts_body() + ";\n";
+  static const std::vector<File> all{
 #include "embedded_files.inc"
-};
+      File{"series.js", series}};
+  return all;
+}
 
 std::string_view content_type_of(std::string_view name) {
   if (name.ends_with(".html")) return "text/html; charset=utf-8";
@@ -28,8 +35,8 @@ std::string_view content_type_of(std::string_view name) {
 }
 
 std::optional<Asset> find_file(std::string_view name) {
-  const auto* file = std::ranges::find(files, name, &File::name);
-  if (file == files.end()) return std::nullopt;
+  const auto file = std::ranges::find(files(), name, &File::name);
+  if (file == files().end()) return std::nullopt;
   return Asset{.content_type = content_type_of(name), .body = file->text};
 }
 
@@ -45,7 +52,7 @@ std::string quoted_data_url(const File& file) {
 /// What a report has in its head and the live page has not.
 std::string report_head(std::string_view json) {
   std::string imports;
-  for (const File& file : files) {
+  for (const File& file : files()) {
     if (!file.name.ends_with(".js") || file.name.ends_with(".min.js")) continue;
     imports += (imports.empty() ? "\n\"" : ",\n\"") + std::string(file.name) + "\": " + quoted_data_url(file);
   }
@@ -67,9 +74,9 @@ std::optional<Asset> find_asset(std::string_view path) {
 }
 
 std::string report_html(std::string_view json) {
-  std::string html(std::ranges::find(files, "index.html", &File::name)->text);
+  std::string html(std::ranges::find(files(), "index.html", &File::name)->text);
   boost::replace_first(html, "assets/main.js", "assets/report.js");
-  for (const File& file : files) {
+  for (const File& file : files()) {
     const std::string link = "\"assets/" + std::string(file.name) + '"';
     if (html.find(link) != std::string::npos) boost::replace_all(html, link, quoted_data_url(file));
   }

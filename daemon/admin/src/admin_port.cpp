@@ -51,7 +51,8 @@ std::unique_ptr<recording::Recorder> open_recorder(const AdminOptions& options, 
       .on_notice = [&log](const diagnosis::Notice& notice) { log.write(level_of(notice), notice.message); }});
 }
 
-sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, recording::Recorder* recorder) {
+sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log,
+                                         recording::Recorder* recorder) {
   check_duration("wait_threshold", options.wait_threshold, 1);
   check_duration("stuck_after", options.stuck_after, 1);
   sampling::SamplerOptions made{

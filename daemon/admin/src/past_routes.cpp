@@ -76,9 +76,10 @@ void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
         json_response(formats::history_body(chosen_source(request, sources_)->timeline(), since_ms)));
   }
   if (request.query("since")) throw HttpError(400, "since does not go with from or to");
-  answer(request, std::nullopt, reply, [span = requested_span(request)](const recording::SourceHistory& past) {
-    return json_response(formats::stretch_body(past.stretch(span)));
-  });
+  answer(request, std::nullopt, reply,
+         [span = requested_span(request)](const recording::SourceHistory& past) {
+           return json_response(formats::stretch_body(past.stretch(span)));
+         });
 }
 
 void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) {
@@ -89,8 +90,9 @@ void PastRoutes::episodes(const Message& request, const SidePort::Reply& reply) 
 
 void PastRoutes::episode(const Message& request, const SidePort::Reply& reply) {
   const std::uint64_t id = requested_id(Router::parameters(episode_pattern, request.path()).at("id"));
-  answer(request, id, reply,
-         [id](const recording::SourceHistory& past) { return json_response(formats::episode_body(past.story(id))); });
+  answer(request, id, reply, [id](const recording::SourceHistory& past) {
+    return json_response(formats::episode_body(past.story(id)));
+  });
 }
 
 void PastRoutes::report(const Message& request, const SidePort::Reply& reply) {
@@ -124,9 +126,10 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
 void PastRoutes::consult(const Message& request, const SidePort::Reply& reply,
                          std::function<void(const recording::Reader*)> respond) {
   if (recorder_ == nullptr || recorder_->is_stalled()) return respond(nullptr);
-  reader_->post(request.client_address,
-                {.run = [consult = recorder_->reader_access(), respond = std::move(respond)] { consult(respond); },
-                 .drop = [reply] { reply(json_error(503, "too many requests wait for the recording")); }});
+  reader_->post(
+      request.client_address,
+      {.run = [consult = recorder_->reader_access(), respond = std::move(respond)] { consult(respond); },
+       .drop = [reply] { reply(json_error(503, "too many requests wait for the recording")); }});
 }
 
 }  // namespace poolwatch::serving

@@ -20,8 +20,8 @@ std::string report_from_folder(const ReportOptions& options, std::optional<std::
   }
   const recording::Reader recording(options.state_dir);
   const std::string& source = options.subject.source;
-  const auto past =
-      recording::SourceHistory::recorded(recording, source.empty() ? std::nullopt : std::optional(source), episode);
+  const auto past = recording::SourceHistory::recorded(
+      recording, source.empty() ? std::nullopt : std::optional(source), episode);
   return serving::report_file(past.report(episode, {}));
 } catch (const std::exception& error) {
   throw NoStatus(fmt::format("no report from {}: {}", options.state_dir, error.what()));

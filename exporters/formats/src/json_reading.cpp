@@ -99,7 +99,7 @@ Point read_row(const JsonValue& columns, std::size_t row) {
   };
   return {.time = Time(read_ms(cell("time_ms"))),
           .oldest_queued_age = unless_null(cell("oldest_queued_ms"), read_ms),
-          .queued = cell("queued").to_number<std::int64_t>(),
+          .queued = number_or_none<std::int64_t>(cell("queued")),
           .threads = number_or_none<int>(cell("threads")),
           .workers = unless_null(cell("running"), read_workers),
           .min_threads = number_or_none<int>(cell("min_threads")),

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "diagnosis/phrases.hpp"
+#include "model/series.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::formats {
@@ -70,23 +71,12 @@ json::array groups_json(const Stacks& stacks) {
 
 json::object columns_json(std::span<const Point> points) {
   json::object columns;
-  const auto column = [&](std::string_view name, auto read) { columns[name] = array_of(points, read); };
-  const auto latency_ms = [](float seconds) { return tenths(seconds * 1000); };
-  column("time_ms", [](const Point& point) { return in_ms(point.time); });
-  column("verdict", [](const Point& point) { return to_string(point.verdict); });
-  column("threads", [](const Point& point) { return or_null(point.threads); });
-  column("running", [](const Point& point) { return or_null(point.workers, &WorkerStates::running); });
-  column("blocked", [](const Point& point) { return or_null(point.workers, &WorkerStates::blocked); });
-  column("idle", [](const Point& point) { return or_null(idle_workers(point.threads, point.workers)); });
-  column("min_threads", [](const Point& point) { return or_null(point.min_threads); });
-  column("max_threads", [](const Point& point) { return or_null(point.max_threads); });
-  column("queued", &Point::queued);
-  column("oldest_queued_ms", [](const Point& point) { return ms_or_null(point.oldest_queued_age); });
-  column("completed_per_second",
-         [](const Point& point) { return or_null(point.completed_per_second, tenths); });
-  column("latency_p50_ms", [&](const Point& point) { return or_null(point.latency_p50, latency_ms); });
-  column("latency_p99_ms", [&](const Point& point) { return or_null(point.latency_p99, latency_ms); });
-  column("cpu_percent", [](const Point& point) { return or_null(point.cpu_percent, tenths); });
+  columns["time_ms"] = array_of(points, [](const Point& point) { return in_ms(point.time); });
+  columns["verdict"] = array_of(points, [](const Point& point) { return to_string(point.verdict); });
+  for (const Series& series : all_series()) {
+    columns[series.name] =
+        array_of(points, [&](const Point& point) { return or_null(series.access.get(point), tenths); });
+  }
   return columns;
 }
 

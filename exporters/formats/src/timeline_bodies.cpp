@@ -4,6 +4,7 @@
 #include "diagnosis/history.hpp"
 #include "formats/bodies.hpp"
 #include "formats/json_values.hpp"
+#include "model/series.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::formats {
@@ -72,6 +73,25 @@ std::string recorded_body(std::span<const RecordedSource> sources) {
                         {"last_ms", in_ms(recorded.last_sampled)}};
   };
   return json::serialize(json::object{{"sources", array_of(sources, source_json)}});
+}
+
+std::string charts_body() {
+  json::array charts;
+  const Chart* previous = nullptr;
+  for (const Series& series : all_series()) {
+    const auto& [chart, label, colour, style] = series.drawing;
+    if (chart != previous) {
+      charts.push_back(json::object{{"title", chart->title},
+                                    {"unit", chart->unit},
+                                    {"leastTop", chart->least_top},
+                                    {"isOptional", chart->is_optional},
+                                    {"series", json::array()}});
+    }
+    charts.back().at("series").as_array().push_back(
+        json::object{{"column", series.name}, {"name", label}, {"colour", colour}, {"style", style}});
+    previous = chart;
+  }
+  return json::serialize(charts);
 }
 
 std::string report_body(const Report& report) {

@@ -4,24 +4,30 @@
 #include <array>
 #include <map>
 
+#include "model/series.hpp"
+
 namespace poolwatch::inline model {
 namespace {
 
-int gravity(Verdict verdict) {
-  if (verdict == Verdict::unknown) return 2;
-  return is_unhealthy(verdict) ? 3 : static_cast<int>(verdict == Verdict::compensating);
+int severity(Verdict verdict) {
+  if (verdict == Verdict::healthy) return 0;
+  if (verdict == Verdict::compensating) return 1;
+  return verdict == Verdict::unknown ? 2 : 3;
 }
 
+int active_in(const Point& point) { return point.workers ? point.workers->active() : 0; }
+
 void keep_peaks(Point& peaks, const Point& point) {
-  const auto keep = [&](auto... figure) { ((peaks.*figure = std::max(peaks.*figure, point.*figure)), ...); };
-  keep(&Point::oldest_queued_age, &Point::queued, &Point::threads, &Point::min_threads, &Point::max_threads,
-       &Point::completed_per_second, &Point::cpu_percent, &Point::latency_p50, &Point::latency_p99);
-  if (point.workers) {
-    const WorkerStates kept = peaks.workers.value_or(WorkerStates());
-    peaks.workers = {std::max(kept.running, point.workers->running),
-                     std::max(kept.blocked, point.workers->blocked)};
+  const int most_active = std::max(active_in(peaks), active_in(point));
+  for (const Series& series : all_series()) {
+    const auto [get, set] = series.access;
+    const std::optional<double> value = get(point);
+    if (set != nullptr && value && value > get(peaks)) set(peaks, *value);
   }
-  if (gravity(point.verdict) > gravity(peaks.verdict)) peaks.verdict = point.verdict;
+  // The two states peak at different moments, so the sum of their peaks could exceed the threads that
+  // existed.
+  if (peaks.workers) peaks.workers->running = most_active - peaks.workers->blocked;
+  if (severity(point.verdict) > severity(peaks.verdict)) peaks.verdict = point.verdict;
 }
 
 }  // namespace

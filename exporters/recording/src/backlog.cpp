@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "diagnosis/episodes.hpp"
+#include "diagnosis/history.hpp"
+
 namespace poolwatch::recording {
 namespace {
 

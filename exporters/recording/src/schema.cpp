@@ -80,8 +80,9 @@ std::unique_ptr<SQLite::Database> open_recording(const std::filesystem::path& fo
 
   const std::int64_t version = number_from(query(*database, "PRAGMA user_version")).value_or(0);
   if (version > schema_version) {
-    throw UnusableFolder(fmt::format("{} is from a newer poolwatch: it has format {}, and this one reads up to {}",
-                              recording_file(folder).string(), version, schema_version));
+    throw UnusableFolder(
+        fmt::format("{} is from a newer poolwatch: it has format {}, and this one reads up to {}",
+                    recording_file(folder).string(), version, schema_version));
   }
   if (number_from(query(*database, "PRAGMA application_id")) != application_id) {
     throw DamagedFile("it is another program's database");
@@ -137,7 +138,7 @@ void insert_points(const SQLite::Database& database, std::int64_t source, const 
     const auto& workers = point.workers;
     insert.bind(++index, formats::in_ms(point.time));
     insert.bind(++index, std::string(to_string(point.verdict)));
-    insert.bind(++index, point.queued);
+    insert.bind(++index, point.queued.value_or(0));
     bind(age ? std::optional(formats::in_ms(*age)) : std::nullopt, point.threads,
          workers ? std::optional(workers->running) : std::nullopt,
          workers ? std::optional(workers->blocked) : std::nullopt, point.min_threads, point.max_threads,

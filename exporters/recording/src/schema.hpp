@@ -29,7 +29,8 @@ inline constexpr std::array<Tier, 4> tiers{{{std::chrono::seconds(1), std::chron
 
 enum class Access : std::uint8_t { read, write };
 
-/// For writing, it makes the tables if there are none. Throws UnusableFolder, DamagedFile or SQLite::Exception.
+/// For writing, it makes the tables if there are none. Throws UnusableFolder, DamagedFile or
+/// SQLite::Exception.
 std::unique_ptr<SQLite::Database> open_recording(const std::filesystem::path& folder, Access access);
 
 /// In a handler: throws the exception again, as DamagedFile if it says that the file is damaged.

@@ -35,7 +35,7 @@ SourceHistory::SourceHistory(SourceInfo source, Timeline memory, const Reader* r
     : source_(std::move(source)), memory_(std::move(memory)), recording_(recording) {}
 
 SourceHistory SourceHistory::recorded(const Reader& recording, const std::optional<std::string>& name,
-                    std::optional<std::uint64_t> episode) {
+                                      std::optional<std::uint64_t> episode) {
   const std::optional<std::string> wanted = name || !episode ? name : recording.source_of(*episode);
   if (episode && !wanted) throw no_episode(*episode);
   std::string others;

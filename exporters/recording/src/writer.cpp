@@ -5,9 +5,9 @@
 #include <boost/json/serialize.hpp>
 
 #include "formats/json_values.hpp"
+#include "maintenance.hpp"
 #include "schema.hpp"
 #include "text/text.hpp"
-#include "maintenance.hpp"
 
 namespace poolwatch::recording {
 namespace {

@@ -31,7 +31,8 @@ export class Charts {
     this.scene = scene;
     this.gaps = backdrop.gaps;
     for (const chart of this.charts) chart.fitTo(stretch.samples);
-    const absent = this.charts.filter(chart => chart.figure.hidden).map(chart => chart.definition.title);
+    const absent = this.charts.filter(chart => chart.figure.hidden && !chart.definition.isOptional)
+      .map(chart => chart.definition.title);
     const note = this.drawn.length > 0 ? `No figures for: ${absent.join(" · ")}` : "No samples in this time.";
     setTexts(this.section, {".absent": absent.length > 0 ? note : ""});
     this.drawn.forEach((chart, index, {length}) => {

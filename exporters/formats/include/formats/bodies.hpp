@@ -32,6 +32,8 @@ std::string stretch_body(const Timeline& stretch);
 std::string episodes_body(const std::deque<Episode>& episodes);
 std::string episode_body(const EpisodeStory& story);
 std::string recorded_body(std::span<const RecordedSource> sources);
+/// The table of series, grouped by chart, as the dashboard's series.d.ts declares it.
+std::string charts_body();
 /// The data of a report file.
 std::string report_body(const Report& report);
 

@@ -8,11 +8,12 @@
 
 namespace poolwatch::inline model {
 
-/// What a chart needs of a sample. Small, since thousands are kept.
+/// What a chart needs of a sample. It is small, since thousands are kept. Each figure has a row in the table
+/// of series.cpp.
 struct Point {
   Time time{};
   std::optional<Duration> oldest_queued_age{};
-  std::int64_t queued = 0;
+  std::optional<std::int64_t> queued{};
   std::optional<int> threads{};
   std::optional<WorkerStates> workers{};
   std::optional<int> min_threads{};
@@ -21,6 +22,8 @@ struct Point {
   std::optional<float> cpu_percent{};
   std::optional<float> latency_p50{};  ///< Seconds.
   std::optional<float> latency_p99{};
+  /// The share of time for which the garbage collector paused the process.
+  std::optional<float> gc_pause_percent{};
   Verdict verdict{};
 };
 

@@ -19,7 +19,8 @@ std::chrono::seconds step_for(Duration span);
 Time step_start(Time time, std::chrono::seconds step);
 
 /// One point at the start of each step that has any, oldest first. Each of its figures is the highest in that
-/// step, and its verdict the worst. So a point may be given twice, and thinned points may be thinned again.
+/// step, and its verdict the worst. The exception is `running`, which makes the blocked up to the most
+/// workers that were active at once. So a point may be given twice, and thinned points may be thinned again.
 std::deque<Point> thinned(const std::deque<Point>& points, std::chrono::seconds step);
 
 }  // namespace poolwatch::inline model

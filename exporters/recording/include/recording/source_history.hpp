@@ -27,7 +27,7 @@ class SourceHistory {
   /// Of the source in the recording that has this name; with none, this episode; with neither, the latest
   /// samples. Throws NotFound.
   static SourceHistory recorded(const Reader& recording, const std::optional<std::string>& name,
-                       std::optional<std::uint64_t> episode);
+                                std::optional<std::uint64_t> episode);
 
   /// With at most `most_points` points, 500 episodes and 500 changes.
   Timeline stretch(Span span) const;
