@@ -92,7 +92,10 @@ class WatchedSimulation {
       seen.resources.push_back({.name = scenario_.resources[i].name,
                                 .capacity = scenario_.resources[i].capacity,
                                 .in_use = now.resources[i].holders,
-                                .waiters = now.resources[i].waiters});
+                                .waiters = now.resources[i].waiters,
+                                // In these scenarios, each resource belongs to the route with its index.
+                                .holders = {{{seen.lanes[i + 1].name}, now.resources[i].holders}},
+                                .acquired = now.routes[i].started});
     }
     return seen;
   }
@@ -170,6 +173,57 @@ TEST(Advice, GivesNoNumberWherePermitsRunOutFirst) {
     pool.run(4s);
     EXPECT_EQ(pool.diagnosis().threads_needed, std::nullopt) << min_threads;
     EXPECT_THAT(pool.diagnosis().advice, ::testing::HasSubstr("\"db\"")) << min_threads;
+  }
+}
+
+TEST(Advice, GivesNoNumberForMoreWaitingClientsThanPermits) {
+  for (const int permits : {50, 150}) {
+    WatchedSimulation pool({.policy = Policy::dotnet,
+                            .resources = {{"warehouse", permits}},
+                            .routes = {{.stages = {simulator::hold(0, {200ms})}, .clients = 100}}});
+    pool.run(5s);
+    EXPECT_EQ(pool.diagnosis().threads_needed, permits < 100 ? std::nullopt : std::optional(100));
+    EXPECT_EQ(pool.diagnosis().advice.find("until all 50 are taken") != std::string::npos, permits < 100);
+  }
+}
+
+TEST(Advice, IsNotKeptFromThreadsByPermitsThatOnlyAFewClientsUse) {
+  WatchedSimulation pool({.policy = Policy::dotnet,
+                          .resources = {{"db", 12}},
+                          .routes = {{.stages = {simulator::hold(0, {900ms})}, .clients = 10},
+                                     {.stages = {simulator::pause({50ms})}, .clients = 100}}});
+  pool.run(8s);
+  EXPECT_EQ(pool.diagnosis().threads_needed, 110) << pool.diagnosis().advice;
+}
+
+TEST(Advice, NeverAsksForThreadsForTwoOverloadedLocks) {
+  for (std::uint32_t seed = 1; seed <= 3; ++seed) {
+    WatchedSimulation pool({.policy = Policy::dotnet,
+                            .seed = seed,
+                            .resources = {{"a"}, {"b"}},
+                            .routes = {{.stages = {simulator::hold(0, {50ms, 0.3})}, .clients = 20},
+                                       {.stages = {simulator::hold(1, {50ms, 0.3})}, .clients = 20}}});
+    pool.run(3s);
+    for (int i = 0; i < 60; ++i) {
+      pool.run(250ms);
+      ASSERT_EQ(pool.diagnosis().threads_needed, std::nullopt) << seed << ": " << pool.diagnosis().summary;
+    }
+  }
+}
+
+TEST(Advice, APoolThatHasReachedItsMaximumStaysThereUnderASteadyLoad) {
+  for (const int max_threads : {3, 4, 8}) {
+    for (const Duration time : {50ms, 200ms, 500ms}) {
+      WatchedSimulation pool({.policy = Policy::dotnet,
+                              .max_threads = max_threads,
+                              .routes = {{.stages = {simulator::pause({time, 0.2})}, .clients = 30}}});
+      for (int i = 0; i < 240 && pool.diagnosis().verdict != Verdict::at_max_threads; ++i) pool.run(500ms);
+      for (int i = 0; i < 30; ++i) {
+        ASSERT_EQ(pool.diagnosis().verdict, Verdict::at_max_threads)
+            << max_threads << ": " << pool.diagnosis().summary;
+        pool.run(500ms);
+      }
+    }
   }
 }
 

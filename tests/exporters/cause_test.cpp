@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <set>
+#include <string>
+
 #include "exporters/scene.hpp"
 
 /// What stacks and named resources add to a verdict.
@@ -48,6 +51,56 @@ TEST(Cause, BothOfTwoContendedLocksAreReported) {
   scene.run(3s);
   EXPECT_THAT(scene.diagnosis().summary,
               ::testing::ContainsRegex("the lock \"ledger\".*Also 5 in GET /ping .* the lock \"cache\""));
+}
+
+TEST(Cause, WorkersThatDriftBetweenTwoLocksChangeNeitherTheBlameNorTheAdvice) {
+  for (const bool is_one_lane : {false, true}) {
+    Scene scene;
+    scene.stall(8);
+    const std::string other = is_one_lane ? "GET /report" : "GET /ping";
+    std::set<std::string> advice;
+    scene.run(40s, [&](int i) {
+      const int first = std::abs(i / 10 % 12 - 6);  // Of six waiters, one moves each second.
+      scene.report().workers.blocked = is_one_lane ? 8 : first + 1;
+      scene.ping().workers.blocked = 8 - scene.report().workers.blocked;
+      scene.stacks = {
+          .groups = {
+              {1, "GET /report", site_at(31), WaitsFor{WaitKind::sleep}},
+              {1, other, site_at(41), WaitsFor{WaitKind::sleep}},
+              convoy("GET /report", first, 30, {WaitKind::lock, "", "", Place{"GET /report", site_at(31)}}),
+              convoy(other, 6 - first, 40, {WaitKind::lock, "", "", Place{other, site_at(41)}})}};
+      std::erase_if(scene.stacks->groups, [](const StackGroup& group) { return group.count == 0; });
+      if (i > 20) advice.insert(scene.diagnosis().advice);
+    });
+    EXPECT_THAT(advice, ElementsAre(HasSubstr("shop.cpp:31) release the lock sooner")));
+  }
+}
+
+/// Eight workers at one site, of which the first `sharing` wait for the same peer or file.
+Diagnosis of_eight_workers(WaitKind kind, int sharing) {
+  Scene scene;
+  scene.stall(8);
+  scene.stacks.emplace();
+  for (int i = 0; i < 8; ++i) {
+    WaitsFor wait{kind};
+    (kind == WaitKind::file ? wait.name : wait.peer) = "target:" + std::to_string(i < sharing ? 0 : i);
+    scene.stacks->groups.push_back({1, "GET /report", site_at(7), wait});
+  }
+  scene.run(3s);
+  return scene.diagnosis();
+}
+
+TEST(Cause, APeerOrAFileIsNamedOnlyIfNearlyAllWaitForIt) {
+  const Diagnosis clients = of_eight_workers(WaitKind::socket, 1);
+  EXPECT_THAT(clients.summary, HasSubstr("at handle (shop.cpp:7), waiting for 8 different peers."));
+  EXPECT_EQ(clients.culprit.value_or(Culprit()).waits_for, WaitsFor{WaitKind::socket});
+  EXPECT_THAT(clients.advice, HasSubstr("await these sockets"));
+  EXPECT_THAT(of_eight_workers(WaitKind::file, 1).summary, HasSubstr("waiting for a file."));
+
+  const Diagnosis database = of_eight_workers(WaitKind::socket, 7);
+  EXPECT_THAT(database.summary, HasSubstr("waiting for target:0."));
+  EXPECT_THAT(database.advice, HasSubstr("make that call faster"));
+  EXPECT_THAT(of_eight_workers(WaitKind::file, 7).summary, HasSubstr("waiting for the file \"target:0\"."));
 }
 
 TEST(Cause, AQueueBehindTheLargestGroupIsWhatIsTold) {

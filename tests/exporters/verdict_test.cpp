@@ -123,6 +123,56 @@ TEST(Verdict, ALaneStaysLimitedWhileItsLimitIsProbed) {
   EXPECT_THAT(scene.diagnosis().advice, Not(HasSubstr("will not help"))) << "nothing shows a lock";
 }
 
+TEST(Verdict, ALaneWhoseLimitIsLiftedIsBlamedNoLonger) {
+  Scene scene(Growth::at_once);
+  for (LaneObservation* lane : {&scene.report(), &scene.ping()}) {
+    lane->limit = lane->max_concurrency = lane->workers.blocked = 4;
+    lane->held_by_limit = true;
+  }
+  Scene::enqueue(scene.report(), 500);
+  Scene::enqueue(scene.ping(), 5);
+  scene.run(4s);
+  ASSERT_EQ(scene.culprit(), "GET /report");
+
+  scene.report() = {.name = "GET /report", .workers = {.blocked = 500}};
+  const Diagnosis between_samples =
+      scene.tracker.findings({.time = scene.now + 50ms, .pool = scene.pool}).diagnosis;
+  EXPECT_THAT(between_samples.summary, HasSubstr("set limit of 4"));
+  scene.step();
+  EXPECT_THAT(scene.diagnosis().summary, HasSubstr("GET /ping (ping.cpp:7) is held at its set limit of 4"));
+}
+
+/// In each sample ten requests come for the lane.
+void receive(LaneObservation& lane, int refused) {
+  const RouteRequests before = lane.requests.value_or(RouteRequests());
+  lane.requests = {before.arrived + 10, before.refused + refused};
+}
+
+TEST(Verdict, ARouteThatRefusesIsNamedAtOnceWithItsShare) {
+  Scene scene(Growth::at_once);
+  scene.run(2s, [&](int) { receive(scene.ping(), 0); });
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy));
+  scene.run(100ms, [&](int) { receive(scene.ping(), 4); });
+  EXPECT_EQ(scene.verdict(), lane_limited);
+  scene.run(2900ms, [&](int) { receive(scene.ping(), 4); });
+  EXPECT_THAT(scene.diagnosis().summary,
+              ::testing::EndsWith(": GET /ping (ping.cpp:7) refuses 40% of its requests. CPU 4%."));
+  EXPECT_THAT(scene.diagnosis().advice, HasSubstr("more requests than it can answer in time"));
+  scene.run(2500ms, [&](int) { receive(scene.ping(), 0); });
+  EXPECT_THAT(scene.verdicts, ElementsAre(healthy, lane_limited, healthy));
+  EXPECT_EQ(scene.episodes().size(), 1);
+}
+
+TEST(Verdict, RefusalsAreToldUnderAnotherVerdictToo) {
+  Scene scene(Growth::at_once);
+  scene.report().workers.running = 2;
+  scene.busy_processors = 2;
+  Scene::enqueue(scene.report(), 50);
+  scene.run(4s, [&](int) { receive(scene.report(), 3); });
+  EXPECT_EQ(scene.verdict(), cpu_saturated);
+  EXPECT_THAT(scene.diagnosis().summary, HasSubstr(". GET /report refuses 30% of its requests."));
+}
+
 TEST(Verdict, ASetLimitOnAsynchronousWorkIsNotCpuSaturation) {
   Scene scene;
   scene.report().limit = scene.report().max_concurrency = 4;

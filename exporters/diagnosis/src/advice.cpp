@@ -9,6 +9,7 @@
 #include "cures.hpp"
 #include "demand.hpp"
 #include "diagnosis/phrases.hpp"
+#include "shortage.hpp"
 #include "summary.hpp"
 #include "symptom.hpp"
 #include "text/text.hpp"
@@ -18,39 +19,12 @@ namespace {
 
 /// Below this, runnable workers are not getting the processors that the pool counts on.
 constexpr double throttled_cpu_percent = 50;
+constexpr double nearly_full_cpu_percent = 85;
 /// A pool with a reserve keeps at most this many from a named lane, whatever its maximum.
 constexpr int largest_reserve = 2;
 
 std::string as_command(std::string_view action) {
   return static_cast<char>(std::toupper(action.front())) + std::string(action.substr(1)) + ".";
-}
-
-/// Over the evidence, of the resource that has this name in each sample.
-double mean_of(const Evidence& evidence, const std::string& name, int ResourceObservation::*figure) {
-  double sum = 0;
-  for (const Sample* sample : evidence.samples) {
-    const auto found = std::ranges::find(sample->pool.resources, name, &ResourceObservation::name);
-    if (found != sample->pool.resources.end()) sum += *found.*figure;
-  }
-  return sum / static_cast<double>(evidence.samples.size());
-}
-
-/// The named resource that runs out before the threads do, if the work under way grows by this factor.
-const ResourceObservation* resource_that_runs_out(const Evidence& evidence, double growth) {
-  constexpr double as_good_as_full = 0.95;
-  const Observation& pool = evidence.last().pool;
-  const auto runs_out = [&](const ResourceObservation& resource) {
-    if (!resource.capacity) return false;
-    const double used = mean_of(evidence, resource.name, &ResourceObservation::in_use);
-    const double waiters = mean_of(evidence, resource.name, &ResourceObservation::waiters);
-    const bool holds_up_workers =
-        2 * waiters >= pool.workers.value_or(WorkerStates()).blocked - used && waiters >= 1;
-    // What is only kept, by work that has ended, does not grow with the threads.
-    const bool is_in_demand = used < *resource.capacity && used * growth > *resource.capacity;
-    return (used >= as_good_as_full * *resource.capacity && holds_up_workers) || is_in_demand;
-  };
-  const auto found = std::ranges::find_if(pool.resources, runs_out);
-  return found == pool.resources.end() ? nullptr : &*found;
 }
 
 constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
@@ -63,9 +37,16 @@ Advice for_holder(std::string_view holder, const WaitsFor& wait) {
   return {fmt::format("Make {} release {} {}. {}", holder, what, when, no_threads)};
 }
 
-Advice for_resource(const ResourceObservation& resource) {
-  return for_holder(resource.holders.empty() ? "its users" : phrase(resource.holders.front().place),
-                    {.kind = resource.kind, .name = resource.name});
+Advice for_shortage(const Shortage& shortage) {
+  const ResourceObservation& resource = *shortage.resource;
+  std::string holder = shortage.holder.empty() ? "its users" : lane_phrase(shortage.holder);
+  if (!resource.holders.empty()) holder = phrase(resource.holders.front().place);
+  if (shortage.is_full || resource.kind == WaitKind::lock)
+    return for_holder(holder, {.kind = resource.kind, .name = resource.name});
+  return {
+      fmt::format("Make {} give \"{}\" back sooner. More threads help only until all {} are taken, and by an "
+                  "estimate this load needs more than that.",
+                  holder, text::printable(resource.name), resource.capacity.value_or(0))};
 }
 
 Advice for_convoy(const Culprit& culprit, const WaitsFor& wait, SourceKind source) {
@@ -83,7 +64,8 @@ Advice when_healthy(const Sample& sample) {
     if (wait && wait->holder) return for_holder(phrase(*wait->holder), *wait);
   }
   for (const ResourceObservation& resource : sample.pool.resources) {
-    if (is_stalled(resource) && resource.waiters > 0) return for_resource(resource);
+    if (is_stalled(resource) && resource.waiters > 0)
+      return for_shortage({.resource = &resource, .is_full = true});
   }
   return {"If the service is slow, it is not the pool."};
 }
@@ -91,7 +73,7 @@ Advice when_healthy(const Sample& sample) {
 Advice when_stuck(const Evidence& evidence) {
   const auto wait = evidence.culprit ? evidence.culprit->waits_for : std::nullopt;
   if (wait && wait->holder) return for_holder(phrase(*wait->holder), *wait);
-  if (const auto* resource = resource_that_runs_out(evidence, 1)) return for_resource(*resource);
+  if (const auto shortage = find_shortage(evidence)) return for_shortage(*shortage);
   return {"Give that work a time limit: it keeps its worker until it ends."};
 }
 
@@ -134,7 +116,7 @@ Advice for_threads(const Evidence& evidence, Verdict verdict, const Demand& dema
   const bool meets_reserve = verdict == Verdict::at_max_threads && pool.growth == Growth::at_once &&
                              evidence.culprit && evidence.culprit->lane != pool.lanes.front().name;
   std::int64_t threads = demand.threads + (meets_reserve ? std::max(pool.reserved, largest_reserve) : 0);
-  // Work waits with as many as there are, so advice for no more could not be a cure.
+  // Work waits at today's maximum, so the advice must be above it.
   if (verdict == Verdict::at_max_threads)
     threads = std::max<std::int64_t>(threads, pool.max_threads.value_or(0) + 1);
   return {
@@ -143,26 +125,39 @@ Advice for_threads(const Evidence& evidence, Verdict verdict, const Demand& dema
       threads};
 }
 
+/// The route's admission limit keeps its queue short, so the queue does not show how many threads it lacks.
+Advice when_refusing(const LaneObservation& lane, const Sample& sample) {
+  if (sample.cpu_percent >= nearly_full_cpu_percent) return when_cpu_saturated(sample);
+  if (is_at_maximum(lane, sample.pool))
+    return {"Raise the maximum of threads, or make this route block less."};
+  return {
+      "Make this route, or what it waits for, faster, or send it less: it gets more requests than it can "
+      "answer in time."};
+}
+
 Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source) {
   const Sample& last = evidence.last();
-  const Culprit culprit = evidence.culprit.value_or(Culprit());
   // Workers that all wait for one task are freed by a thread that runs it.
-  if (evidence.is_convoy && culprit.waits_for && culprit.waits_for->kind != WaitKind::task) {
-    return for_convoy(culprit, *culprit.waits_for, source);
+  if (const auto& convoy = evidence.convoy;
+      convoy && convoy->waits_for && convoy->waits_for->kind != WaitKind::task) {
+    return for_convoy(*convoy, *convoy->waits_for, source);
   }
   const std::optional<Demand> demand = estimate_demand(evidence);
-  const double growth = demand ? demand->growth.value_or(1) : 1;
-  if (const auto* resource = resource_that_runs_out(evidence, growth)) return for_resource(*resource);
+  if (const auto shortage = find_shortage(evidence, demand)) return for_shortage(*shortage);
 
-  const LaneObservation* lane = find_lane(last.pool, culprit.lane);
-  if (verdict == Verdict::lane_limited && lane && lane->limit == lane->max_concurrency) {
-    return {"Raise the lane's limit, if what it calls can take more. Other lanes are not held up."};
+  const LaneObservation* lane = find_lane(last.pool, evidence.culprit.value_or(Culprit()).lane);
+  if (verdict == Verdict::lane_limited && lane) {
+    const bool is_refusing = find_refusals(last, lane->name) != nullptr;
+    if (is_refusing && !is_held(*lane, last.pool)) return when_refusing(*lane, last);
+    if (lane->limit == lane->max_concurrency)
+      return {"Raise the lane's limit, if what it calls can take more. Other lanes are not held up."};
   }
   if (last.threads_were_refused && work_waits(verdict)) {
     return {"Raise the system's limits on processes and memory: it has refused to start threads.",
             demand ? std::optional(demand->threads) : std::nullopt};
   }
-  const std::string_view lasting_cure = cure(evidence.kind_of_wait(), source);
+  const std::string_view lasting_cure =
+      evidence.has_many_peers ? cure_for_many_peers : cure(evidence.kind_of_wait(), source);
   if (verdict == Verdict::lane_limited) {
     return {
         fmt::format("{} The pool holds this lane while its items seem to slow each other down, and keeps "
@@ -170,6 +165,7 @@ Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source
                     as_command(lasting_cure))};
   }
   if (!demand) return {as_command(lasting_cure)};
+  const double growth = demand->growth.value_or(1);
   if (last.cpu_percent && *last.cpu_percent * growth > 100 && *last.cpu_percent >= throttled_cpu_percent) {
     return {
         "Make this work cheaper, or give it more CPU. By an estimate from its rate, the processors would be "

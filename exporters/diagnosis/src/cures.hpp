@@ -11,4 +11,8 @@ namespace poolwatch::diagnosis {
 /// The change to the code that ends a kind of wait, in the source's own language. It follows the word "to".
 std::string_view cure(std::optional<WaitKind> kind, SourceKind source);
 
+/// For workers that wait for many different peers, such as their own clients. No one call is slow.
+inline constexpr std::string_view cure_for_many_peers =
+    "await these sockets instead of keeping a worker for each";
+
 }  // namespace poolwatch::diagnosis

@@ -63,7 +63,8 @@ std::vector<std::int64_t> populations(const Evidence& evidence) {
   return counts;
 }
 
-/// Clients that wait for each answer send only as fast as they are served, so their rate proves nothing.
+/// Clients that wait for each answer send only as fast as they are served, so their rate does not show what
+/// they need.
 bool arrivals_follow_answers(const Flow& flow, const std::vector<std::int64_t>& population) {
   const double noise = std::sqrt(flow.arrived);  // What independent arrivals would vary by.
   const auto most = static_cast<double>(population.back());
@@ -97,12 +98,16 @@ std::optional<Demand> estimate_demand(const Evidence& evidence) {
   const std::vector<std::int64_t> population = populations(evidence);
   if (flow.arrived == 0) {
     const std::int64_t left = last.pool.queued + last.pool.workers.value_or(WorkerStates()).active();
-    return Demand{left, "one for each item that is queued or under way"};
+    return Demand{.threads = left,
+                  .basis = "one for each item that is queued or under way",
+                  .is_one_for_each_item = true};
   }
   if (arrivals_follow_answers(flow, population)) {
-    return Demand{population.back(),
-                  "one for each item that is queued or under way, since new ones come only as "
-                  "fast as old ones finish"};
+    return Demand{.threads = population.back(),
+                  .basis =
+                      "one for each item that is queued or under way, since new ones come only as "
+                      "fast as old ones finish",
+                  .is_one_for_each_item = true};
   }
 
   const auto with_headroom = [&] {

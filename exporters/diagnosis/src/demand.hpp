@@ -14,6 +14,8 @@ struct Demand {
   std::string basis{};       ///< Ends the sentence "That is an estimate:".
   /// How many times today's work would then be under way. Absent if arrivals only follow answers.
   std::optional<double> growth{};
+  /// Whether every item that is queued would then be under way at once.
+  bool is_one_for_each_item = false;
 };
 
 /// Nothing where the source does not count arrivals, or too little has finished to tell how long work takes.

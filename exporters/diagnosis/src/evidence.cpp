@@ -1,101 +1,72 @@
 #include "evidence.hpp"
 
 #include <algorithm>
-#include <map>
-#include <tuple>
-#include <utility>
+#include <cstddef>
 
+#include "suspects.hpp"
 #include "symptom.hpp"
 
 namespace poolwatch::diagnosis {
 namespace {
 
-/// What a suspect must beat, in workers, to take the blame from one that has `workers`: half as many again,
-/// and up to one more, since small counts are mostly noise.
-double bar_to_replace(double workers) { return 1.5 * workers + std::min(workers, 1.0); }
-
-/// Where a pool grows slowly every lane queues behind the guilty one, so a queue is no evidence: workers are.
-double guilt(const LaneObservation& lane, const Observation& pool, Verdict verdict) {
+/// How much of the verdict is this lane's doing. Workers count and queues only break ties, since in a pool
+/// that grows slowly every lane queues behind the culprit.
+double lane_score(const LaneObservation& lane, const Sample& sample, Verdict verdict) {
   const auto queued = static_cast<double>(lane.queued);
-  if (verdict == Verdict::lane_limited) return is_held(lane, pool) ? queued : 0;
+  if (verdict == Verdict::lane_limited) {
+    const Refusals* refusals = find_refusals(sample, lane.name);
+    return (is_held(lane, sample.pool) ? queued : 0) + (refusals ? static_cast<double>(refusals->count) : 0);
+  }
   if (verdict == Verdict::stuck) return is_overdue(lane) ? in_seconds(lane.overdue_for) : 0;
   const double tie_break = 0.01 * queued / (queued + 1);
   return (verdict == Verdict::cpu_saturated ? lane.workers.running : lane.workers.blocked) + tie_break;
 }
 
-const LaneObservation* guiltiest_lane(const Evidence& evidence, Verdict verdict, std::string_view blamed) {
+/// By lane, in the order of the last sample.
+std::vector<double> mean_scores(const Evidence& evidence, Verdict verdict) {
   const std::vector<LaneObservation>& lanes = evidence.last().pool.lanes;
   std::vector<double> means(lanes.size());
   for (const Sample* sample : evidence.samples) {
     for (std::size_t i = 0; i < std::min(sample->pool.lanes.size(), lanes.size()); ++i) {
+      if (verdict == Verdict::lane_limited && !is_limited(lanes[i], evidence.last())) continue;
       means[i] +=
-          guilt(sample->pool.lanes[i], sample->pool, verdict) / static_cast<double>(evidence.samples.size());
+          lane_score(sample->pool.lanes[i], *sample, verdict) / static_cast<double>(evidence.samples.size());
     }
   }
-  for (std::size_t i = 0; i < lanes.size(); ++i) {
-    if (lanes[i].name == blamed) means[i] = bar_to_replace(means[i]);
-  }
-  const auto worst = std::ranges::max_element(means);
-  return worst == means.end() || *worst == 0 ? nullptr
-                                             : &lanes[static_cast<std::size_t>(worst - means.begin())];
+  return means;
 }
 
-/// The workers at one site, over all the captures.
-struct Suspect {
-  Place place{};
-  double workers = 0;         ///< On average.
-  double convoy_share = 0;    ///< Of the captures.
-  bool convoy_lasts = false;  ///< In the last capture, and in the same wait as in one before.
-  std::vector<WaitsFor> waits{};
-
-  bool is_convoy() const { return convoy_lasts || convoy_share > 0.5; }
-
-  /// A lock changes hands, so one capture may show a holder that has it only briefly.
-  std::optional<WaitsFor> usual_wait() const {
-    if (waits.empty()) return std::nullopt;
-    return std::ranges::max(waits, {}, [&](const WaitsFor& wait) {
-      return std::tuple(wait.holder.has_value(), std::ranges::count(waits, wait), !wait.peer.empty());
+const LaneObservation* worst_lane(const Evidence& evidence, Verdict verdict,
+                                  const std::vector<Suspect>& suspects,
+                                  const std::optional<Culprit>& blamed) {
+  const std::vector<LaneObservation>& lanes = evidence.last().pool.lanes;
+  const std::vector<double> scores = mean_scores(evidence, verdict);
+  const auto score_of = [&](const LaneObservation& lane) {
+    return scores[static_cast<std::size_t>(&lane - lanes.data())];
+  };
+  const auto has_convoy = [&](const LaneObservation& lane) {
+    return std::ranges::any_of(suspects, [&](const Suspect& suspect) {
+      return suspect.place.lane == lane.name && suspect.convoy_workers > 0;
     });
-  }
-};
+  };
 
-bool bears_on(const StackGroup& group, const Sample& sample, const Rules& rules, Verdict verdict) {
-  if (verdict == Verdict::cpu_saturated) return !group.waits_for && (group.site || !group.lane.empty());
-  if (verdict != Verdict::stuck) return group.waits_for.has_value();
-  const LaneObservation* lane = find_lane(sample.pool, group.lane);
-  return is_stuck(group, *sample.stacks, rules.thresholds) || (lane && is_overdue(*lane));
+  const auto worst = std::ranges::max_element(lanes, {}, score_of);
+  if (worst == lanes.end() || score_of(*worst) == 0) return nullptr;
+  const LaneObservation* culprit = blamed ? find_lane(evidence.last().pool, blamed->lane) : nullptr;
+  if (!culprit || score_of(*culprit) == 0) return &*worst;
+  const double bar = bar_to_replace(score_of(*culprit), has_convoy(*culprit) && has_convoy(*worst));
+  return score_of(*worst) > bar ? &*worst : culprit;
 }
 
-/// Most workers first.
-std::vector<Suspect> find_suspects(const Evidence& evidence, const Rules& rules, Verdict verdict,
-                                   const std::optional<Culprit>& blamed) {
-  std::vector<const Sample*> captures;
-  for (const Sample* sample : evidence.samples) {
-    if (sample->stacks && (captures.empty() || captures.back()->stacks != sample->stacks))
-      captures.push_back(sample);
+/// Whether most of the workers queue for locks or permits, though perhaps for several in turn.
+bool are_mostly_in_convoys(const std::vector<Suspect>& suspects) {
+  double workers = 0;
+  double in_convoys = 0;
+  for (const Suspect& suspect : suspects) {
+    workers += suspect.workers;
+    in_convoys += suspect.convoy_workers;
   }
-  std::map<std::pair<std::string, std::optional<Site>>, Suspect> by_place;
-  for (const Sample* sample : captures) {
-    const double share = 1.0 / static_cast<double>(captures.size());
-    for (const StackGroup& group : sample->stacks->groups) {
-      if (!bears_on(group, *sample, rules, verdict)) continue;
-      Suspect& suspect = by_place[{group.lane, group.site}];
-      suspect.place = {group.lane, group.site};
-      suspect.workers += group.count * share;
-      suspect.convoy_share += group.is_convoy ? share : 0;
-      suspect.convoy_lasts |=
-          sample == captures.back() && group.is_convoy && group.blocked_for > rules.thresholds.wait;
-      if (group.waits_for) suspect.waits.push_back(*group.waits_for);
-    }
-  }
-  std::vector<Suspect> suspects;
-  for (auto& [key, suspect] : by_place) {
-    if (blamed && suspect.place == Place{blamed->lane, blamed->site})
-      suspect.workers = bar_to_replace(suspect.workers);
-    suspects.push_back(std::move(suspect));
-  }
-  std::ranges::stable_sort(suspects, std::greater(), &Suspect::workers);
-  return suspects;
+  return 2 * in_convoys > workers;
 }
 
 const Suspect* chief_suspect(const std::vector<Suspect>& suspects, const LaneObservation* lane,
@@ -103,17 +74,30 @@ const Suspect* chief_suspect(const std::vector<Suspect>& suspects, const LaneObs
   const auto is_in_lane = [&](const Suspect& suspect) { return !lane || suspect.place.lane == lane->name; };
   const auto largest = std::ranges::find_if(suspects, is_in_lane);
   if (largest == suspects.end()) return nullptr;
-  if (largest->is_convoy()) return &*largest;
+  if (largest->is_convoy) return &*largest;
 
-  // If these workers hold what others queue for, the queue tells the whole story: its site, the holder and
-  // the holder's peer.
+  // If these workers hold what others queue for, that queue is blamed, since its wait also names the holder
+  // and the holder's peer.
   const auto queue_behind = std::ranges::find_if(suspects, [&](const Suspect& other) {
-    const auto wait = other.usual_wait();
     const bool may_be_blamed = verdict != Verdict::lane_limited || is_in_lane(other);
-    return may_be_blamed && other.is_convoy() && wait && wait->holder &&
-           wait->holder->lane == largest->place.lane;
+    return may_be_blamed && other.is_convoy && other.wait && other.wait->holder &&
+           other.wait->holder->lane == largest->place.lane;
   });
   return queue_behind == suspects.end() ? &*largest : &*queue_behind;
+}
+
+const Suspect* chief_convoy(const std::vector<Suspect>& suspects, const Suspect& chief, Verdict verdict) {
+  if (chief.is_convoy) return &chief;
+  if (verdict == Verdict::lane_limited || !are_mostly_in_convoys(suspects)) return nullptr;
+  const auto in_same_lane = std::ranges::find_if(suspects, [&](const Suspect& suspect) {
+    return suspect.convoy_workers > 0 && suspect.place.lane == chief.place.lane;
+  });
+  if (in_same_lane != suspects.end()) return &*in_same_lane;
+  return &*std::ranges::max_element(suspects, {}, &Suspect::convoy_workers);
+}
+
+Culprit as_culprit(const Suspect& suspect) {
+  return {.lane = suspect.place.lane, .site = suspect.place.site, .waits_for = suspect.wait};
 }
 
 }  // namespace
@@ -132,13 +116,14 @@ Evidence gather_evidence(const Samples& recent, const Rules& rules, Verdict verd
   if (evidence.samples.empty()) evidence.samples.push_back(&recent.back());
   if (verdict == Verdict::healthy || verdict == Verdict::unknown) return evidence;
 
-  const LaneObservation* lane = guiltiest_lane(evidence, verdict, blamed ? blamed->lane : "");
   const std::vector<Suspect> suspects = find_suspects(evidence, rules, verdict, blamed);
+  const LaneObservation* lane = worst_lane(evidence, verdict, suspects, blamed);
   if (const Suspect* chief = chief_suspect(suspects, lane, verdict)) {
     lane = find_lane(evidence.last().pool, chief->place.lane);
-    evidence.culprit = {
-        .lane = chief->place.lane, .site = chief->place.site, .waits_for = chief->usual_wait()};
-    evidence.is_convoy = chief->is_convoy();
+    evidence.culprit = as_culprit(*chief);
+    evidence.has_many_peers = chief->has_many_peers;
+    if (const Suspect* convoy = chief_convoy(suspects, *chief, verdict))
+      evidence.convoy = as_culprit(*convoy);
   }
   if (lane) {
     Culprit& culprit = evidence.culprit ? *evidence.culprit : evidence.culprit.emplace();

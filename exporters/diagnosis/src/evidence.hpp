@@ -8,12 +8,15 @@
 
 namespace poolwatch::diagnosis {
 
-/// The recent samples that bear a verdict out, and whom they blame.
+/// The recent samples whose symptom is the verdict, and the culprit that they show.
 struct Evidence {
   std::vector<const Sample*> samples{};  ///< Oldest first, and never empty.
   std::optional<Culprit> culprit{};
-  /// Whether the culprit's workers queue for one thing, in most captures.
-  bool is_convoy = false;
+  /// Where more threads would only queue: the culprit, if its workers queue for one thing. Otherwise the
+  /// largest such queue, if these queues together hold most of the blocked workers.
+  std::optional<Culprit> convoy{};
+  /// Whether the culprit's workers wait for sockets with many different peers.
+  bool has_many_peers = false;
 
   const Sample& first() const { return *samples.front(); }
   const Sample& last() const { return *samples.back(); }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,7 @@ std::span<const StackGroup> groups_of(const Sample& sample) {
 }
 
 bool is_culprits(const StackGroup& group, const Culprit& culprit) {
-  // One that was found before any capture has only its lane.
+  // A culprit that was found before any capture has only its lane.
   const bool is_whole_lane = !culprit.lane.empty() && !culprit.site && !culprit.waits_for;
   return group.lane == culprit.lane && (group.site == culprit.site || is_whole_lane);
 }
@@ -35,18 +36,33 @@ std::string lane_and_origin(const Culprit& culprit) {
          (culprit.origin.empty() ? "" : " (" + text::printable(culprit.origin) + ")");
 }
 
+/// The number of peers that the culprit's workers wait for, if they share none. Otherwise 0.
+std::size_t different_peers(const Culprit& culprit, const Sample& sample) {
+  const WaitsFor wait = culprit.waits_for.value_or(WaitsFor());
+  if (wait.kind != WaitKind::socket || !wait.peer.empty() || !wait.name.empty()) return 0;
+  std::set<std::string_view> peers;
+  for (const StackGroup& group : groups_of(sample)) {
+    if (is_culprits(group, culprit) && group.waits_for && group.waits_for->kind == WaitKind::socket)
+      peers.insert(group.waits_for->peer);
+  }
+  peers.erase("");
+  return peers.size();
+}
+
 /// As " at load (db.cpp:31), sleeping".
-std::string site_and_wait(const Culprit& culprit) {
+std::string site_and_wait(const Culprit& culprit, const Sample& sample) {
   const std::string site = culprit.site && !culprit.lane.empty() ? " at " + phrase(*culprit.site) : "";
+  if (const std::size_t peers = different_peers(culprit, sample); peers > 1)
+    return fmt::format("{}, waiting for {} different peers", site, peers);
   if (culprit.waits_for && phrase(*culprit.waits_for) != "waiting")
     return site + ", " + phrase(*culprit.waits_for);
   return site + (culprit.waits_in.empty() ? "" : ", waiting in " + text::printable(culprit.waits_in));
 }
 
-std::string whereabouts(const Culprit& culprit) {
+std::string whereabouts(const Culprit& culprit, const Sample& sample) {
   const std::string place =
       culprit.lane.empty() ? phrase(Place{.site = culprit.site}) : lane_and_origin(culprit);
-  return place + site_and_wait(culprit);
+  return place + site_and_wait(culprit, sample);
 }
 
 std::string of_workers(int count, const Observation& pool) {
@@ -57,7 +73,7 @@ std::string of_workers(int count, const Observation& pool) {
 }
 
 std::string culprits_share(const Culprit& culprit, const Sample& sample, int WorkerStates::*state) {
-  if (culprit.lane.empty() && !culprit.site) return site_and_wait(culprit);
+  if (culprit.lane.empty() && !culprit.site) return site_and_wait(culprit, sample);
   int count = 0;
   if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane)) {
     count = lane->workers.*state;
@@ -65,8 +81,8 @@ std::string culprits_share(const Culprit& culprit, const Sample& sample, int Wor
     for (const StackGroup& group : groups_of(sample)) count += is_culprits(group, culprit) ? group.count : 0;
   }
   const std::string place = state == &WorkerStates::blocked
-                                ? whereabouts(culprit)
-                                : whereabouts({culprit.lane, culprit.origin, "", culprit.site});
+                                ? whereabouts(culprit, sample)
+                                : whereabouts({culprit.lane, culprit.origin, "", culprit.site}, sample);
   return count == 0 ? ", lately in " + place : fmt::format(", {} in {}", count, place);
 }
 
@@ -74,22 +90,34 @@ std::string describe_stuck(const Culprit& culprit, const Sample& sample) {
   if (sample.stacks && !sample.stacks->deadlocks.empty()) return "workers wait for each other's locks";
   if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane); lane && is_overdue(*lane)) {
     return fmt::format("a handler goes on {} after its deadline, in {}", text::spoken(lane->overdue_for),
-                       whereabouts(culprit));
+                       whereabouts(culprit, sample));
   }
   Duration longest{};
   for (const StackGroup& group : groups_of(sample)) {
     if (is_culprits(group, culprit)) longest = std::max(longest, group.blocked_for);
   }
-  return fmt::format("a worker has been blocked for {} in {}", text::spoken(longest), whereabouts(culprit));
+  return fmt::format("a worker has been blocked for {} in {}", text::spoken(longest),
+                     whereabouts(culprit, sample));
 }
 
-std::string describe_limit(const Culprit& culprit, const LaneObservation& lane) {
+/// As "refuses 40% of its requests".
+std::string refusal_phrase(const Refusals& refusals) {
+  if (refusals.share < 0.01) return "refuses under 1% of its requests";
+  return fmt::format("refuses {:.0f}% of its requests", 100 * refusals.share);
+}
+
+std::string describe_limit(const Culprit& culprit, const LaneObservation& lane, const Sample& sample) {
   const int blocked = lane.workers.blocked;
-  return fmt::format(
-      "{} is held at its {} limit of {}, with {} queued{}", lane_and_origin(culprit),
-      lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit,
-      text::counted(lane.queued, "item"),
-      blocked == 0 ? "" : " and " + text::counted(blocked, "blocked worker") + site_and_wait(culprit));
+  const std::string workers = text::counted(blocked, "blocked worker") + site_and_wait(culprit, sample);
+  const std::string limit =
+      fmt::format("is held at its {} limit of {}, with {} queued{}",
+                  lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit,
+                  text::counted(lane.queued, "item"), blocked == 0 ? "" : " and " + workers);
+  const Refusals* refusals = find_refusals(sample, lane.name);
+  if (!refusals) return lane_and_origin(culprit) + " " + limit;
+  const std::string refusing = lane_and_origin(culprit) + " " + refusal_phrase(*refusals);
+  if (is_held(lane, sample.pool)) return refusing + ", and " + limit;
+  return blocked == 0 ? refusing : refusing + ", and has " + workers;
 }
 
 std::string describe_workers(Verdict verdict, const Culprit& culprit, const Sample& sample) {
@@ -104,7 +132,7 @@ std::string describe_workers(Verdict verdict, const Culprit& culprit, const Samp
   if (verdict == Verdict::unknown) return "work is queued, and nothing shows what holds it up";
   if (verdict == Verdict::stuck) return describe_stuck(culprit, sample);
   if (const auto* lane = find_lane(pool, culprit.lane); lane && verdict == Verdict::lane_limited) {
-    return describe_limit(culprit, *lane);
+    return describe_limit(culprit, *lane, sample);
   }
   if (workers.active() == 0) {
     return verdict == Verdict::cpu_saturated ? "work waits while the processors are busy"
@@ -119,6 +147,14 @@ std::string describe_workers(Verdict verdict, const Culprit& culprit, const Samp
          culprits_share(culprit, sample, &WorkerStates::blocked);
 }
 
+void add_refusals(std::vector<std::string>& sentences, const Sample& sample, std::string_view already_told) {
+  const std::size_t most = sentences.size() + most_remarks;
+  for (const Refusals& refusals : sample.refusals) {
+    if (refusals.lane != already_told && sentences.size() < most)
+      sentences.push_back(lane_phrase(refusals.lane) + " " + refusal_phrase(refusals));
+  }
+}
+
 void add_deadlocks(std::vector<std::string>& sentences, const Stacks& stacks) {
   for (const auto& cycle :
        std::span(stacks.deadlocks).first(std::min(stacks.deadlocks.size(), most_remarks))) {
@@ -131,8 +167,10 @@ void add_deadlocks(std::vector<std::string>& sentences, const Stacks& stacks) {
 void add_other_convoys(std::vector<std::string>& sentences, const Stacks& stacks, const Culprit& culprit) {
   const std::size_t most = sentences.size() + most_remarks;
   for (const StackGroup& group : stacks.groups) {
-    if (!group.is_convoy || !group.waits_for || is_culprits(group, culprit) || sentences.size() == most)
-      continue;
+    if (!group.is_convoy || !group.waits_for || sentences.size() == most) continue;
+    const bool is_another_lock =
+        culprit.waits_for && culprit.waits_for->holder && culprit.waits_for->name != group.waits_for->name;
+    if (is_culprits(group, culprit) && !is_another_lock) continue;
     sentences.push_back(fmt::format("Also {} in {}, {}", group.count, phrase(Place{group.lane, group.site}),
                                     phrase(*group.waits_for)));
   }
@@ -177,6 +215,7 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
   const Observation& pool = sample.pool;
   const Culprit culprit = diagnosis.culprit.value_or(Culprit());
   std::vector<std::string> sentences{describe_workers(diagnosis.verdict, culprit, sample)};
+  add_refusals(sentences, sample, diagnosis.verdict == Verdict::lane_limited ? culprit.lane : "");
   if (sample.stacks && diagnosis.verdict != Verdict::healthy) {
     add_deadlocks(sentences, *sample.stacks);
     if (sample.stacks->deadlocks.empty()) add_other_convoys(sentences, *sample.stacks, culprit);
@@ -184,7 +223,7 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
     add_lasting_convoy(sentences, *sample.stacks);
   }
   add_full_resources(sentences, pool, diagnosis.verdict);
-  if (work_waits(diagnosis.verdict)) {
+  if (work_waits(diagnosis.verdict) && pool.queued > 0) {
     sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)
                                                : text::counted(pool.queued, "item") + " queued");
   } else if (diagnosis.verdict == Verdict::compensating) {
@@ -192,6 +231,13 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
   }
   if (sample.cpu_percent) sentences.push_back(fmt::format("CPU {:.0f}%", *sample.cpu_percent));
   return fmt::format("{}.", fmt::join(sentences, ". "));
+}
+
+bool fits(const Diagnosis& diagnosis, const Sample& sample) {
+  if (sample.symptom != diagnosis.verdict) return false;
+  if (diagnosis.verdict != Verdict::lane_limited) return true;
+  const LaneObservation* lane = find_lane(sample.pool, diagnosis.culprit.value_or(Culprit()).lane);
+  return lane != nullptr && is_limited(*lane, sample);
 }
 
 std::string summarize(const Diagnosis& diagnosis, const Sample& sample, Time now) {

@@ -9,7 +9,7 @@ namespace {
 /// From here on the processors count as full: waits for them grow quickly well below 100%.
 constexpr double busy_cpu_percent = 70;
 constexpr double full_cpu_percent = 90;
-/// Up to here workers that hold up a queue cannot be computing.
+/// At or below this use of the CPU, the workers that hold up a queue cannot be computing.
 constexpr double idle_cpu_percent = 15;
 /// With this many runnable workers for each blocked one, the blocking is too little to be the cause.
 constexpr int runnable_per_blocked = 4;
@@ -27,19 +27,22 @@ int full_strength(const Observation& pool) {
 bool workers_are_runnable(const Sample& sample, WorkerStates workers) {
   const Observation& pool = sample.pool;
   if (runnable_per_blocked * workers.blocked <= workers.running) return true;
-  // Here blocked workers have been replaced, so they do not count.
+  // This kind of pool has replaced its blocked workers, so they do not count.
   if (pool.growth == Growth::at_once &&
       (workers.running >= full_strength(pool) || sample.cpu_percent >= full_cpu_percent)) {
     return true;
   }
-  // Among many sleepers a few are always waking, which alone is no proof.
+  // Of many sleeping workers a few are always runnable as they wake, so the CPU must be busy too.
   return pool.processors && workers.running >= *pool.processors && sample.cpu_percent >= busy_cpu_percent;
 }
 
-bool may_grow_for(const LaneObservation& lane, const Observation& pool, WorkerStates workers) {
-  const bool is_kept_from_reserve = &lane != &pool.lanes.front() && lane.workers.active() > 0;
-  return !pool.max_threads ||
-         workers.active() < *pool.max_threads - (is_kept_from_reserve ? pool.reserved : 0);
+bool has_all_its_threads(const Observation& pool) {
+  if (!pool.max_threads) return false;
+  const int active = pool.workers.value_or(WorkerStates()).active();
+  // Hill climbing keeps parking some threads and waking them again, also while the pool is at its maximum.
+  const bool has_parked_some = pool.growth == Growth::slowly && pool.threads >= pool.max_threads &&
+                               active + pool.queued >= *pool.max_threads;
+  return active >= *pool.max_threads || has_parked_some;
 }
 
 Verdict when_nothing_waits(const Sample& sample, const Thresholds& thresholds) {
@@ -52,6 +55,7 @@ Verdict when_nothing_waits(const Sample& sample, const Thresholds& thresholds) {
       (!sample.stacks->deadlocks.empty() || std::ranges::any_of(sample.stacks->groups, never_ends))) {
     return Verdict::stuck;
   }
+  if (!sample.refusals.empty()) return Verdict::lane_limited;
   const bool has_grown = pool.growth != Growth::never && pool.threads > full_strength(pool);
   return has_grown && pool.workers && pool.workers->blocked > 0 ? Verdict::compensating : Verdict::healthy;
 }
@@ -70,12 +74,27 @@ Verdict by_cpu_alone(const Sample& sample) {
 }  // namespace
 
 bool is_held(const LaneObservation& lane, const Observation& pool) {
+  if (lane.limit == 0) return false;
   // A limit that is raised releases the lane for a moment, until new workers fill the room.
-  if (pool.growth == Growth::at_once)
-    return lane.held_by_limit || (lane.limit > 0 && lane.workers.blocked > 0);
+  if (pool.growth == Growth::at_once) return lane.held_by_limit || lane.workers.blocked > 0;
   // The limit also counts items that it let through to the shared queue, where they wait for a worker.
   const bool is_at_goal = pool.goal && pool.workers && pool.workers->active() >= *pool.goal;
   return lane.held_by_limit && (!is_at_goal || lane.workers.active() >= lane.limit);
+}
+
+const Refusals* find_refusals(const Sample& sample, std::string_view lane) {
+  const auto found = std::ranges::find(sample.refusals, lane, &Refusals::lane);
+  return found == sample.refusals.end() ? nullptr : &*found;
+}
+
+bool is_limited(const LaneObservation& lane, const Sample& sample) {
+  return lane.limit > 0 || find_refusals(sample, lane.name) != nullptr;
+}
+
+bool is_at_maximum(const LaneObservation& lane, const Observation& pool) {
+  const bool is_kept_from_reserve = &lane != &pool.lanes.front() && lane.workers.active() > 0;
+  const int active = pool.workers.value_or(WorkerStates()).active();
+  return pool.max_threads && active >= *pool.max_threads - (is_kept_from_reserve ? pool.reserved : 0);
 }
 
 bool is_overdue(const LaneObservation& lane) { return lane.overdue_for > overdue_grace; }
@@ -116,8 +135,7 @@ Verdict classify(const Sample& sample, const Thresholds& thresholds) {
   if (only_limits_hold ? some_waiting_lane(fills_processors) : workers_are_runnable(sample, workers)) {
     return Verdict::cpu_saturated;
   }
-  if ((pool.max_threads && workers.active() >= *pool.max_threads) ||
-      some_waiting_lane([&](auto& lane) { return !may_grow_for(lane, pool, workers); })) {
+  if (has_all_its_threads(pool) || some_waiting_lane([&](auto& lane) { return is_at_maximum(lane, pool); })) {
     return Verdict::at_max_threads;
   }
   if (only_limits_hold && !sample.threads_were_refused) return Verdict::lane_limited;

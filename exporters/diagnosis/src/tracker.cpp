@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "advice.hpp"
@@ -52,6 +53,22 @@ void derive_rates(Sample& sample, const Sample& before) {
   }
 }
 
+std::vector<Refusals> refusals_between(const Observation& before, const Observation& after) {
+  std::vector<Refusals> refusals;
+  for (std::size_t i = 0; i < std::min(before.lanes.size(), after.lanes.size()); ++i) {
+    const RouteRequests from = before.lanes[i].requests.value_or(RouteRequests());
+    const RouteRequests to = after.lanes[i].requests.value_or(RouteRequests());
+    if (to.refused <= from.refused) continue;
+    const std::uint64_t count = to.refused - from.refused;
+    // A request that is refused from the queue may have arrived before the first of the two readings.
+    const std::uint64_t arrived = std::max(to.arrived - from.arrived, count);
+    refusals.push_back(
+        {after.lanes[i].name, count, static_cast<double>(count) / static_cast<double>(arrived)});
+  }
+  std::ranges::stable_sort(refusals, std::greater(), &Refusals::count);
+  return refusals;
+}
+
 /// The time that the queue takes to move by its length, and no longer than it has been seen to have items.
 Duration estimate_wait(const Sample& sample, const Sample& previous, Time queue_filled) {
   const auto length = static_cast<double>(std::min(previous.pool.queued, sample.pool.queued));
@@ -65,7 +82,7 @@ WorkerStates count_workers(const Stacks& stacks) {
   WorkerStates workers;
   for (const StackGroup& group : stacks.groups) {
     if (group.waits_for) workers.blocked += group.count;
-    // One that is outside the user's code may be idle.
+    // A worker that is outside the user's code may be idle, so it is not counted.
     if (!group.waits_for && (group.site || !group.lane.empty())) workers.running += group.count;
   }
   return workers;
@@ -165,7 +182,7 @@ std::optional<Notice> Tracker::notice_pause(Time time) {
   if (recent_.empty() || gap - rules_.source.period < shortest_pause) return std::nullopt;
   ++pauses_;
   resumed_ = queue_filled_ = time;
-  // The last samples are all that there is to vote with, so they move up to the present.
+  // The samples from before the pause are moved forward by its length, so that they still vote.
   for (Sample& sample : recent_) sample.time += gap - rules_.source.period;
   return Notice{
       true,
@@ -202,7 +219,9 @@ void Tracker::derive(Sample& sample) const {
   if (!recent_.empty()) {
     const auto heaviest = std::chrono::duration_cast<Duration>(heaviest_sample * rules_.source.period);
     sample.weight = std::min(sample.time - recent_.back().time, heaviest);
-    derive_rates(sample, a_second_before(recent_, sample.time, rules_));
+    const Sample& before = a_second_before(recent_, sample.time, rules_);
+    derive_rates(sample, before);
+    sample.refusals = refusals_between(before.pool, pool);
     sample.wait = estimate_wait(sample, recent_.back(), queue_filled_);
   }
   if (pool.oldest_queued_age) {
@@ -214,7 +233,7 @@ void Tracker::derive(Sample& sample) const {
   }
   if (!pool.workers && sample.stacks) pool.workers = count_workers(*sample.stacks);
 
-  // Without /proc a hidden wait passes for running, but the CPU clock gives it away.
+  // Without /proc, blocked workers are reported as running. If they use almost no CPU, they are blocked.
   const double busy_processors = sample.cpu_percent.value_or(100) / 100 * pool.processors.value_or(1);
   if (pool.workers && sample.time - state_unread_ < memory_of_failure &&
       busy_processors < sleepers_use_at_most) {
@@ -227,7 +246,9 @@ void Tracker::derive(Sample& sample) const {
 
 void Tracker::judge() {
   Verdict verdict = vote(recent_, rules_, diagnosis_.verdict);
-  // One who arrives to find a queue that never empties cannot yet call the pool healthy.
+  // A refusal is counted and not sampled, so it cannot be noise and need not wait for the vote.
+  if (!is_unhealthy(verdict) && !recent_.back().refusals.empty()) verdict = recent_.back().symptom;
+  // If the queue has had items since the first sample, it is too early to call the pool healthy.
   const bool found_a_queue = queue_filled_ == began_ && recent_.back().pool.queued > 0 &&
                              (!recent_.back().pool.oldest_queued_age || work_waits(recent_.back().symptom));
   if (!is_unhealthy(verdict) && found_a_queue && now_ - began_ < rules_.vote_window())
@@ -266,11 +287,11 @@ Findings Tracker::findings(Sample fresh) const {
   derive(fresh);
   found.time = fresh.time;
   found.workers = fresh.pool.workers;
-  // The samples' rates are of a whole second.
+  // The rates of the samples are preferred, since they are taken over a whole second.
   if (found.cpu_percent) fresh.cpu_percent = found.cpu_percent;
   found.cpu_percent = fresh.cpu_percent;
   if (!found.completed_per_second) found.completed_per_second = fresh.completed_per_second;
-  if (fresh.symptom == diagnosis_.verdict) found.diagnosis.summary = summarize(diagnosis_, fresh, fresh.time);
+  if (fits(diagnosis_, fresh)) found.diagnosis.summary = summarize(diagnosis_, fresh, fresh.time);
   return found;
 }
 

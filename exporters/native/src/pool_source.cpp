@@ -130,6 +130,8 @@ class PoolSource final : public Source {
         lane.origin = surroundings_.lane_origins.at(lane.name);
       if (seen.http && seen.http->overdue.contains(lane.name))
         lane.overdue_for = seen.http->overdue.at(lane.name);
+      if (seen.http && seen.http->by_lane.contains(lane.name))
+        lane.requests = seen.http->by_lane.at(lane.name);
     }
   }
 

@@ -18,6 +18,7 @@ std::string_view method_label(const Route* route, std::string_view method) {
 void RequestCounts::begin(const Route& route) {
   const std::lock_guard lock(mutex_);
   ++tallies_[place_of(&route)].active;
+  ++tallies_[place_of(&route)].totals.arrived;
 }
 
 void RequestCounts::end(const Route& route, const Message& message, const Ending& ending) {
@@ -28,10 +29,12 @@ void RequestCounts::end(const Route& route, const Message& message, const Ending
 
 void RequestCounts::turn_away(const Route* route, const Message& message, const Ending& ending) {
   const std::lock_guard lock(mutex_);
+  ++tallies_[place_of(route)].totals.arrived;
   record(route, message, ending);
 }
 
 void RequestCounts::record(const Route* route, const Message& message, const Ending& ending) try {
+  if (ending.outcome == Outcome::shed) ++tallies_[place_of(route)].totals.refused;
   auto& list = tallies_[place_of(route)].ended;
   const std::string_view method = method_label(route, message.method());
   const std::string_view protocol = message.is_http_1_0 ? "1.0" : "1.1";
@@ -73,7 +76,12 @@ void RequestCounts::add_to(HttpStats& stats) const {
   }
   const Clock::time_point now = Clock::now();
   for (const Route& route : routes_) {
-    const auto& outliving = tallies_[place_of(&route)].outliving;
+    const Tally& tally = tallies_[place_of(&route)];
+    RouteRequests& totals = stats.by_lane[route.lane.name()];
+    totals.arrived += tally.totals.arrived;
+    totals.refused += tally.totals.refused;
+
+    const auto& outliving = tally.outliving;
     const auto earliest = std::ranges::min_element(outliving, {}, &Deadline::time);
     if (earliest == outliving.end() || earliest->time >= now) continue;
     std::chrono::nanoseconds& overdue = stats.overdue[route.lane.name()];

@@ -51,6 +51,7 @@ class RequestCounts {
  private:
   struct Tally {
     std::int64_t active = 0;
+    RouteRequests totals;
     std::vector<RequestSeries> ended;
     boost::intrusive::list<Deadline, boost::intrusive::constant_time_size<false>> outliving;
   };

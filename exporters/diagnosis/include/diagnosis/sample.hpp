@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "model/observation.hpp"
 #include "model/source_info.hpp"
@@ -33,6 +36,13 @@ struct Rules {
   Duration evidence_window() const { return 2 * vote_window(); }
 };
 
+/// The requests that one route refused in the last second.
+struct Refusals {
+  std::string lane{};
+  std::uint64_t count = 0;
+  double share = 0;  ///< Of those that arrived.
+};
+
 struct Sample {
   Time time{};
   Observation pool{};
@@ -44,7 +54,8 @@ struct Sample {
   std::optional<double> completed_per_second{};
   /// The oldest queued item's age or, where the source does not know that, an estimate that errs low.
   Duration wait{};
-  bool threads_were_refused = false;  ///< Lately.
+  bool threads_were_refused = false;  ///< In the last few seconds.
+  std::vector<Refusals> refusals{};   ///< Of each route that had any, most first.
   Verdict symptom{};
 };
 

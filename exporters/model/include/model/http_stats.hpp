@@ -61,6 +61,12 @@ struct RequestSeries {
   RequestDurations durations{};
 };
 
+/// Totals of the requests for one route.
+struct RouteRequests {
+  std::uint64_t arrived = 0;
+  std::uint64_t refused = 0;  ///< Those whose outcome is `shed`.
+};
+
 /// A reading of the server around a pool. Requests and connections are those of the work port.
 struct HttpStats {
   /// Entries of one kind are added up, so each I/O thread may bring its own.
@@ -68,6 +74,7 @@ struct HttpStats {
   Latencies latencies{};  ///< Of all of them.
   /// By lane: how long ago the deadline passed of the handler that is furthest past it and still runs.
   std::map<std::string, std::chrono::nanoseconds> overdue{};
+  std::map<std::string, RouteRequests> by_lane{};
   std::int64_t active_requests = 0;
   std::int64_t connections = 0;
   int io_threads = 0;

@@ -63,6 +63,7 @@ struct LaneObservation {
 
   /// How long ago the deadline passed of the handler that is furthest past it and still runs.
   Duration overdue_for{};
+  std::optional<RouteRequests> requests{};  ///< Only of a lane that is a server's route.
 
   std::optional<TimeBuckets> queue_wait{};
   std::optional<TimeBuckets> run_time{};
