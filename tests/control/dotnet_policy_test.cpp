@@ -142,12 +142,14 @@ TEST_F(DotnetRules, ASecondChangeWaitsForTheNextSample) {
 TEST_F(DotnetRules, HillClimbingRunsOnlyWhenAnItemCompletes) {
   census.work_waiting = false;
   census.completed += 100;
-  EXPECT_EQ(goal_after(1s), 2);
+  EXPECT_EQ(goal_after(1ms), 3) << "the first sample was taken at the start, so this one raises the wave";
   census.completed += 100;
-  EXPECT_EQ(goal_after(1ms), 2) << "the interval has not passed";
-  EXPECT_EQ(goal_after(1s), 2) << "nothing has completed since";
+  EXPECT_EQ(goal_after(1s), 3);
+  census.completed += 100;
+  EXPECT_EQ(goal_after(1ms), 3) << "the interval has not passed";
+  EXPECT_EQ(goal_after(1s), 3) << "nothing has completed since";
   census.completed += 1;
-  EXPECT_EQ(goal_after(1ms), 3);
+  EXPECT_EQ(goal_after(1ms), 2);
   EXPECT_EQ(decision.reason, Reason::warmup);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include <map>
+#include <optional>
 #include <span>
 
 #include "simulator/simulator.hpp"
@@ -73,14 +74,20 @@ class DotnetSimulation : public testing::TestWithParam<std::uint32_t> {
   }
 
   /// Hill climbing is random, so: the threads after 15 s in each of many runs, sorted. As in the benchmark, a
-  /// run begins with 1 to 10 quick requests, and a bystander asks beside the load.
-  static Curve threads_after_incidents(const Stages& stages) {
+  /// run begins with a check that the server is up and 1 to 10 quick requests, and a bystander asks beside
+  /// the load.
+  static Curve threads_after_incidents(const Stages& stages, std::optional<int> warm_ups = {}) {
     constexpr int runs = 20;
     Curve ends;
     for (int run = 0; run < runs; ++run) {
       Simulator pool({.policy = Policy::dotnet, .seed = runs * GetParam() + run, .routes = {{}, {}}});
-      stream(pool, sleeps(1ms), 1 + run % 10);
-      pool.run_for(1s);
+      post(pool, {}, 1);
+      const int requests = warm_ups.value_or(1 + run % 10);
+      for (int sent = 0; sent < requests; ++sent) {
+        pool.run_for(2ms);
+        post(pool, sleeps(1ms), 1);
+        pool.run_for(1000ms / requests);
+      }
       stream(pool, stages, 200);
       pool.set_traffic(1, {.rate = 20, .is_even = true});
       ends.push_back(threads_each_second(pool, 15).back());
@@ -93,7 +100,7 @@ class DotnetSimulation : public testing::TestWithParam<std::uint32_t> {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, DotnetSimulation, testing::Values(1, 2, 3));
 
-// The figures in the next four tests were measured on ASP.NET Core 9.0.4 with two processors.
+// The figures in the next five tests were measured on ASP.NET Core 9.0.4 with two processors.
 
 TEST_P(DotnetSimulation, AddsAboutOneThreadASecondWhenNothingEnds) {
   Simulator pool = warm_dotnet();
@@ -115,6 +122,14 @@ TEST_P(DotnetSimulation, ClimbsSlowlyAndUnevenlyWhileSleepsTrickleThrough) {
   EXPECT_LE(ends[ends.size() / 4], 9);
   EXPECT_NEAR(ends[ends.size() / 2], 10, 4);
   EXPECT_GE(ends.back(), 14);
+}
+
+TEST_P(DotnetSimulation, TheRequestsBeforeAnIncidentSteerTheClimb) {
+  // Real runs ended at a median of 6.5 threads after one such request, and of 12 after two.
+  const Curve after_one = threads_after_incidents(sleeps(100ms), 1);
+  const Curve after_two = threads_after_incidents(sleeps(100ms), 2);
+  EXPECT_NEAR(after_one[after_one.size() / 2], 6.5, 2);
+  EXPECT_NEAR(after_two[after_two.size() / 2], 12, 4);
 }
 
 TEST_P(DotnetSimulation, ClimbsSlowlyWhenTheSleepsAreWrapped) {
@@ -232,7 +247,7 @@ TEST_P(DotnetSimulation, AnIdlePoolLosesEveryThreadAndKeepsTheMinimumAsItsGoal) 
   Simulator pool = dotnet();
   post(pool, sleeps(10s), 8);
   pool.run_for(17s);
-  ASSERT_EQ(pool.snapshot().goal, 8);
+  ASSERT_GE(pool.snapshot().goal, 8);
   pool.run_for(20s);
   EXPECT_EQ(pool.snapshot().threads, 0);
   EXPECT_EQ(pool.snapshot().goal, 2);

@@ -8,7 +8,13 @@ namespace poolwatch::control {
 DotnetPolicy::DotnetPolicy(Settings settings, int min_threads)
     : decision_{min_threads, Reason::initializing}, gate_(settings.processors), climber_(settings.seed) {
   if (settings.cooperative_blocking) blocking_.emplace(settings.processors);
-  climber_.follow(decision_);
+  // A .NET service runs work items while it starts, so hill climbing has its first sample before any request.
+  // That sets the phase of its wave when a load begins, which steers its next 32 samples.
+  climber_.update({.goal = min_threads,
+                   .elapsed = std::chrono::seconds(1),
+                   .completions = 1,
+                   .floor = min_threads,
+                   .ceiling = min_threads});
 }
 
 Decision DotnetPolicy::step(const Census& census) {

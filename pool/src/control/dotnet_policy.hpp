@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -48,7 +49,8 @@ class DotnetPolicy {
 
   int threads_ = 0;
   std::uint64_t completed_ = 0;
-  Duration measuring_since_{};
+  /// At first, the time of the sample that a .NET service takes while it starts, before its first request.
+  Duration measuring_since_ = -std::chrono::milliseconds(300);
   std::uint64_t completed_before_measuring_ = 0;
 };
 
