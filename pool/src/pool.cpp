@@ -8,11 +8,11 @@
 namespace poolwatch::detail {
 namespace {
 
-/// As good as never, and safe to count in nanoseconds.
+/// Longer timeouts are cut to this, which still fits in a count of nanoseconds.
 constexpr std::chrono::milliseconds longest_idle_timeout = std::chrono::years(100);
 
-void require(bool condition, const char* complaint) {
-  if (!condition) throw std::invalid_argument(std::string("poolwatch: ") + complaint);
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(std::string("poolwatch: ") + message);
 }
 
 Options with_defaults(Options options, int processors) {
@@ -45,14 +45,14 @@ Options resolved(Options options) {
   return with_defaults(std::move(options), processors);
 }
 
-Pool::Pool(Options options, Wiring wiring)
-    : platform_(std::move(wiring.platform)),
+Pool::Pool(Options options, TestOverrides overrides)
+    : platform_(std::move(overrides.platform)),
       processors_(options, *platform_),
       options_(with_defaults(std::move(options), processors_.count())),
       scheduler(options_, *platform_),
       dedicated(scheduler, *platform_, options_),
       monitor_(options_.policy, scheduler, *platform_, processors_) {
-  if (wiring.has_monitor) monitor_.start();
+  if (overrides.has_monitor) monitor_.start();
 }
 
 Pool::~Pool() { scheduler.events->disconnect(); }
@@ -84,12 +84,14 @@ bool Pool::shutdown(Clock::time_point deadline) {
   if (this_thread.owner == &scheduler) {
     throw std::logic_error("poolwatch: shutdown on one of the pool's own threads would wait for itself");
   }
-  // 1. Refuse outsiders, and let workers retire when they run out of work. The monitor goes on: work that is
+  // 1. Refuse work from other threads, and let workers retire when they run out of work. The monitor goes on:
+  // work that is
   //    draining may still block.
   scheduler.crew.close();
-  // 2. Ask the dedicated threads to stop. Each foreground one has a hold.
+  // 2. Ask the dedicated threads to stop. Each foreground one keeps a Hold until it ends.
   dedicated.request_stop();
-  // 3. Wait for no worker, no hold and no item, in that order: each can only make the later ones.
+  // 3. Wait until there is no worker, Hold or queued item. They are checked in that order, since a worker can
+  // make the other two, and a Hold can queue an item.
   return scheduler.crew.wait_until_empty(
       deadline, [this] { return scheduler.holds.load() == 0 && scheduler.lanes.empty(); });
 }

@@ -14,15 +14,15 @@
 namespace poolwatch::detail {
 
 /// What tests replace.
-struct Wiring {
+struct TestOverrides {
   std::shared_ptr<os::Platform> platform = std::make_shared<os::Platform>();
-  bool has_monitor = true;  ///< Without one, nothing can hide a lost wake-up.
+  bool has_monitor = true;  ///< A monitor wakes workers too, which would hide a lost wake-up from a test.
 };
 
 /// What a ThreadPool owns.
 class Pool {
  public:
-  explicit Pool(Options options, Wiring wiring = {});
+  explicit Pool(Options options, TestOverrides overrides = {});
   ~Pool();
 
   Stats stats() const;

@@ -9,9 +9,10 @@ using detail::Access;
 
 namespace {
 
-/// For whatever takes one of the pool's locks.
-detail::Pool& living(const std::unique_ptr<detail::Pool>& pool) {
-  pool->scheduler.birthplace.require();
+/// For any call that takes one of the pool's locks, which a forked child may have inherited while they were
+/// held.
+detail::Pool& unless_forked(const std::unique_ptr<detail::Pool>& pool) {
+  pool->scheduler.fork_detector.throw_if_forked_child();
   return *pool;
 }
 
@@ -21,7 +22,7 @@ const std::string& Lane::name() const { return state_->id.name; }
 
 bool Lane::set_max_concurrency(int limit) const {
   if (limit < 0) return false;
-  state_->scheduler.birthplace.require();
+  state_->scheduler.fork_detector.throw_if_forked_child();
   state_->slots.max_concurrency.store(limit);
   state_->scheduler.crew.notify_if_work();
   return true;
@@ -35,17 +36,17 @@ ThreadPool::ThreadPool(detail::Pool& pool)
       link_(std::make_shared<detail::PoolLink>(*this)) {}
 
 ThreadPool::~ThreadPool() {
-  if (pool_->scheduler.birthplace.is_left()) {
-    static_cast<void>(
-        pool_.release());  // It has no threads here to wait for, and they may have held its locks.
+  if (pool_->scheduler.fork_detector.is_forked_child()) {
+    // It is leaked: it has no threads here to wait for, and they may have held its locks.
+    static_cast<void>(pool_.release());
     return;
   }
   shutdown();
-  link_->cut();
+  link_->disconnect();
 }
 
 Lane ThreadPool::lane(std::string_view name, LaneOptions options, std::source_location where) {
-  return Access::adopt<Lane>(&living(pool_).scheduler.lanes.find_or_add(name, options, where));
+  return Access::adopt<Lane>(&unless_forked(pool_).scheduler.lanes.find_or_add(name, options, where));
 }
 
 std::optional<Lane> ThreadPool::find_lane(std::string_view name) const {
@@ -55,21 +56,21 @@ std::optional<Lane> ThreadPool::find_lane(std::string_view name) const {
 }
 
 bool ThreadPool::set_min_threads(int min) {
-  return living(pool_).scheduler.crew.set_limits(min, std::nullopt);
+  return unless_forked(pool_).scheduler.crew.set_limits(min, std::nullopt);
 }
 bool ThreadPool::set_max_threads(int max) {
-  return living(pool_).scheduler.crew.set_limits(std::nullopt, max);
+  return unless_forked(pool_).scheduler.crew.set_limits(std::nullopt, max);
 }
 bool ThreadPool::set_thread_limits(int min, int max) {
-  return living(pool_).scheduler.crew.set_limits(min, max);
+  return unless_forked(pool_).scheduler.crew.set_limits(min, max);
 }
 
-bool ThreadPool::refresh_processor_count() { return living(pool_).refresh_processor_count(); }
+bool ThreadPool::refresh_processor_count() { return unless_forked(pool_).refresh_processor_count(); }
 
-Stats ThreadPool::stats() const { return living(pool_).stats(); }
+Stats ThreadPool::stats() const { return unless_forked(pool_).stats(); }
 
 bool ThreadPool::shutdown(std::chrono::steady_clock::time_point deadline) {
-  return living(pool_).shutdown(deadline);
+  return unless_forked(pool_).shutdown(deadline);
 }
 
 std::stop_token ThreadPool::stop_token() const { return pool_->dedicated.stop_token(); }
@@ -81,7 +82,7 @@ void ThreadPool::start_dedicated(detail::Item* item, ThreadKind kind) { pool_->d
 std::shared_ptr<const detail::PoolLink> detail::Watching::link(const ThreadPool& pool) { return pool.link_; }
 
 std::vector<detail::BlockedWorker> detail::Watching::blocked_workers(const ThreadPool& pool) {
-  return living(pool.pool_).blocked_workers();
+  return unless_forked(pool.pool_).blocked_workers();
 }
 
 }  // namespace poolwatch

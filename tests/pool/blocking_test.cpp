@@ -61,7 +61,7 @@ TEST(Blocking, AdaptiveUndoesAKnotOfHiddenWaitsAndShrinksAfterwards) {
 
 TEST(Blocking, AdaptiveUndoesAKnotOfDeclaredWaitsWithNoMonitor) {
   Knot knot;
-  auto pool = wired_pool({.min_threads = 2}, {.has_monitor = false});
+  auto pool = pool_with({.min_threads = 2}, {.has_monitor = false});
   knot.tie(pool, 20, true);
   EXPECT_TRUE(knot.comes_undone());
 }
@@ -117,7 +117,7 @@ TEST(Blocking, ComputationEarnsNoThreads) {
 TEST(Blocking, ThrottledWorkEarnsNoThreads) {
   Gate gate;
   const auto platform = std::make_shared<Throttled>();
-  auto pool = wired_pool({.min_threads = 2}, {.platform = platform});
+  auto pool = pool_with({.min_threads = 2}, {.platform = platform});
   for (int item = 0; item < 20; ++item) pool.post([&] { gate.wait(); });
   EXPECT_TRUE(eventually([&] { return platform->questions > 400 && pool.stats().running == 2; }));
   EXPECT_EQ(pool.stats().threads, 2);
@@ -161,9 +161,8 @@ TEST(Blocking, ALaneBehindOneLockIsContained) {
 TEST(Faults, WithoutProcTheSlowRuleStillWorksAndSaysSoOnce) {
   Knot knot;
   Journal<std::string> messages;
-  auto pool =
-      wired_pool({.min_threads = 2, .on_event = keep(Event::Kind::thread_states_unreadable, messages)},
-                 {.platform = std::make_shared<NoProc>()});
+  auto pool = pool_with({.min_threads = 2, .on_event = keep(Event::Kind::thread_states_unreadable, messages)},
+                        {.platform = std::make_shared<NoProc>()});
   knot.tie(pool, 5, false);
   EXPECT_TRUE(knot.comes_undone());
   EXPECT_GT(pool.stats().thread_state_failures, 0);
@@ -175,8 +174,8 @@ TEST(Faults, WorkEndsOnTheThreadsThatCouldBeStartedAndRetriesBackOff) {
   Journal<std::string> messages;
   const auto platform = std::make_shared<FewThreads>();
   platform->allowed += 8;
-  auto pool = wired_pool({.min_threads = 2, .on_event = keep(Event::Kind::thread_start_failed, messages)},
-                         {.platform = platform});
+  auto pool = pool_with({.min_threads = 2, .on_event = keep(Event::Kind::thread_start_failed, messages)},
+                        {.platform = platform});
   for (int item = 0; item < 100; ++item) pool.post([&] { gate.wait(); });
   EXPECT_TRUE(eventually([&] { return messages.read().size() >= 4; }));
   EXPECT_THAT(messages.read().at(3), HasSubstr("again in 80 ms"));
@@ -189,7 +188,7 @@ TEST(Faults, WorkEndsOnTheThreadsThatCouldBeStartedAndRetriesBackOff) {
 
 TEST_P(EveryPolicy, WorkAcceptedWhileNoThreadCanStartRunsOnceOneCan) {
   const auto platform = std::make_shared<FewThreads>();
-  auto pool = wired_pool({.policy = GetParam(), .on_event = [](const Event&) {}}, {.platform = platform});
+  auto pool = pool_with({.policy = GetParam(), .on_event = [](const Event&) {}}, {.platform = platform});
   const auto task = pool.run([] {});
   EXPECT_GE(pool.stats().thread_start_failures, 1);
   platform->allowed = 1;

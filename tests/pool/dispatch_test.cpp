@@ -108,7 +108,7 @@ TEST(Dispatch, AFloodOfChildrenStarvesNeitherItsOwnOldestNorABlockedWorkersChild
 }
 
 TEST_P(EveryPolicy, AChildOfASleepingWorkerWakesAnotherWithNoMonitor) {
-  auto pool = wired_pool(fixed(GetParam(), 2), {.has_monitor = false});
+  auto pool = pool_with(fixed(GetParam(), 2), {.has_monitor = false});
   for (int round = 0; round < 200; ++round) {
     pool.run([&] {
           const auto ran = std::make_shared<Gate>();
@@ -124,7 +124,7 @@ TEST_P(EveryPolicy, AChildOfASleepingWorkerWakesAnotherWithNoMonitor) {
 TEST_P(EveryPolicy, NoWakeUpIsLostAroundTheIdleTimeout) {
   // Under the adaptive policy only workers above the minimum retire, and a declared wait makes one.
   auto pool =
-      wired_pool({.policy = GetParam(), .min_threads = 1, .idle_timeout = 1ms}, {.has_monitor = false});
+      pool_with({.policy = GetParam(), .min_threads = 1, .idle_timeout = 1ms}, {.has_monitor = false});
   for (int post = 0; post < 2000; ++post) {
     const bool needs_two = GetParam() == Policy::adaptive;
     const auto task =
@@ -135,7 +135,7 @@ TEST_P(EveryPolicy, NoWakeUpIsLostAroundTheIdleTimeout) {
 }
 
 TEST_P(EveryPolicy, ItemsThatSpawnLocalAndGlobalItemsAllRun) {
-  auto pool = wired_pool(fixed(GetParam(), 4), {.has_monitor = false});
+  auto pool = pool_with(fixed(GetParam(), 4), {.has_monitor = false});
   std::atomic<int> leaves = 0;
   std::function<void(int)> node = [&](int depth) {
     if (depth == 0) return void(++leaves);

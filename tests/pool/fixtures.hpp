@@ -25,8 +25,8 @@ inline Options fixed(Policy policy, int threads) {
   return {.policy = policy, .min_threads = threads, .max_threads = threads};
 }
 
-inline ThreadPool wired_pool(Options options, detail::Wiring wiring) {
-  return detail::Access::adopt<ThreadPool>(*new detail::Pool(std::move(options), std::move(wiring)));
+inline ThreadPool pool_with(Options options, detail::TestOverrides overrides) {
+  return detail::Access::adopt<ThreadPool>(*new detail::Pool(std::move(options), std::move(overrides)));
 }
 
 inline LaneStats stats_of(const ThreadPool& pool, const Lane& lane) {

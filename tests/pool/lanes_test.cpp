@@ -49,7 +49,7 @@ TEST_P(EveryPolicy, ALimitHoldsTheExcessInItsLaneWhileOthersRun) {
 TEST_P(EveryPolicy, ALimitOfOneNeverOverlapsAndLosesNoWakeUp) {
   int unguarded = 0;
   std::atomic<int> inside = 0, overlaps = 0;
-  auto pool = wired_pool(fixed(GetParam(), 4), {.has_monitor = false});
+  auto pool = pool_with(fixed(GetParam(), 4), {.has_monitor = false});
   const Lane lane = pool.lane("serial", {.max_concurrency = 1});
   for (int item = 0; item < 20'000; ++item) {
     lane.post([&] {
@@ -147,7 +147,7 @@ TEST(Lane, ANewcomerGoesAheadOfALaneThatHasUsedTheProcessor) {
 }
 
 TEST(Lane, ABatchWakesAWorkerOnlyAtItsEnd) {
-  auto pool = wired_pool({}, {.has_monitor = false});
+  auto pool = pool_with({}, {.has_monitor = false});
   Task<> task;
   {
     const detail::WakeBatch batch(detail::Access::state(pool.default_lane()));

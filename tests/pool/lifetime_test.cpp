@@ -41,7 +41,7 @@ TEST_P(EveryPolicy, LimitsAreValidatedAsInDotnet) {
 
 TEST_P(EveryPolicy, TheMinimumCreatesNoThreadButStartsThemAtOnceOnDemand) {
   Gate gate;
-  auto pool = wired_pool({.policy = GetParam(), .min_threads = 200}, {.has_monitor = false});
+  auto pool = pool_with({.policy = GetParam(), .min_threads = 200}, {.has_monitor = false});
   EXPECT_EQ(pool.stats().threads, 0);
   for (int item = 0; item < 50; ++item) pool.post([&] { gate.wait(); });
   EXPECT_TRUE(eventually([&] { return gate.arrivals() == 50; }));

@@ -86,7 +86,7 @@ TEST(AddressSpace, StacksLeaveRoomForTheHeap) {
 }
 #endif
 
-TEST(Heritage, AWorkerTakesNothingFromTheSubmitterThatStartsIt) {
+TEST(InheritedThreadState, AWorkerTakesNothingFromTheSubmitterThatStartsIt) {
   const auto traits = [] {
     cpu_set_t cpus;
     sched_getaffinity(0, sizeof cpus, &cpus);
@@ -116,8 +116,8 @@ struct ChangingQuota final : os::Platform {
 
 TEST(Quota, ADefaultMinimumFollowsItAndAChosenOneStays) {
   const auto quota = std::make_shared<ChangingQuota>();
-  auto by_default = wired_pool({}, {.platform = quota, .has_monitor = false});
-  auto chosen = wired_pool({.min_threads = 2}, {.platform = quota, .has_monitor = false});
+  auto by_default = pool_with({}, {.platform = quota, .has_monitor = false});
+  auto chosen = pool_with({.min_threads = 2}, {.platform = quota, .has_monitor = false});
   quota->count = 6;
   quota->is_readable = false;
   EXPECT_FALSE(by_default.refresh_processor_count());

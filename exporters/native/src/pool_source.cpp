@@ -34,7 +34,7 @@ LaneObservation observation_of(const LaneStats& lane, Depth depth) {
                        .completed = lane.completed,
                        .cpu_time = lane.cpu_time,
                        .blocked_time = lane.blocked_time};
-  // The histograms are four fifths of a lane's series, so an unused lane goes without.
+  // The histograms are four fifths of a lane's series, so an unused lane has none.
   if (depth == Depth::scrape && lane.submitted > 0) {
     seen.queue_wait = buckets_of(lane.queue_wait);
     seen.run_time = buckets_of(lane.run_time);

@@ -9,14 +9,14 @@
 /// All that the scheduler, the monitor and the simulator know of a policy.
 namespace poolwatch::control {
 
-/// What a policy asks of the scheduler once and for all.
+/// The scheduling rules that a policy needs. They never change while a pool runs.
 struct Discipline {
   /// Each lane has its own queues, served in the decided order, and children take turns with them. Otherwise
   /// there is one queue for all, and a worker's own children always come first.
   bool serves_lanes_fairly = false;
   bool has_stand_ins = false;  ///< Each blocked worker raises the goal by one, at once.
   bool keeps_minimum = false;  ///< Idle workers retire only down to the minimum.
-  int reserve = 0;             ///< At most so many of the last workers are kept from lanes that hold some.
+  int reserve = 0;             ///< At most this many of the last workers are kept from lanes that hold some.
   bool reads_process_cpu = false;
   bool examines_waits = false;  ///< Asks the kernel what blocked workers wait for.
   int default_max_threads = 0;

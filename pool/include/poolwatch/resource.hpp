@@ -28,8 +28,8 @@ struct ResourceOptions {
   ResourceKind kind = ResourceKind::permits;
 };
 
-/// Gives a name to something that work waits for, so that the diagnosis can say who holds it. It only keeps
-/// the books: the waiting is done by the thing itself.
+/// Gives a name to something that work waits for, so that the diagnosis can say who holds it. It only records
+/// waiters and holders: the waiting is done by the thing itself.
 ///
 ///     auto ticket = resource.request();      // waiting
 ///     auto connection = their_pool.take();

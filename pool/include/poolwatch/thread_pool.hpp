@@ -112,7 +112,7 @@ class ThreadPool {
  private:
   friend detail::Access;
   friend detail::Watching;
-  /// Takes ownership. Tests come this way, to replace the operating system.
+  /// Takes ownership. Tests use this to replace the operating system.
   explicit ThreadPool(detail::Pool& pool);
 
   std::stop_token stop_token() const;

@@ -13,19 +13,21 @@ using namespace std::chrono_literals;
 constexpr Duration longest_tick = 25ms;
 /// The span over which lanes get equal time.
 constexpr auto fairness_horizon = 250ms;
-/// With no more than this many workers left, it is they that are scarce. It is the size of the reserve.
+/// Workers count as scarce when no more than this many are left below the maximum. It is the size of the
+/// reserve.
 constexpr int scarce_workers = 2;
 
 /// For each of `min_threads`. It bounds the surplus when blocking work is followed by CPU-bound work.
 constexpr double most_headroom = 16;
 constexpr double headroom_step = 0.25;
-/// What a tick leaves of the headroom: it goes in a few ticks if it computes, and in some tens if unused.
+/// The share of the headroom that is left after a tick. It is gone in a few ticks if the extra workers
+/// compute, and in some tens if they are unused.
 constexpr double headroom_kept_if_computing = 0.75;
 constexpr double headroom_kept_if_unused = 0.95;
 
 /// A worker that blocks leaves its processor idle until the next look: up to a fifth of the time.
-constexpr int workers_per_cover = 5;
-constexpr Duration cover_lasts = 20ms;
+constexpr int workers_per_spare = 5;
+constexpr Duration spares_kept_for = 20ms;
 
 }  // namespace
 
@@ -38,11 +40,11 @@ Decision AdaptivePolicy::step(const Census& census) {
   adjust_headroom(census);
 
   const std::pair thread_limits(census.min_threads, census.max_threads);
-  const bool have_limits_changed =
-      std::exchange(thread_limits_, thread_limits).value_or(thread_limits) != thread_limits;
+  const bool have_limits_changed = thread_limits_ && *thread_limits_ != thread_limits;
+  thread_limits_ = thread_limits;
   // A worker that has woken keeps its stand-in until its item ends. Otherwise new work, which would only go
   // to sleep, would wait for the processors, and then start and wake in batches.
-  const int goal = census.min_threads + static_cast<int>(headroom_) + census.woken + cover(census);
+  const int goal = census.min_threads + static_cast<int>(headroom_) + census.woken + spare_workers(census);
   return {.goal = std::min(goal, census.max_threads),
           .reason = have_limits_changed ? Reason::limits_changed : Reason::workers_blocked,
           .ceiling = ceiling_.step(elapsed, census, limits),
@@ -50,10 +52,10 @@ Decision AdaptivePolicy::step(const Census& census) {
           .lane_order = order_};
 }
 
-int AdaptivePolicy::cover(const Census& census) {
-  if (census.newly_asleep > 0) covered_until_ = census.now + cover_lasts;
-  return census.now < covered_until_ && census.work_waiting ? (census.min_threads - 1) / workers_per_cover + 1
-                                                            : 0;
+int AdaptivePolicy::spare_workers(const Census& census) {
+  if (census.newly_asleep > 0) spares_until_ = census.now + spares_kept_for;
+  return census.now < spares_until_ && census.work_waiting ? (census.min_threads - 1) / workers_per_spare + 1
+                                                           : 0;
 }
 
 void AdaptivePolicy::adjust_headroom(const Census& census) {
@@ -61,7 +63,8 @@ void AdaptivePolicy::adjust_headroom(const Census& census) {
   if (census.active == 0) {
     headroom_ = 0;
   } else if (never_blocked >= census.min_threads + headroom_ / 2) {
-    headroom_ *= headroom_kept_if_computing;  // Not for fewer: some are always just about to block.
+    headroom_ *=
+        headroom_kept_if_computing;  // A few runnable workers prove nothing: some are always about to block.
   } else if (census.work_waiting && census.newly_asleep > never_blocked) {
     headroom_ = std::min(headroom_ + headroom_step * census.min_threads, most_headroom * census.min_threads);
   } else {
@@ -81,7 +84,8 @@ void AdaptivePolicy::rank_lanes(Duration elapsed, const Census& census, std::spa
     const LaneCensus& seen = census.lanes[index];
     Duration used = seen.cpu_time - std::exchange(lane.cpu_time, seen.cpu_time);
     const Duration slept = seen.blocked_time - std::exchange(lane.blocked_time, seen.blocked_time);
-    // Sleeping uses whatever is scarce: a worker, or a place under a shared limit, all of which count as one.
+    // Time asleep counts against a lane only if it holds something scarce: a worker, or its share of a shared
+    // limit.
     if (are_workers_scarce) {
       used += slept;
     } else if (limits[index].shared_with) {

@@ -28,7 +28,7 @@ class AdaptivePolicy {
 
   void adjust_headroom(const Census& census);
   /// Runnable workers beyond the minimum, to use the processors of those that block between two looks.
-  int cover(const Census& census);
+  int spare_workers(const Census& census);
   void rank_lanes(Duration elapsed, const Census& census, std::span<const LaneLimit> limits);
 
   Containment containment_;
@@ -38,7 +38,7 @@ class AdaptivePolicy {
   /// Workers admitted ahead of detection, because those before them all blocked. Detection alone would start
   /// only `min_threads` blocking items a tick.
   double headroom_ = 0;
-  Duration covered_until_{};
+  Duration spares_until_{};
   Duration last_tick_{};
   bool was_active_ = false;
   std::optional<std::pair<int, int>> thread_limits_;

@@ -14,13 +14,13 @@ std::span<const LaneLimit> Containment::step(Duration elapsed, const Census& cen
   adopt_quiet_lanes();
   run_trials();
   publish_limits();
-  act_on(crowds_.step(elapsed, census, limits_, addresses_), census);
-  act_on(trends_.step(elapsed, census, limits_), census);
+  act_on(futex_detector_.step(elapsed, census, limits_, addresses_), census);
+  act_on(trend_detector_.step(elapsed, census, limits_), census);
   return limits_;
 }
 
-void Containment::act_on(std::vector<Evidence> found, const Census& census) {
-  for (Evidence& evidence : found) {
+void Containment::act_on(std::vector<ConvoyEvidence> found, const Census& census) {
+  for (ConvoyEvidence& evidence : found) {
     std::erase_if(evidence.lanes, [this](std::size_t lane) { return limits_[lane].most > 0; });
     const auto known = std::ranges::find(convoys_, evidence.address, &Convoy::address);
     if (evidence.address != 0 && known != convoys_.end()) {
@@ -43,13 +43,14 @@ void Containment::merge_convoys() {
 void Containment::adopt_quiet_lanes() {
   for (Convoy& convoy : convoys_) {
     for (const std::size_t lane : convoy.candidates()) {
-      if (std::exchange(limits_[lane].most, convoy.limit()) == 0) convoy.add(lane);
+      if (limits_[lane].most == 0) convoy.add(lane);
+      limits_[lane].most = convoy.limit();  // So that no later convoy adopts it too.
     }
   }
 }
 
-// Together, because two convoys may be in the same queue. Alone, each would lose its share to the other, take
-// that for scaling, and grow without end.
+// Convoys run their trials together, because two of them may wait for the same thing. In a trial of its own,
+// each would lose its share to the other, take that for scaling, and grow without end.
 void Containment::run_trials() {
   const bool is_any_measuring = std::ranges::any_of(convoys_, &Convoy::is_measuring_trial);
   for (Convoy& convoy : convoys_) convoy.end_trial(is_any_measuring);

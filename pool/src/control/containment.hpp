@@ -5,28 +5,28 @@
 
 #include "control/census.hpp"
 #include "control/convoy.hpp"
-#include "control/futex_crowds.hpp"
-#include "control/wait_trends.hpp"
+#include "control/futex_convoy_detector.hpp"
+#include "control/wait_trend_detector.hpp"
 
 namespace poolwatch::control {
 
-/// Keeps a convoy's excess in its lanes, where it holds no thread. A lane is presumed to scale, and has a
-/// limit only from the evidence of a convoy until the end of its backlog.
+/// Limits the lanes of a convoy, so that the excess work waits in their queues and holds no thread. A lane is
+/// presumed to scale, and has a limit only from the evidence of a convoy until the end of its backlog.
 class Containment {
  public:
   /// By lane; good until the next step.
   std::span<const LaneLimit> step(Duration elapsed, const Census& census);
 
  private:
-  void act_on(std::vector<Evidence> found, const Census& census);
+  void act_on(std::vector<ConvoyEvidence> found, const Census& census);
   void merge_convoys();
   void adopt_quiet_lanes();
   void run_trials();
   void publish_limits();
 
   Duration now_{};
-  WaitTrends trends_;
-  FutexCrowds crowds_;
+  WaitTrendDetector trend_detector_;
+  FutexConvoyDetector futex_detector_;
   std::vector<Convoy> convoys_;
   std::vector<LaneLimit> limits_;
   std::vector<std::uintptr_t> addresses_;  ///< Of the convoys.

@@ -12,13 +12,13 @@ constexpr Discipline adaptive_discipline{
     .keeps_minimum = true,
     .reserve = 2,  // So that a slow request on another route does not take the only one.
     .examines_waits = true,
-    .default_max_threads =
-        1024,  // It adds threads in milliseconds, so it needs a bound that a machine can bear.
+    // It adds threads in milliseconds, so it needs a maximum that a machine can run.
+    .default_max_threads = 1024,
 };
 
 constexpr Discipline dotnet_discipline{.reads_process_cpu = true, .default_max_threads = 32767};
 
-Controller stepping(auto policy) {
+Controller controller_of(auto policy) {
   return [policy = std::move(policy)](const Census& census) mutable { return policy.step(census); };
 }
 
@@ -29,11 +29,11 @@ Discipline discipline_of(Policy policy) {
 }
 
 Controller make_controller(const ControllerSettings& settings) {
-  if (settings.policy == Policy::adaptive) return stepping(AdaptivePolicy());
-  return stepping(DotnetPolicy({.processors = settings.processors,
-                                .cooperative_blocking = settings.policy == Policy::dotnet,
-                                .seed = settings.seed},
-                               settings.min_threads));
+  if (settings.policy == Policy::adaptive) return controller_of(AdaptivePolicy());
+  return controller_of(DotnetPolicy({.processors = settings.processors,
+                                     .cooperative_blocking = settings.policy == Policy::dotnet,
+                                     .seed = settings.seed},
+                                    settings.min_threads));
 }
 
 }  // namespace poolwatch::control

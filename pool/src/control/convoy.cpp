@@ -9,15 +9,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Past any number of threads or connections, and safe to double.
+/// Above any real number of threads or connections, and safe to double.
 constexpr int highest_limit = 1 << 24;
 /// How long the limit must hold nothing back for the convoy to be over.
-constexpr Duration calm = 500ms;
+constexpr Duration ends_after_unused_for = 500ms;
 
-/// A stall is so many of the longest recent gaps with no item finished, and no shorter than a hiccup.
+/// A convoy has stalled if no item has finished for this many times the longest recent gap, and for
+/// `shortest_stall`.
 constexpr double gaps_in_a_stall = 3;
 constexpr Duration shortest_stall = 50ms;
-/// A long gap is remembered for about so many turnovers.
+/// A long gap is remembered for about this many turnovers. In a turnover, as many items finish as the limit
+/// admits.
 constexpr double gap_memory = 8;
 
 /// A window ends with enough items to be within about an eighth of the truth; slow work settles for fewer.
@@ -29,26 +31,26 @@ constexpr Duration long_window = 1s;
 /// Half the limit gives between half and all of the throughput. These divide that range in three.
 constexpr double share_if_ample = 0.9;
 constexpr double share_if_scaling = 0.65;
-/// On probation, this share of the earlier throughput is due. The shortfall may reach half the limit, since
-/// so many may finish in one batch, and at least this many items.
-constexpr double share_promised = 0.8;
+/// An unconfirmed convoy must keep this share of its earlier throughput. It may fall behind by half the
+/// limit, since that many can finish in one batch, and by `shortfall_by_chance` items in any case.
+constexpr double share_to_keep = 0.8;
 constexpr int shortfall_by_chance = 12;
 /// Twice the limit must give this much more to be doubled again.
 constexpr double gain_if_scaling = 1.4;
-/// A trial may cost throughput, so it is followed by so many times its length without one.
-constexpr int rest_per_trial = 6;
-constexpr Duration shortest_rest = 2s;
+/// A trial may cost throughput, so it is followed by this many times its length without one.
+constexpr int pause_per_trial = 6;
+constexpr Duration shortest_pause = 2s;
 
 }  // namespace
 
-Convoy::Convoy(Duration now, const Evidence& evidence, const Census& census)
+Convoy::Convoy(Duration now, const ConvoyEvidence& evidence, const Census& census)
     : members_(evidence.lanes, evidence.wait),
       address_(evidence.address),
       limit_(std::max(load_of(evidence.lanes, census) - evidence.queuing, lowest_limit(census))),
       now_(now),
       floor_(lowest_limit(census)),
-      is_on_probation_(evidence.address == 0),
-      promised_throughput_(evidence.throughput),
+      is_unconfirmed_(evidence.address == 0),
+      earlier_throughput_(evidence.throughput),
       last_held_(now),
       last_progress_(now),
       longest_gap_(in_seconds(evidence.gap)) {
@@ -58,7 +60,7 @@ Convoy::Convoy(Duration now, const Evidence& evidence, const Census& census)
 
 void Convoy::step(Duration now, const Census& census) {
   const Duration elapsed = now - std::exchange(now_, now);
-  if (in_flight_ == 0) last_progress_ += elapsed;  // Having nothing to do is no stall.
+  if (in_flight_ == 0) last_progress_ += elapsed;  // Time with nothing in flight does not count as a stall.
   floor_ = lowest_limit(census);
   limit_ = std::max(limit_, floor_);
 
@@ -67,21 +69,21 @@ void Convoy::step(Duration now, const Census& census) {
   in_flight_ = all.in_flight;
   // A place that has just been given back may not have been taken again yet.
   is_held_ = all.waiting > 0 && in_flight_ + finished >= limit();
-  // After an idle pool's long sleep, a backlog is a new matter.
-  if (is_held_ && all.asleep > 0 && elapsed < calm) last_held_ = now;
+  // A backlog that follows a long idle spell does not keep the old convoy alive.
+  if (is_held_ && all.asleep > 0 && elapsed < ends_after_unused_for) last_held_ = now;
 
-  if (is_on_probation_) note_shortfall(elapsed, all.ended.count, census);
+  if (is_unconfirmed_) note_shortfall(elapsed, all.ended.count, census);
   if (finished > 0 || all.ended.count > 0) note_progress(std::max<std::int64_t>(finished, all.ended.count));
   if (finished > 0) measure(finished);
   // What is in flight may be waiting for an item that the limit keeps out.
-  if (is_held_ && now - std::max(last_progress_, last_doubling_) > patience()) {
+  if (is_held_ && now - std::max(last_progress_, last_doubling_) > stall_timeout()) {
     double_limit();
     enter(Phase::steady);
   }
 }
 
 bool Convoy::absorb(const Convoy& newer) {
-  if (!newer.is_on_probation_ || !members_.is_like(newer.members_)) return false;
+  if (!newer.is_unconfirmed_ || !members_.is_similar(newer.members_)) return false;
   for (const std::size_t lane : newer.lanes()) members_.add(lane);
   limit_ = std::max(limit_, newer.limit_);
   in_flight_ += newer.in_flight_;
@@ -91,9 +93,9 @@ bool Convoy::absorb(const Convoy& newer) {
 }
 
 void Convoy::note_shortfall(Duration elapsed, int ended, const Census& census) {
-  const double due = is_held_ ? share_promised * promised_throughput_ * in_seconds(elapsed) : 0;
+  const double due = is_held_ ? share_to_keep * earlier_throughput_ * in_seconds(elapsed) : 0;
   // Other lanes in the same queue would take the turns that this one leaves.
-  shortfall_ = members_.has_company(census) ? 0 : std::max(shortfall_ + due - ended, 0.0);
+  shortfall_ = members_.has_similar_lane_outside(census) ? 0 : std::max(shortfall_ + due - ended, 0.0);
 }
 
 void Convoy::note_progress(std::int64_t items) {
@@ -118,7 +120,9 @@ void Convoy::measure(std::int64_t finished) {
   if (!throughput_) measured_at_ = now_;
   throughput_ = static_cast<double>(std::exchange(window_, next).finished) / in_seconds(length);
   if (phase_ != Phase::growth) return;
-  if (is_held_ && *throughput_ >= gain_if_scaling * std::exchange(baseline_, *throughput_)) {
+  const bool has_scaled = *throughput_ >= gain_if_scaling * baseline_;
+  if (is_held_) baseline_ = *throughput_;
+  if (is_held_ && has_scaled) {
     double_limit();
     enter(Phase::growth);
   } else {
@@ -136,15 +140,15 @@ void Convoy::begin_trial() {
 void Convoy::end_trial(bool do_others_go_on) {
   if (phase_ != Phase::trial || !throughput_) return;
   const Duration length = measured_at_ - phase_began_;
-  if (do_others_go_on && now_ - measured_at_ < rest_per_trial * length) return;
-  next_trial_at_ = now_ + std::max(shortest_rest, rest_per_trial * length);
+  if (do_others_go_on && now_ - measured_at_ < pause_per_trial * length) return;
+  next_trial_at_ = now_ + std::max(shortest_pause, pause_per_trial * length);
 
   const double share = *throughput_ / baseline_;
   if (share >= share_if_ample) {
     limit_ = std::max(trial_limit_ + trial_limit_ / 2, floor_);
-    trial_limit_ /= 2;  // The baseline stays, or a run of small losses would each pass.
+    trial_limit_ /= 2;  // The baseline stays, or small losses could add up unnoticed.
     is_repeat_ = true;
-    is_on_probation_ = false;
+    is_unconfirmed_ = false;
     shortfall_ = 0;
     enter(2 * trial_limit_ >= floor_ ? Phase::trial : Phase::steady);
   } else if (share < share_if_scaling && !is_repeat_) {
@@ -167,13 +171,13 @@ void Convoy::double_limit() {
   last_doubling_ = now_;
 }
 
-Duration Convoy::patience() const {
+Duration Convoy::stall_timeout() const {
   const std::chrono::duration<double> gaps(gaps_in_a_stall * longest_gap_);
   return std::max(std::chrono::duration_cast<Duration>(gaps), shortest_stall);
 }
 
 bool Convoy::is_over() const {
-  return now_ - last_held_ > std::max(calm, patience()) ||
+  return now_ - last_held_ > std::max(ends_after_unused_for, stall_timeout()) ||
          shortfall_ > std::max(limit_ / 2, shortfall_by_chance);
 }
 

@@ -6,8 +6,8 @@
 #include <span>
 
 #include "control/census.hpp"
-#include "control/evidence.hpp"
-#include "control/membership.hpp"
+#include "control/convoy_evidence.hpp"
+#include "control/convoy_lanes.hpp"
 
 namespace poolwatch::control {
 
@@ -17,7 +17,7 @@ namespace poolwatch::control {
 /// than is of use. If throughput falls as the limit did, more would be served if more were let in.
 class Convoy {
  public:
-  Convoy(Duration now, const Evidence& evidence, const Census& census);
+  Convoy(Duration now, const ConvoyEvidence& evidence, const Census& census);
 
   void step(Duration now, const Census& census);
   void add(std::size_t lane) { members_.add(lane); }
@@ -57,9 +57,9 @@ class Convoy {
   void measure(std::int64_t finished);
   void enter(Phase phase);
   void double_limit();
-  Duration patience() const;
+  Duration stall_timeout() const;
 
-  Membership members_;
+  ConvoyLanes members_;
   std::uintptr_t address_;
   int limit_;
   int trial_limit_ = 0;
@@ -70,10 +70,10 @@ class Convoy {
   int in_flight_ = 0;
   bool is_held_ = false;
 
-  // Probation: from evidence that a dependency which is getting slower also gives, until a trial loses
-  // nothing.
-  bool is_on_probation_;
-  double promised_throughput_;
+  // Growing waits may also come from a dependency that is getting slower. So a convoy that was found by them
+  // is unconfirmed until a trial loses no throughput.
+  bool is_unconfirmed_;
+  double earlier_throughput_;
   double shortfall_ = 0;  ///< Items that a real convoy would have finished, and this one has not.
 
   Duration last_held_;

@@ -27,7 +27,7 @@ class CooperativeBlocking {
 
   int processors_;
   int last_target_ = 0;
-  int added_ = 0;  ///< The part of the goal that is ours to take back.
+  int added_ = 0;  ///< How much this rule has added to the goal, and may take back.
   std::optional<Duration> delay_ends_;
 };
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "control/evidence.hpp"
+#include "control/convoy_evidence.hpp"
 
 namespace poolwatch::control {
 namespace {
@@ -14,10 +14,10 @@ constexpr double oversubscription = 1.4;
 /// A worker that has woken and waits for a processor counts in part, or a batch of them would keep out the
 /// work that is to follow it.
 constexpr double woken_discount = 0.5;
-/// A lane's share is judged over so many of its waits, or it would swing with each batch that wakes.
+/// A lane's share is judged over this many of its waits, or it would swing with each batch that wakes.
 constexpr double waits_remembered = 4;
 constexpr double shortest_memory_seconds = 0.05;
-/// The usual wait is the mean of about so many.
+/// The usual wait is the mean of about this many waits.
 constexpr double waits_averaged = 16;
 
 /// The work that holds a worker, and the waiting work that its limits would let in.

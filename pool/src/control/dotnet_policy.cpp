@@ -21,7 +21,7 @@ Decision DotnetPolicy::step(const Census& census) {
   gate_.note_progress(census);
   server_items_.note(census);
   const bool saw_completions = census.completed != std::exchange(completed_, census.completed);
-  const bool imposed = obey_limits(census) || follow_idle_exits(census) || cover_declared_waits(census) ||
+  const bool imposed = apply_limits(census) || follow_idle_exits(census) || cover_declared_waits(census) ||
                        relieve_starvation(census);
   if (imposed) {
     climber_.follow(decision_);
@@ -31,7 +31,7 @@ Decision DotnetPolicy::step(const Census& census) {
   return decision_;
 }
 
-bool DotnetPolicy::obey_limits(const Census& census) {
+bool DotnetPolicy::apply_limits(const Census& census) {
   return decide({std::clamp(decision_.goal, census.min_threads, census.max_threads), Reason::limits_changed});
 }
 
@@ -46,7 +46,7 @@ bool DotnetPolicy::cover_declared_waits(const Census& census) {
 }
 
 bool DotnetPolicy::relieve_starvation(const Census& census) {
-  // The gate goes first, to keep its rhythm and its CPU reading while suspended.
+  // The gate is asked first, so that its period and its CPU reading go on while it is suspended.
   return gate_.finds_starvation(census, decision_.goal) && !suspended() &&
          decide({census.active + 1, Reason::starvation});
 }

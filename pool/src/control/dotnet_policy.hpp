@@ -31,7 +31,7 @@ class DotnetPolicy {
 
  private:
   // Each rule returns whether it changed the goal.
-  bool obey_limits(const Census& census);
+  bool apply_limits(const Census& census);
   bool follow_idle_exits(const Census& census);
   bool cover_declared_waits(const Census& census);
   bool relieve_starvation(const Census& census);

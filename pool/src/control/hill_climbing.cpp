@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t wave_period = 4;  // In samples.
 constexpr std::size_t history_size = 8 * wave_period;
 constexpr int max_wave_height = 20;
-constexpr double thread_cost = 0.15;  // A thread has to earn this share of its part of the throughput.
+constexpr double thread_cost =
+    0.15;  // An added thread must give this share of the mean throughput of a thread.
 constexpr double wanted_signal_to_noise = 3;
 constexpr double max_move_per_second = 4;
 constexpr double max_move_per_sample = 20;
@@ -64,7 +65,7 @@ Decision HillClimbing::update(const Measurement& measurement) {
 
   const Slope slope = estimate_slope();
   const double pull = std::clamp(slope.gain, -1.0, 1.0) * std::min(slope.confidence, 1.0);
-  // Squaring it makes for bold moves far from the top, and small ones near it.
+  // Squaring it gives large moves far from the optimum, and small ones near it.
   const double move = std::min(pull * std::abs(pull) * max_move_per_second * seconds, max_move_per_sample);
   const bool vetoed = move > 0 && measurement.cpu_percent > saturated_cpu_percent;
   const int goal = next_goal(measurement, vetoed ? 0 : move);
@@ -112,8 +113,8 @@ int HillClimbing::next_goal(const Measurement& measurement, double move) {
   const double height_over_noise = std::round(2 * level_ * average_noise_ * wanted_signal_to_noise);
   const double height = std::clamp<double>(height_over_noise, 1, max_wave_height);
   level_ = std::max<double>(measurement.floor, std::min(measurement.ceiling - height, level_));
-  const bool crest = samples_ % wave_period >= wave_period / 2;
-  return std::min(static_cast<int>(crest ? level_ + height : level_), measurement.ceiling);
+  const bool is_wave_high = samples_ % wave_period >= wave_period / 2;
+  return std::min(static_cast<int>(is_wave_high ? level_ + height : level_), measurement.ceiling);
 }
 
 void HillClimbing::draw_interval() {

@@ -16,7 +16,7 @@ void ServerItems::note(const Census& census) {
   if (ended == 0 || (census.work_waiting && census.started < next_round_at_)) return;
   std::uint64_t backlog = 0;
   for (const LaneCensus& lane : census.lanes) backlog += std::max<std::int64_t>(lane.waiting, 0);
-  if (!census.work_waiting) backlog = 0;  // Work behind a lane's limit is in nobody's way.
+  if (!census.work_waiting) backlog = 0;  // Work behind a lane's limit does not delay other items.
   completed_ += items_in_a_round * (backlog == 0 ? ended : 1);
   next_round_at_ = census.started + backlog;
 }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr Duration gate_period = std::chrono::milliseconds(500);
 constexpr int busy_cpu_percent = 80;
-constexpr Duration patience_per_worker_when_busy = std::chrono::seconds(1);
+constexpr Duration timeout_per_worker_when_busy = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -34,11 +34,12 @@ bool StarvationGate::finds_starvation(const Census& census, int goal) {
   last_check_ = check;
 
   // The worker that one check adds makes progress just after it, so the next check falls just short. That
-  // is why .NET adds one thread a second, not two. Counting to `now` would let a late census tip it over.
+  // is why .NET adds one thread a second, not two. Counting to `now` would let a late census pass the
+  // threshold.
   const Duration stalled_for = due - last_progress_;
-  const Duration patience =
-      cpu_percent_ < busy_cpu_percent ? gate_period : goal * patience_per_worker_when_busy;
-  return census.work_waiting && stalled_for >= patience && goal <= census.active &&
+  const Duration stall_timeout =
+      cpu_percent_ < busy_cpu_percent ? gate_period : goal * timeout_per_worker_when_busy;
+  return census.work_waiting && stalled_for >= stall_timeout && goal <= census.active &&
          census.active < census.max_threads;
 }
 

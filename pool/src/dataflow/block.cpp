@@ -52,7 +52,7 @@ Task<SendResult> Block::send(MessagePtr message) {
   } else {
     ++refused_;
   }
-  answer.set_value(result);  // Nobody listens yet.
+  answer.set_value(result);  // The task has no listener yet, so no user code runs under the mutex.
   return task;
 }
 
@@ -92,11 +92,11 @@ void Block::start_runner() {
   ++active_;
 }
 
-void Block::announce_stock(BlockRunner& runner) {
+void Block::announce_local_messages(BlockRunner& runner) {
   const std::lock_guard lock(mutex_);
-  if (!std::exchange(runner.is_listed, true)) stocked_.push_back(&runner);
+  if (!std::exchange(runner.is_listed, true)) with_local_messages_.push_back(&runner);
   start_runner();
-  if (active_ == options_.max_parallelism) runner.stock.keep_quiet();
+  if (active_ == options_.max_parallelism) runner.local_queue.stop_announcing();
 }
 
 MessagePtr Block::take_or_retire(BlockRunner& runner) {
@@ -114,9 +114,9 @@ MessagePtr Block::take_or_retire(BlockRunner& runner) {
 }
 
 MessagePtr Block::steal() {
-  for (; !stocked_.empty(); stocked_.pop_back()) {
-    if (MessagePtr message = stocked_.back()->stock.steal_oldest()) return message;
-    stocked_.back()->is_listed = false;
+  for (; !with_local_messages_.empty(); with_local_messages_.pop_back()) {
+    if (MessagePtr message = with_local_messages_.back()->local_queue.steal_oldest()) return message;
+    with_local_messages_.back()->is_listed = false;
   }
   return nullptr;
 }
@@ -128,7 +128,7 @@ void Block::report_failure(std::exception_ptr error) {
 }
 
 void Block::close(SendResult reason, std::exception_ptr error) {
-  std::deque<Sender> turned_away;
+  std::deque<Sender> refused_senders;
   std::unique_lock lock(mutex_);
   if (!unfinished_) return;
   if (!first_error_) first_error_ = std::move(error);
@@ -136,10 +136,10 @@ void Block::close(SendResult reason, std::exception_ptr error) {
     closed_for_ = reason;
     is_discarding_ = reason != SendResult::completed;
   }
-  turned_away.swap(senders_);
-  refused_ += turned_away.size();
+  refused_senders.swap(senders_);
+  refused_ += refused_senders.size();
   unlock_and_finish_if_done(std::move(lock));
-  for (Sender& sender : turned_away) sender.answer.set_value(reason);
+  for (Sender& sender : refused_senders) sender.answer.set_value(reason);
 }
 
 void Block::unlock_and_finish_if_done(std::unique_lock<std::mutex> lock) {

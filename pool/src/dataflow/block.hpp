@@ -15,13 +15,13 @@ namespace poolwatch::detail {
 
 /// What an ActionBlock's senders and runners share.
 ///
-/// Outside messages wait in the *inbox*. Descendants wait in the *stock* of the runner whose action added
-/// them, so a busy block's runners share no lock and no counter, unless it has a capacity.
+/// Outside messages wait in the *inbox*. Descendants wait in the *local queue* of the runner whose action
+/// added them, so a busy block's runners share no lock and no counter, unless it has a capacity.
 ///
-/// No message waits beside a free place. A new message starts a runner if there is a place, and a stock stops
-/// announcing its messages only when there is none. A place comes free only when a runner retires, which it
-/// does under the mutex, having found the inbox and every listed stock empty: that made them all announce
-/// again. So with no active runner there is no message, and completion needs no count of them.
+/// No message waits beside a free place. A new message starts a runner if there is a place, and a local queue
+/// stops announcing its messages only when there is none. A place comes free only when a runner retires,
+/// which it does under the mutex, having found the inbox and every listed local queue empty: that made them
+/// all announce again. So with no active runner there is no message, and completion needs no count of them.
 class Block {
  public:
   Block(Lane target, std::unique_ptr<BlockAction> erased_action, BlockOptions options,
@@ -29,16 +29,17 @@ class Block {
 
   SendResult post(const std::function<MessagePtr()>& make_message);
   Task<SendResult> send(MessagePtr message);
-  /// `reason` is what senders hear from now on. Only `faulted` comes with an error.
+  /// `reason` is the result that senders get from now on. Only `faulted` comes with an error.
   void close(SendResult reason, std::exception_ptr error = nullptr);
   Task<> completion() const { return completion_; }
   BlockStats stats() const;
 
   // For runners.
 
-  /// A message from the inbox or another's stock. Null if the runner retired; the block may then be gone.
+  /// A message from the inbox or another runner's local queue. Null if the runner retired; the block may then
+  /// be gone.
   MessagePtr take_or_retire(BlockRunner& runner);
-  void announce_stock(BlockRunner& runner);
+  void announce_local_messages(BlockRunner& runner);
   void report_failure(std::exception_ptr error);
   bool is_discarding() const { return is_discarding_; }
   void take_room() {
@@ -71,15 +72,15 @@ class Block {
 
   const BlockOptions options_;
   std::atomic<bool> is_discarding_ = false;
-  alignas(cache_line) std::atomic<std::int64_t> load_ =
-      0;  ///< Queued and running. Counted only under a capacity.
+  /// Messages that are queued or running. They are counted only if there is a capacity.
+  alignas(cache_line) std::atomic<std::int64_t> load_ = 0;
 
   mutable std::mutex mutex_;
   std::deque<MessagePtr> inbox_;
   std::deque<Sender> senders_;
   std::deque<BlockRunner> runners_;  ///< Made on demand.
   std::vector<BlockRunner*> retired_;
-  std::vector<BlockRunner*> stocked_;
+  std::vector<BlockRunner*> with_local_messages_;
   int active_ = 0;
   std::optional<SendResult> closed_for_;
   std::exception_ptr first_error_;

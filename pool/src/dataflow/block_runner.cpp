@@ -8,11 +8,11 @@ void add_descendant(BlockRunner& runner, MessagePtr message) { runner.add_descen
 
 void BlockRunner::add_descendant(MessagePtr message) {
   block_.take_room();
-  if (!stock.push(std::move(message))) block_.announce_stock(*this);
+  if (!local_queue.push(std::move(message))) block_.announce_local_messages(*this);
 }
 
 void BlockRunner::add_to(BlockStats& stats) const {
-  stats.queued += stock.size();
+  stats.queued += local_queue.size();
   stats.running += is_running_ ? 1 : 0;
   stats.completed += completed_.read();
   stats.failed += failed_.read();
@@ -21,7 +21,11 @@ void BlockRunner::add_to(BlockStats& stats) const {
 
 bool BlockRunner::schedule() {
   try {
-    (block_.is_child ? resume : submit)(block_.lane, make_turn());
+    if (block_.is_child) {
+      resume(block_.lane, make_turn());
+    } else {
+      submit(block_.lane, make_turn());
+    }
     return true;
   } catch (const PoolStopped&) {
     return false;
@@ -36,7 +40,7 @@ Item* BlockRunner::make_turn() {
 void BlockRunner::take_turn() {
   if (awaited_) end_action(std::exchange(awaited_, nullptr)->observe_error());
   do {
-    message_ = stock.take_newest();
+    message_ = local_queue.take_newest();
     if (!message_) {
       MessagePtr shared = block_.take_or_retire(*this);
       if (!shared) return;

@@ -11,14 +11,14 @@
 namespace poolwatch::detail {
 
 /// The descendants that one runner's actions added. The runner takes the newest, which walks a tree depth
-/// first and keeps the stock small; others take the oldest, which is likely the largest subtree.
-class Stock {
+/// first and keeps the queue short; others take the oldest, which is likely the largest subtree.
+class LocalQueue {
  public:
-  /// False if the block must now be told.
+  /// False if the caller must announce the message to the block.
   bool push(MessagePtr message) {
     const std::lock_guard lock(mutex_);
     messages_.push_back(std::move(message));
-    return is_quiet_;
+    return skips_announcing_;
   }
 
   MessagePtr take_newest() {
@@ -29,11 +29,12 @@ class Stock {
     return message;
   }
 
-  /// Finding none ends the quiet, in the same step, so no push falls between the two.
+  /// If there is none, pushes must be announced again. That happens under the same lock, so that no push is
+  /// missed.
   MessagePtr steal_oldest() {
     const std::lock_guard lock(mutex_);
     if (messages_.empty()) {
-      is_quiet_ = false;
+      skips_announcing_ = false;
       return nullptr;
     }
     MessagePtr message = std::move(messages_.front());
@@ -41,10 +42,10 @@ class Stock {
     return message;
   }
 
-  /// Pushes need not be told to the block from now on.
-  void keep_quiet() {
+  /// Pushes need not be announced to the block from now on.
+  void stop_announcing() {
     const std::lock_guard lock(mutex_);
-    is_quiet_ = true;
+    skips_announcing_ = true;
   }
 
   std::int64_t size() const {
@@ -55,7 +56,7 @@ class Stock {
  private:
   mutable std::mutex mutex_;
   std::deque<MessagePtr> messages_;
-  bool is_quiet_ = false;
+  bool skips_announcing_ = false;
 };
 
 /// One of a block's `max_parallelism` places. While active it handles one message after another, as a work
@@ -69,8 +70,9 @@ class alignas(cache_line) BlockRunner final : TaskListener {
   void add_descendant(MessagePtr message);
   void add_to(BlockStats& stats) const;
 
-  Stock stock;
-  bool is_listed = false;  ///< Among the block's stocked runners. Guarded by the block's mutex.
+  LocalQueue local_queue;
+  bool is_listed =
+      false;  ///< Among the block's runners that may have local messages. Guarded by the block's mutex.
 
  private:
   Item* make_turn();

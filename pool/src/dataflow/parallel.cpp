@@ -9,10 +9,10 @@
 namespace poolwatch::detail {
 namespace {
 
-/// One parallel loop. Each participant invites one more, so it grows only as fast as workers come free.
+/// One parallel loop. Each participant queues one more helper, so it grows only as fast as workers come free.
 ///
 /// It counts ended iterations, not helpers, so the caller never waits for a helper that is still queued. Such
-/// a latecomer finds nothing to claim, and never touches the caller's body.
+/// a helper finds nothing to claim, and never touches the caller's body.
 class Loop : public std::enable_shared_from_this<Loop> {
  public:
   Loop(LaneState& default_lane, std::uint64_t count, const LoopChunk& chunk, int max_parallelism,
@@ -22,13 +22,13 @@ class Loop : public std::enable_shared_from_this<Loop> {
         chunk_(chunk),
         max_parallelism_(max_parallelism),
         origin_(origin),
-        unsettled_(count) {}
+        unfinished_count_(count) {}
 
   void run_as_caller() {
-    invite_helper();
+    queue_helper();
     for (std::uint64_t size = 1; run_chunk(size);) {
     }
-    all_settled_.task().wait();
+    all_finished_.task().wait();
     if (has_failed_) std::rethrow_exception(std::exchange(first_error_, nullptr));
   }
 
@@ -36,11 +36,11 @@ class Loop : public std::enable_shared_from_this<Loop> {
   /// Long enough to hide the cost of claiming a chunk, and short enough to keep the participants even.
   static constexpr std::chrono::microseconds chunk_time{50};
 
-  void invite_helper() {
+  void queue_helper() {
     if (participants_ == max_parallelism_ || count_ - next_ < 2) return;
     ++participants_;
     const auto join = [self = shared_from_this()] {
-      self->invite_helper();
+      self->queue_helper();
       self->help();
     };
     spawn(default_lane_, make_item(join, origin_));
@@ -65,15 +65,15 @@ class Loop : public std::enable_shared_from_this<Loop> {
     } while (!next_.compare_exchange_weak(first, first + size));
 
     const auto start = Clock::now();
-    std::uint64_t settled = size;
+    std::uint64_t finished = size;
     try {
       chunk_(first, first + size, has_failed_);
     } catch (...) {
       if (!has_failed_.exchange(true)) first_error_ = std::current_exception();
-      settled += count_ - next_.exchange(count_);
+      finished += count_ - next_.exchange(count_);
     }
     size = Clock::now() - start < chunk_time ? size * 2 : size / 2;
-    if (unsettled_.fetch_sub(settled) == settled) all_settled_.set_value();
+    if (unfinished_count_.fetch_sub(finished) == finished) all_finished_.set_value();
     return true;
   }
 
@@ -85,11 +85,11 @@ class Loop : public std::enable_shared_from_this<Loop> {
   std::atomic<int> participants_ = 1;
   std::atomic<bool> has_failed_ = false;
   std::exception_ptr first_error_;
-  Promise<> all_settled_;
+  Promise<> all_finished_;
 
   // Written for every chunk, so kept off the line that every iteration reads.
   alignas(cache_line) std::atomic<std::uint64_t> next_ = 0;
-  std::atomic<std::uint64_t> unsettled_;
+  std::atomic<std::uint64_t> unfinished_count_;
 };
 
 }  // namespace

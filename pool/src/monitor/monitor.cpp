@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A longer gap means that the process was stopped, which is nobody's blocking.
+/// A longer gap means that the process was stopped, and must not count as time that workers were blocked.
 constexpr auto longest_tick = 100ms;
 /// With stand-ins the goal moves with every blocked worker. Its reports are this far apart.
 constexpr auto goal_report_interval = 100ms;
@@ -55,11 +55,11 @@ void Monitor::start() {
 
 void Monitor::run() {
   const os::ThreadId self = os::ThreadId::current();
-  platform_.follow_this_thread();
+  platform_.use_this_thread_as_reference();
   Pace pace;
   for (Clock::time_point last_tick = Clock::now();;) {
-    const bool has_rung = scheduler_.doorbell.answer();
-    if (stopping_.load() != 0) return;  // After answering, which would swallow the destructor's ring.
+    const bool has_rung = scheduler_.doorbell.reset();
+    if (stopping_.load() != 0) return;  // After reset(), which may clear the destructor's ring.
     const auto now = Clock::now();
     const auto elapsed = std::min<control::Duration>(now - std::exchange(last_tick, now), longest_tick);
     const control::Census census = tick(now, elapsed);
@@ -68,11 +68,11 @@ void Monitor::run() {
     if (pace.is_awake()) {
       os::wait_while(stopping_, 0, now + pace.interval());
     } else if (census.active > 0 || !scheduler_.lanes.empty() || noted_goal_ != scheduler_.crew.goal()) {
-      scheduler_.doorbell.listen(now + pace.interval());
+      scheduler_.doorbell.wait(now + pace.interval());
     } else {
-      scheduler_.doorbell.listen(std::nullopt);
+      scheduler_.doorbell.wait(std::nullopt);
       last_tick = Clock::now();
-      os::wait_while(stopping_, 0, last_tick + Pace::alert);  // Leave the CPU to the worker that was woken.
+      os::wait_while(stopping_, 0, last_tick + Pace::fast);  // Leave the CPU to the worker that was woken.
     }
   }
 }
@@ -105,13 +105,13 @@ control::Census Monitor::take_census(Clock::time_point now, control::Duration el
     census.in_flight = lane->slots.taken();
     census.finished = lane->slots.finished();
     census.max_concurrency = lane->slots.max_concurrency.load();
-    ages_[lane->id.index].new_work.observe(now, lane->new_work.flow());
-    ages_[lane->id.index].continuations.observe(now, lane->continuations.flow());
+    ages_[lane->id.index].new_work.observe(now, lane->new_work.totals());
+    ages_[lane->id.index].continuations.observe(now, lane->continuations.totals());
   }
 
   const Crew& crew = scheduler_.crew;
   const int max_threads = crew.max_threads();
-  control::Census census{.now = now - born_,
+  control::Census census{.now = now - created_at_,
                          .min_threads = std::min(crew.min_threads(), max_threads),  // Both may be changing.
                          .max_threads = max_threads,
                          .threads = crew.threads(),
@@ -132,7 +132,7 @@ control::Census Monitor::take_census(Clock::time_point now, control::Duration el
 }
 
 void Monitor::apply(const control::Decision& decision, control::Duration now) {
-  scheduler_.crew.obey(decision);
+  scheduler_.crew.apply(decision);
   note_lane_limits(decision.lane_limits);
   scheduler_.lanes.set_discovered_limits(decision.lane_limits);
   scheduler_.lanes.begin_epoch(decision.lane_order);
@@ -161,8 +161,8 @@ void Monitor::note_lane_limits(std::span<const control::LaneLimit> limits) {
   for (std::size_t index = 0; index < limits.size(); ++index) {
     const LaneState& lane = scheduler_.lanes[index];
     const int from = lane.slots.discovered();
-    // Lanes that share a limit are reported once, under their host's name.
-    if (from == limits[index].most || lane.slots.is_guest() ||
+    // Lanes that share a limit are reported once, under their leader's name.
+    if (from == limits[index].most || lane.slots.is_follower() ||
         limits[index].shared_with.value_or(index) != index)
       continue;
     const auto sharers = std::ranges::count(limits, std::optional(index), &control::LaneLimit::shared_with);

@@ -16,8 +16,8 @@
 
 namespace poolwatch::detail {
 
-/// The thread that censuses the scheduler, asks the policy, and applies its decisions. It sleeps while the
-/// pool is idle.
+/// The thread that takes a census of the scheduler, asks the policy, and applies its decisions. It sleeps
+/// while the pool is idle.
 class Monitor {
  public:
   Monitor(Policy policy, Scheduler& scheduler, os::Platform& platform, Processors& processors);
@@ -44,11 +44,11 @@ class Monitor {
   Scheduler& scheduler_;
   os::Platform& platform_;
   Processors& processors_;
-  const Clock::time_point born_ = Clock::now();
+  const Clock::time_point created_at_ = Clock::now();
 
   // For the monitor's thread.
   control::Controller controller_;
-  Clock::time_point processors_read_at_ = born_;
+  Clock::time_point processors_read_at_ = created_at_;
   int noted_goal_;
   control::Duration goal_noted_at_{};
   std::vector<Event> unreported_;  ///< Reported after the tick, with no lock held.

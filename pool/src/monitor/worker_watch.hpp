@@ -20,7 +20,7 @@ namespace poolwatch::detail {
 class WorkerWatch {
  public:
   /// What the last look showed of one worker.
-  struct Sighting {
+  struct WorkerSample {
     Activity activity{};
     bool is_asleep = false;
     control::Duration slept{};             ///< In this item.
@@ -40,29 +40,29 @@ class WorkerWatch {
             std::span<control::LaneCensus> lanes);
 
   /// By worker index. Workers that started since the last look are missing.
-  std::span<const Sighting> sightings() const { return sightings_; }
+  std::span<const WorkerSample> samples() const { return samples_; }
   std::uint64_t state_failures() const { return state_failures_; }
 
  private:
   /// One worker on one look.
-  struct Subject {
+  struct WorkerView {
     Worker& worker;
-    Sighting& last;
+    WorkerSample& last;
     control::LaneCensus& lane;
   };
 
-  bool is_asleep(Subject subject, bool has_moved, control::Duration elapsed);
-  bool has_fallen_asleep(Subject subject, bool has_moved, control::Duration elapsed);
+  bool is_asleep(WorkerView view, bool has_moved, control::Duration elapsed);
+  bool has_fallen_asleep(WorkerView view, bool has_moved, control::Duration elapsed);
   void recheck_sleepers(control::Duration elapsed, std::span<control::LaneCensus> lanes);
-  void follow_wait(Subject subject, bool was_asleep, control::Duration elapsed);
-  void examine(Subject subject);
-  os::ThreadState ask_kernel(Subject subject);
-  static control::Duration charge_cpu_time(Subject subject);
-  void watch_deque(Subject subject, Clock::time_point now) const;
+  void follow_wait(WorkerView view, bool was_asleep, control::Duration elapsed);
+  void examine(WorkerView view);
+  os::ThreadState ask_kernel(WorkerView view);
+  static control::Duration charge_cpu_time(WorkerView view);
+  void watch_deque(WorkerView view, Clock::time_point now) const;
 
   Scheduler& scheduler_;
   os::Platform& platform_;
-  std::vector<Sighting> sightings_;
+  std::vector<WorkerSample> samples_;
   std::vector<int> asleep_in_a_row_;  ///< By lane, on this look.
   std::vector<control::FutexWaiter> futex_waiters_;
   control::Duration examining_budget_{};

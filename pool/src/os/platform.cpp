@@ -39,10 +39,10 @@ ThreadId ThreadId::current() {
 }
 
 Thread Platform::start_thread(const ThreadTraits& traits, std::function<void()> body) {
-  const pid_t model = model_.load();
-  return {traits,
-          [heritage = model == 0 ? heritage_ : heritage_.with_affinity_of(model), body = std::move(body)] {
-            heritage.adopt();
+  const pid_t reference = reference_thread_.load();
+  return {traits, [inherited = reference == 0 ? inherited_ : inherited_.with_affinity_of(reference),
+                   body = std::move(body)] {
+            inherited.apply();
             body();
           }};
 }

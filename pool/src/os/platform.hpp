@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "os/heritage.hpp"
+#include "os/inherited_thread_state.hpp"
 #include "os/processor_count.hpp"
 #include "os/thread.hpp"
 #include "os/wait_cause.hpp"
@@ -30,20 +30,20 @@ class Platform {
  public:
   virtual ~Platform() = default;
 
-  /// The thread has the Heritage of the one that made this object. Throws std::system_error.
+  /// The thread has the InheritedThreadState of the one that made this object. Throws std::system_error.
   virtual Thread start_thread(const ThreadTraits& traits, std::function<void()> body);
   /// Throttled, crowded-out and stopped threads are runnable: more threads would not help them.
   virtual ThreadState thread_state(ThreadId thread);
   /// Of a thread that is asleep; none if it is running after all.
   virtual std::optional<WaitCause> wait_cause(ThreadId thread);
-  virtual ProcessorCount processor_count() { return os::processor_count(model_.load()); }
+  virtual ProcessorCount processor_count() { return os::processor_count(reference_thread_.load()); }
 
   /// From now on the pool's affinity is the calling thread's, so that it follows `taskset -a`.
-  void follow_this_thread() { model_.store(ThreadId::current().tid); }
+  void use_this_thread_as_reference() { reference_thread_.store(ThreadId::current().tid); }
 
  private:
-  const Heritage heritage_;
-  std::atomic<pid_t> model_ = 0;
+  const InheritedThreadState inherited_;
+  std::atomic<pid_t> reference_thread_ = 0;
 };
 
 std::optional<std::chrono::nanoseconds> thread_cpu_time(ThreadId thread);

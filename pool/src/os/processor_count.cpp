@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "os/heritage.hpp"
+#include "os/inherited_thread_state.hpp"
 
 namespace poolwatch::os {
 namespace {

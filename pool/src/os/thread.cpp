@@ -10,8 +10,8 @@
 namespace poolwatch::os {
 namespace {
 
-/// Under a limit on address space, stacks leave this much for the heap: work that has threads and no memory
-/// cannot even be refused.
+/// Under a limit on address space, stacks leave this much for the heap, since even refusing work takes
+/// memory.
 constexpr std::size_t heap_reserve = std::size_t{32} << 20;
 
 bool leaves_room_for_heap(const pthread_attr_t& attributes) {

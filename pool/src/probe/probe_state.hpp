@@ -1,12 +1,13 @@
 #pragma once
 
-// Vocabulary. A *seat* is one thread's counters in one probe. A *cohort* is the jobs that one thread wrapped
-// within a few milliseconds. The oldest cohort with a job left gives the age of the queue, in whatever order
-// the pool takes its jobs, and a job needs no allocation, lock or exact clock reading.
+// Vocabulary. Each thread has its own ThreadCounters in each probe. Each copy of a job holds a *token*, which
+// keeps the probe's state alive. A *cohort* is the jobs that one thread wrapped within a few milliseconds.
+// The oldest cohort with a job left gives the age of the queue, in whatever order the pool takes its jobs,
+// and a job needs no allocation, lock or exact clock reading.
 //
 // Turned down: a shared_ptr in each job (three more locked instructions, on a count that all threads fight
-// over; instead each seat counts the marks that it made and discarded); the age from totals, as our own pool
-// has it (oneTBB takes the newest job first).
+// over; instead each thread counts the tokens that it made and discarded); the age from totals, as our own
+// pool has it (oneTBB takes the newest job first).
 
 #include <atomic>
 #include <cstdint>
@@ -42,15 +43,15 @@ struct Cohort {
 };
 
 /// Written by its thread alone.
-struct alignas(cache_line) Seat {
-  explicit Seat(ProbeState& probe) : probe(probe) {}
+struct alignas(cache_line) ThreadCounters {
+  explicit ThreadCounters(ProbeState& probe) : probe(probe) {}
 
   bool is_in_job() const {
     const std::uint64_t done = ended.load();
     return begun.load() != done;
   }
   /// Its number changes whenever the thread enters or leaves a job, also one inside another.
-  ItemInHand item() const { return {&probe, probe_lane, begun.load() + ended.load()}; }
+  CurrentItem item() const { return {&probe, probe_lane, begun.load() + ended.load()}; }
 
   ProbeState& probe;
   const os::ThreadId thread = os::ThreadId::current();
@@ -59,17 +60,18 @@ struct alignas(cache_line) Seat {
   std::atomic<std::uint64_t> submitted = 0;
   std::atomic<std::uint64_t> begun = 0;
   std::atomic<std::uint64_t> ended = 0;
-  std::atomic<std::uint64_t> marks_made = 0;
-  std::atomic<std::uint64_t> marks_discarded = 0;
+  std::atomic<std::uint64_t> tokens_made = 0;
+  std::atomic<std::uint64_t> tokens_discarded = 0;
 };
 
-/// For a counter of a seat. Release is enough with one writer, and a locked addition would tax every job.
+/// For a counter in ThreadCounters. Release is enough with one writer, and a locked addition would tax every
+/// job.
 inline void count_one(std::atomic<std::uint64_t>& counter) {
   counter.store(counter.load() + 1, std::memory_order_release);
 }
 
-/// The seat of the innermost job that the calling thread is in.
-inline constinit thread_local Seat* current_seat = nullptr;
+/// The counters, in its probe, of the innermost job that the calling thread is in.
+inline constinit thread_local ThreadCounters* current_counters = nullptr;
 
 /// What a Probe, its jobs and its watchers share.
 class ProbeState {
@@ -96,12 +98,12 @@ class ProbeState {
 
   explicit ProbeState(ProbeOptions options);
 
-  /// The calling thread's.
-  Seat& seat();
-  /// Queues a job, and counts its mark.
+  /// The calling thread's counters.
+  ThreadCounters& own_counters();
+  /// Queues a job, and counts its token.
   Cohort& join();
   /// After this, the caller must not use the probe.
-  void count_discarded_mark() noexcept;
+  void count_discarded_token() noexcept;
   /// Whether a job of an ended probe still exists or runs.
   bool has_jobs() const;
 
@@ -110,27 +112,27 @@ class ProbeState {
   bool has_ended() const { return has_ended_.load(); }
 
   Snapshot snapshot() const;
-  std::optional<ItemInHand> item_of(pid_t thread) const;
+  std::optional<CurrentItem> item_of(pid_t thread) const;
 
   const ProbeOptions options;
 
  private:
-  Seat& find_or_add_seat();
-  void open_cohort(Seat& seat, Clock::duration now);
-  void remove_seats_of_ended_threads();
+  ThreadCounters& find_or_add_counters();
+  void open_cohort(ThreadCounters& counters, Clock::duration now);
+  void remove_ended_threads();
 
   const std::uint64_t id_;
   std::atomic<bool> has_ended_ = false;
-  std::atomic<std::uint64_t> marks_discarded_with_no_seat_ = 0;
+  std::atomic<std::uint64_t> tokens_discarded_uncached_ = 0;
 
   mutable std::mutex mutex_;
   std::list<Cohort> cohorts_;
   std::size_t cohorts_after_removal_ = 0;
   Clock::duration next_cohort_removal_{};
-  std::map<pid_t, Seat> seats_;
-  std::size_t seats_after_removal_ = 0;
-  Totals of_removed_seats_{};
-  std::uint64_t marks_of_removed_seats_ = 0;  ///< Made less discarded, so it may have wrapped.
+  std::map<pid_t, ThreadCounters> counters_by_thread_;
+  std::size_t threads_after_removal_ = 0;
+  Totals of_ended_threads_{};
+  std::uint64_t tokens_of_ended_threads_ = 0;  ///< Made less discarded, so it may have wrapped.
 };
 
 }  // namespace poolwatch::detail

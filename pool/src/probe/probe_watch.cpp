@@ -11,7 +11,7 @@
 namespace poolwatch::detail {
 namespace {
 
-/// Tells who is asleep on one reading. A file in /proc costs ten times as much as a CPU clock.
+/// Tells which threads are asleep, for one reading. A file in /proc costs ten times as much as a CPU clock.
 class SleepCheck {
  public:
   explicit SleepCheck(std::uint64_t& failures) : failures_(failures) {}
@@ -26,7 +26,8 @@ class SleepCheck {
   }
 
  private:
-  /// After so many, the pool is blocking and not throttled, and a slow CPU clock will do for the others.
+  /// After this many, the pool is blocking and not throttled, so a slow CPU clock is proof enough for the
+  /// others.
   static constexpr int sleepers_enough = 16;
 
   std::uint64_t& failures_;
@@ -35,7 +36,7 @@ class SleepCheck {
 
 /// The commonest answer that is not empty, from at most `most` of the threads.
 template <class Ask>
-std::string poll_threads(const std::vector<ProbeState::Thread>& threads, std::size_t most, Ask ask) {
+std::string most_common_value(const std::vector<ProbeState::Thread>& threads, std::size_t most, Ask ask) {
   std::map<std::string, int> votes;
   const std::size_t asked = std::min(threads.size(), most);
   for (std::size_t turn = 0; turn < asked; ++turn) ++votes[ask(threads[turn * threads.size() / asked])];
@@ -50,10 +51,10 @@ void describe_workers(const std::vector<ProbeState::Thread>& running,
   constexpr std::size_t asked_for_channel = 5;
   lane.running = static_cast<int>(running.size());
   lane.blocked = static_cast<int>(blocked.size());
-  lane.origin = poll_threads(blocked.size() >= running.size() ? blocked : running, asked_for_origin,
-                             [](const auto& thread) { return describe(thread.origin); });
-  lane.waits_in = poll_threads(blocked, asked_for_channel,
-                               [](const auto& thread) { return os::wait_channel(thread.id); });
+  lane.origin = most_common_value(blocked.size() >= running.size() ? blocked : running, asked_for_origin,
+                                  [](const auto& thread) { return describe(thread.origin); });
+  lane.waits_in = most_common_value(blocked, asked_for_channel,
+                                    [](const auto& thread) { return os::wait_channel(thread.id); });
 }
 
 }  // namespace
@@ -71,15 +72,15 @@ std::optional<ProbeReading> ProbeWatch::read() {
   const auto elapsed = now - std::exchange(last_read_, now);
 
   SleepCheck check(state_failures_);
-  std::map<pid_t, Sighting> sightings;
+  std::map<pid_t, ThreadSample> samples;
   std::vector<ProbeState::Thread> running;
   std::vector<ProbeState::Thread> blocked;
   for (const ProbeState::Thread& thread : snapshot.threads) {
-    auto known = sightings_.extract(thread.id.tid);
+    auto known = samples_.extract(thread.id.tid);
     const bool is_new = known.empty();
-    Sighting& last = is_new ? sightings[thread.id.tid] : sightings.insert(std::move(known)).position->second;
+    ThreadSample& last = is_new ? samples[thread.id.tid] : samples.insert(std::move(known)).position->second;
 
-    // What a thread did before its first sighting, or between two with no job, was not for this probe.
+    // What a thread did before its first sample, or between two with no job, was not for this probe.
     const auto total = os::thread_cpu_time(thread.id).value_or(last.cpu_time);
     const auto ran = std::max(total - last.cpu_time, Clock::duration());
     if (!is_new && (last.is_in_job || last.item != thread.item)) cpu_time_ += ran;
@@ -91,7 +92,7 @@ std::optional<ProbeReading> ProbeWatch::read() {
     if (thread.is_in_job) (is_asleep ? blocked : running).push_back(thread);
     last = {.item = thread.item, .cpu_time = total, .is_in_job = thread.is_in_job, .is_asleep = is_asleep};
   }
-  sightings_ = std::move(sightings);
+  samples_ = std::move(samples);
 
   ProbeReading reading{.lane = {.name = probe_lane,
                                 .queued = snapshot.queued,

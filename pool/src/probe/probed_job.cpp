@@ -1,4 +1,4 @@
-// A mark's place in the queue is one word, since every byte of a job costs its pool time. It is one of:
+// A token's place in the queue is one word, since every byte of a job costs its pool time. It is one of:
 // - the address of its cohort, while it is queued and has never been copied;
 // - the address of the Copies that it shares, plus 1;
 // - 0, if it left the queue before it was copied.
@@ -29,12 +29,12 @@ Copies* copies_at(std::uintptr_t place) {
 
 }  // namespace
 
-JobMark::JobMark(ProbeState& probe, std::source_location origin)
+JobToken::JobToken(ProbeState& probe, std::source_location origin)
     : probe_(&probe), origin_(origin), place_(place_in(&probe.join())) {}
 
-JobMark::JobMark(const JobMark& other) : probe_(other.probe_), origin_(other.origin_), place_(0) {
+JobToken::JobToken(const JobToken& other) : probe_(other.probe_), origin_(other.origin_), place_(0) {
   if (probe_ == nullptr) return;
-  Seat& seat = probe_->seat();
+  ThreadCounters& counters = probe_->own_counters();
   std::uintptr_t place = other.place_.load();
   if (Cohort* cohort = cohort_at(place)) {
     auto made = std::make_unique<Copies>();
@@ -44,20 +44,20 @@ JobMark::JobMark(const JobMark& other) : probe_(other.probe_), origin_(other.ori
   }
   if (Copies* copies = copies_at(place)) ++copies->count;
   place_.store(place);
-  count_one(seat.marks_made);
+  count_one(counters.tokens_made);
 }
 
-JobMark& JobMark::operator=(JobMark other) noexcept {
+JobToken& JobToken::operator=(JobToken other) noexcept {
   std::swap(probe_, other.probe_);
   origin_ = other.origin_;
   other.place_.store(place_.exchange(other.place_.load()));
   return *this;
 }
 
-bool JobMark::leave_queue(MarkAccess access) const {
+bool JobToken::leave_queue(TokenAccess access) const {
   std::uintptr_t place = place_.load();
   Cohort* cohort = cohort_at(place);
-  if (cohort != nullptr && access == MarkAccess::sole) {
+  if (cohort != nullptr && access == TokenAccess::exclusive) {
     place_.store(0, std::memory_order_relaxed);  // Spares a locked instruction.
   } else if (cohort == nullptr || !place_.compare_exchange_strong(place, 0)) {
     Copies* const copies = copies_at(place);
@@ -67,31 +67,31 @@ bool JobMark::leave_queue(MarkAccess access) const {
   return cohort != nullptr;
 }
 
-void JobMark::discard() noexcept {
+void JobToken::discard() noexcept {
   Copies* const copies = copies_at(place_.load());
   if (copies == nullptr || --copies->count == 0) {
-    leave_queue(MarkAccess::sole);
+    leave_queue(TokenAccess::exclusive);
     delete copies;
   }
-  probe_->count_discarded_mark();
+  probe_->count_discarded_token();
 }
 
-RunningJob::RunningJob(const JobMark& job, MarkAccess access) {
+RunningJob::RunningJob(const JobToken& job, TokenAccess access) {
   if (job.probe_ == nullptr) return;
-  seat_ = &job.probe_->seat();
-  if (!job.leave_queue(access)) count_one(seat_->submitted);
-  outer_seat_ = std::exchange(current_seat, seat_);
-  outer_origin_ = seat_->origin.load();
+  counters_ = &job.probe_->own_counters();
+  if (!job.leave_queue(access)) count_one(counters_->submitted);
+  outer_counters_ = std::exchange(current_counters, counters_);
+  outer_origin_ = counters_->origin.load();
   // Relaxed, here and below: the count that follows publishes it.
-  seat_->origin.store(job.origin_, std::memory_order_relaxed);
-  count_one(seat_->begun);
+  counters_->origin.store(job.origin_, std::memory_order_relaxed);
+  count_one(counters_->begun);
 }
 
 RunningJob::~RunningJob() {
-  if (seat_ == nullptr) return;
-  current_seat = outer_seat_;
-  seat_->origin.store(outer_origin_, std::memory_order_relaxed);
-  count_one(seat_->ended);  // Last, since it may let the probe be freed.
+  if (counters_ == nullptr) return;
+  current_counters = outer_counters_;
+  counters_->origin.store(outer_origin_, std::memory_order_relaxed);
+  count_one(counters_->ended);  // Last, since it may let the probe be freed.
 }
 
 }  // namespace poolwatch::detail

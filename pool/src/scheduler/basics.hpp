@@ -24,12 +24,12 @@ class OwnedCounter {
   std::atomic<std::uint64_t> value_ = 0;
 };
 
-/// Owns objects that never move or leave, so that any thread may walk them with no lock.
+/// Owns objects that are never moved or removed, so that any thread may iterate over them with no lock.
 template <class T>
-class Roster {
+class AppendOnlyList {
  public:
-  explicit Roster(std::size_t capacity) : members_(std::make_unique_for_overwrite<T*[]>(capacity)) {}
-  ~Roster() {
+  explicit AppendOnlyList(std::size_t capacity) : members_(std::make_unique_for_overwrite<T*[]>(capacity)) {}
+  ~AppendOnlyList() {
     for (T* member : all()) delete member;
   }
 

@@ -30,8 +30,9 @@ void Crew::activate_one() {
   Worker* sleeper = nullptr;
   {
     const std::lock_guard lock(mutex_);
-    // A caller may be late. Once shutdown has seen the end, a new thread would outlive the pool.
-    if (!is_short_handed() || (is_closed() && !work_.has_work())) return;
+    // The caller's check may be out of date. After shutdown has found no work, a new thread would outlive the
+    // pool.
+    if (!needs_worker() || (is_closed() && !work_.has_work())) return;
     // The monitor tries again later, and may have gone to sleep since the start that failed.
     if (sleepers_.empty() && Clock::now() < next_start_attempt_) return doorbell_.ring();
     active_.fetch_add(1);
@@ -50,14 +51,14 @@ void Crew::activate_one() {
 
 void Crew::start_worker() {
   try {
-    if (vacant_.empty()) vacant_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
-    Worker& worker = *vacant_.back();
+    if (threadless_.empty()) threadless_.push_back(&workers_.add(std::make_unique<Worker>(workers_.size())));
+    Worker& worker = *threadless_.back();
     // So that parking and retiring never allocate.
     sleepers_.reserve(std::bit_ceil(workers_.size()));
-    vacant_.reserve(std::bit_ceil(workers_.size()));
+    threadless_.reserve(std::bit_ceil(workers_.size()));
     const os::ThreadTraits traits{"pool-worker", stack_size_, threads() > 0};
     worker.thread = platform_.start_thread(traits, [this, &worker] { work_.serve(worker); });
-    vacant_.pop_back();
+    threadless_.pop_back();
     threads_.fetch_add(1);
     start_backoff_ = {};
   } catch (const std::exception& error) {
@@ -77,7 +78,7 @@ void Crew::note_failed_start(const std::exception& error) try {
                                     std::to_string(start_backoff_ / 1ms) + " ms"});
   has_unreported_.store(true);
 } catch (const std::bad_alloc&) {
-  // It has been counted, and the submitter's work was accepted.
+  // Only the log line is lost: the failure has been counted, and the submitter's work was accepted.
 }
 
 std::vector<Event> Crew::take_events() {
@@ -86,7 +87,7 @@ std::vector<Event> Crew::take_events() {
   return std::exchange(unreported_, {});
 }
 
-bool Crew::rest(Worker& worker, bool is_searching) {
+bool Crew::park(Worker& worker, bool is_searching) {
   {
     const std::lock_guard lock(mutex_);
     worker.signal.store(is_closed() ? closing : parked);
@@ -109,7 +110,7 @@ bool Crew::await_activation(Worker& worker) {
     if (is_closed() || !discipline_.keeps_minimum || threads() > min_threads()) break;
   }
   std::erase(sleepers_, &worker);
-  vacant_.push_back(&worker);
+  threadless_.push_back(&worker);
   os::Thread previous = std::exchange(last_retired_, std::move(worker.thread));
   if (threads_.fetch_sub(1) == 1) emptied_.notify_all();
   lock.unlock();

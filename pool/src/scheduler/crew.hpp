@@ -29,7 +29,7 @@ namespace poolwatch::detail {
 ///
 ///   a submitter         publishes an item,        then reads `searching` and `active`;
 ///   a parking worker    lowers `active` (and `searching`), then looks at the queues;
-///   a lucky searcher    lowers `searching`,       then, if it was the last, looks at the queues;
+///   a finding searcher  lowers `searching`,       then, if it was the last, looks at the queues;
 ///   whoever raises the goal or frees a lane's slot does that, then looks at the queues.
 ///
 /// Of two such steps, the later in the total order sees the earlier one's change, and acts. Waking, starting
@@ -38,12 +38,12 @@ namespace poolwatch::detail {
 /// tests/model checks this exhaustively.
 class Crew {
  public:
-  /// What the workers are for.
+  /// The work that the crew's threads run.
   class Work {
    public:
     /// Whether a worker that looked now would find an item to run.
     virtual bool has_work() = 0;
-    /// A worker thread's life. It begins as a searcher, and ends when rest() says so.
+    /// The body of a worker thread. It begins as a searcher, and ends when park() says so.
     virtual void serve(Worker& worker) = 0;
 
    protected:
@@ -56,11 +56,11 @@ class Crew {
 
   /// Call after making an item available.
   void notify() {
-    if (is_short_handed()) activate_one();
+    if (needs_worker()) activate_one();
   }
 
   void notify_if_work() {
-    if (is_short_handed() && work_.has_work()) activate_one();
+    if (needs_worker() && work_.has_work()) activate_one();
   }
 
   // For a worker's own thread.
@@ -68,9 +68,9 @@ class Crew {
   void end_search() {
     if (searching_.fetch_sub(1) == 1) notify_if_work();
   }
-  bool is_overstaffed() const { return active() > goal(); }
+  bool has_surplus_workers() const { return active() > goal(); }
   /// Parks. True if woken, as a searcher; false if retired, when the thread must leave the worker alone.
-  bool rest(Worker& worker, bool is_searching);
+  bool park(Worker& worker, bool is_searching);
   void begin_declared_wait(Worker& worker);
   void end_declared_wait(Worker& worker);
 
@@ -78,7 +78,7 @@ class Crew {
   void begin_hidden_wait(Worker& worker);
   /// For the monitor or the worker, whichever notices first.
   void end_hidden_wait(Worker& worker);
-  void obey(const control::Decision& decision) {
+  void apply(const control::Decision& decision) {
     // A store would take the cache line from the workers.
     if (policy_goal_.load() != decision.goal) policy_goal_.store(decision.goal);
     if (ceiling_.load() != decision.ceiling) ceiling_.store(decision.ceiling);
@@ -109,14 +109,14 @@ class Crew {
   int active() const { return active_.load(); }
   int threads() const { return threads_.load(); }
   std::uint64_t start_failures() const { return start_failures_.load(); }
-  /// Vacant places included.
+  /// Includes those that have no thread at present.
   std::span<Worker* const> workers() const { return workers_.all(); }
 
  private:
   /// Values of Worker::signal.
   static constexpr std::uint32_t parked = 0, activated = 1, closing = 2;
 
-  bool is_short_handed() const { return searching_.load() == 0 && active() < goal(); }
+  bool needs_worker() const { return searching_.load() == 0 && active() < goal(); }
   void activate_one();
   void start_worker();
   void note_failed_start(const std::exception& error);
@@ -128,7 +128,7 @@ class Crew {
   const std::chrono::nanoseconds idle_timeout_;
   const std::size_t stack_size_;
   const control::Discipline discipline_;
-  Roster<Worker> workers_{ThreadPool::thread_ceiling};
+  AppendOnlyList<Worker> workers_{ThreadPool::thread_ceiling};
 
   // Read for every item.
   alignas(cache_line) std::atomic<int> active_ = 0;
@@ -144,7 +144,7 @@ class Crew {
   std::condition_variable emptied_;
   std::atomic<int> threads_ = 0;
   std::vector<Worker*> sleepers_;  ///< The most recent is woken first, so that cold threads time out.
-  std::vector<Worker*> vacant_;
+  std::vector<Worker*> threadless_;
   Clock::time_point next_start_attempt_{};
   Clock::duration start_backoff_{};
   std::atomic<std::uint64_t> start_failures_ = 0;

@@ -20,8 +20,8 @@ std::shared_ptr<void> DedicatedThreads::take_place() {
 }
 
 void DedicatedThreads::start(Item* item, ThreadKind kind) try {
-  scheduler_.birthplace.require();
-  // Hold before the test, so that shutdown either waits for this thread or has refused it.
+  scheduler_.fork_detector.throw_if_forked_child();
+  // The Hold is taken before the check, so that shutdown either waits for this thread or has refused it.
   const bool is_foreground = kind == ThreadKind::foreground;
   Hold hold = is_foreground ? Hold(scheduler_.lanes[0]) : Hold();
   if (scheduler_.crew.is_closed() && this_thread.owner != &scheduler_) throw PoolStopped();

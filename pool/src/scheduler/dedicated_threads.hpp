@@ -20,8 +20,8 @@ class DedicatedThreads {
         cap_(options.max_dedicated_threads),
         stack_size_(options.stack_size) {}
 
-  /// A place under the cap, until the result goes. The task's callable keeps it, so that it is free again
-  /// before anyone learns that the task has ended.
+  /// Counts one thread against the cap until the result is destroyed. The task's callable keeps it, so that
+  /// it is free again before anyone learns that the task has ended.
   std::shared_ptr<void> take_place();
   /// Discards the item and throws if it cannot have a thread.
   void start(Item* item, ThreadKind kind);

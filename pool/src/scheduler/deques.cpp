@@ -37,7 +37,7 @@ void Deques::trim_holes(Worker& worker) {
   while (Item* child = worker.deque.pop()) {
     if (!child->may_run_inline || !child->claimed.load()) {
       worker.deque.push(child);
-      crew_.notify();  // It was out of sight for a moment.
+      crew_.notify();  // Other workers could not see it for a moment, and may have parked.
       return;
     }
     child->discard();

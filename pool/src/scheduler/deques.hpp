@@ -8,7 +8,8 @@
 
 namespace poolwatch::detail {
 
-/// The workers' deques, as a whole. Methods that take a worker are for that worker's thread.
+/// All the workers' deques. A *hole* is a task that is still in a deque but has already been run inline.
+/// Methods that take a worker are for that worker's thread.
 class Deques {
  public:
   explicit Deques(Crew& crew) : crew_(crew) {}
@@ -21,7 +22,7 @@ class Deques {
     const std::uint16_t lane = child->lane;
     worker.deque.push(child);
     worker.lanes[lane].children_pushed.add_one();
-    // Even onto a deque that holds others: the pusher may next block on this very item.
+    // Also if the deque held other items: the pusher may next block on this very item.
     crew_.notify();
   }
 

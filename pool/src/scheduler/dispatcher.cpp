@@ -19,7 +19,7 @@ constexpr int longest_local_streak = 64;
 /// Children in a row before a new epoch gives the lanes a look. With fewer, work whose parents wait for their
 /// children would be started faster than it is finished.
 constexpr int shortest_local_streak = 2;
-/// Epochs between oldest-first picks. Frequent ones would turn fork-join breadth-first.
+/// Epochs between oldest-first picks. More frequent ones would make fork-join work run breadth-first.
 constexpr std::uint32_t epochs_between_sweeps = 4;
 
 class Dispatcher {
@@ -38,7 +38,7 @@ class Dispatcher {
     do {
       local_streak_ = 0;
       is_searching = work_while_wanted();
-    } while (crew_.rest(worker_, is_searching));
+    } while (crew_.park(worker_, is_searching));
   }
 
  private:
@@ -48,7 +48,7 @@ class Dispatcher {
       crew_.end_search();
       for (; item != nullptr; item = pick()) {
         execute(*item);
-        if (crew_.is_overstaffed()) {
+        if (crew_.has_surplus_workers()) {
           hand_over_children();
           return false;
         }
@@ -78,12 +78,13 @@ class Dispatcher {
     return deques_.steal(worker_, victim_);
   }
 
-  /// Children come before new work, since they finish what has been started; but they starve nothing.
+  /// Children come before new work, since they finish what has been started. The lanes still get regular
+  /// turns, so that nothing starves.
   Item* pick_fairly() {
     if (const std::uint32_t epoch = lanes_.epoch(); epoch != epoch_) {
       if (Item* item = begin_turn(epoch)) return item;
     }
-    if (lanes_are_owed_ || local_streak_ >= streak_allowed_) {
+    if (lanes_go_next_ || local_streak_ >= streak_allowed_) {
       if (Item* item = interrupt_children()) return item;
     }
     Item* child = deques_.pop(worker_);
@@ -102,7 +103,7 @@ class Dispatcher {
   Item* begin_turn(std::uint32_t epoch) {
     worker_.turn = epoch_ = epoch;
     cursor_ = 0;
-    lanes_are_owed_ = false;
+    lanes_go_next_ = false;
     streak_allowed_ = shortest_local_streak;
     if (epoch - last_sweep_ < epochs_between_sweeps) return nullptr;
     last_sweep_ = epoch;
@@ -115,12 +116,12 @@ class Dispatcher {
     local_streak_ = 0;
     streak_allowed_ = longest_local_streak;
     Item* item = lanes_.take(worker_, cursor_);
-    lanes_are_owed_ = item != nullptr && lanes_[item->lane].rank.load() < lanes_[children_lane_].rank.load();
+    lanes_go_next_ = item != nullptr && lanes_[item->lane].rank.load() < lanes_[children_lane_].rank.load();
     return item;
   }
 
   void execute(Item& item) {
-    // The item is gone once it has run. A job's owner ends its time and its slot, through finish().
+    // The item may be freed by run(). For a job, finish() records the run time and releases the slot.
     const std::uint16_t lane = item.lane;
     const bool releases_slot = item.holds_slot && !item.is_job;
     Clock::time_point timed_from{};
@@ -139,8 +140,8 @@ class Dispatcher {
       scheduler_.on_exception(std::current_exception());
     }
     worker_.end_item();
-    scheduler_.birthplace
-        .require();  // An item that forked has returned, and would run the parent's work again.
+    // If the item forked and the child has returned here, the child would run the parent's work again.
+    scheduler_.fork_detector.throw_if_forked_child();
 
     if (worker_.wait.load() == Wait::hidden) crew_.end_hidden_wait(worker_);
     if (timed_from != Clock::time_point{}) lanes_[lane].run_time.record(Clock::now() - timed_from);
@@ -148,7 +149,8 @@ class Dispatcher {
     if (releases_slot) lanes_.release_slot(lanes_[lane]);
   }
 
-  /// A worker that parks leaves no items behind. Parking ends in a look at the queues, which wakes for these.
+  /// A worker that parks leaves no items behind. Parking ends with a look at the queues, which wakes another
+  /// worker for them.
   void hand_over_children() {
     while (Item* child = deques_.pop(worker_)) lanes_.push(lanes_[child->lane], child);
   }
@@ -166,7 +168,7 @@ class Dispatcher {
   int local_streak_ = 0;
   int streak_allowed_ = longest_local_streak;
   std::uint16_t children_lane_ = 0;
-  bool lanes_are_owed_ = false;
+  bool lanes_go_next_ = false;
 };
 
 }  // namespace

@@ -3,13 +3,13 @@
 namespace poolwatch::detail {
 
 Item* ItemQueue::pop_if_revoked() {
-  in_hand_.fetch_add(1);
+  peeked_count_.fetch_add(1);
   Item* item = pop();
   if (item != nullptr && !(item->is_job && item->claimed.load())) {
-    set_down_.store(item);
+    peeked_.store(item);
     return nullptr;
   }
-  in_hand_.fetch_sub(1);
+  peeked_count_.fetch_sub(1);
   return item;
 }
 

@@ -29,9 +29,9 @@ class ItemQueue {
 
   /// Null if the queue is empty, or for the moment in which its oldest item is still being written.
   Item* pop() {
-    if (set_down_.load() != nullptr) [[unlikely]] {
-      if (Item* item = set_down_.exchange(nullptr)) {
-        in_hand_.fetch_sub(1);
+    if (peeked_.load() != nullptr) [[unlikely]] {
+      if (Item* item = peeked_.exchange(nullptr)) {
+        peeked_count_.fetch_sub(1);
         return item;
       }
     }
@@ -55,7 +55,7 @@ class ItemQueue {
   std::uint64_t popped() const {
     const Ring* ring = front_.load();
     const std::uint64_t taken = ring->base + ring->head.load();
-    return taken - std::min(taken, in_hand_.load());
+    return taken - std::min(taken, peeked_count_.load());
   }
 
   bool empty() const {
@@ -106,7 +106,11 @@ class ItemQueue {
           return item_in(entry);
         } else {
           // Items this short are taken faster by one consumer than by two that pass a cache line to and fro.
-          ++lost_races == 1 ? os::relax(backoff) : std::this_thread::yield();
+          if (++lost_races == 1) {
+            os::relax(backoff);
+          } else {
+            std::this_thread::yield();
+          }
           position = head.load();
         }
       }
@@ -130,10 +134,10 @@ class ItemQueue {
   Ring first_;
   std::atomic<Ring*> front_ = &first_;
   std::atomic<Ring*> back_ = &first_;
-  // An item cannot be looked at without taking it. pop_if_revoked() sets a live one down here, first in line,
-  // and counts it as queued throughout.
-  std::atomic<Item*> set_down_ = nullptr;
-  std::atomic<std::uint64_t> in_hand_ = 0;
+  // An item cannot be examined without popping it. pop_if_revoked() keeps one that was not revoked here,
+  // where pop() finds it first. It counts as queued throughout.
+  std::atomic<Item*> peeked_ = nullptr;
+  std::atomic<std::uint64_t> peeked_count_ = 0;
   std::mutex growing_;
   std::vector<std::unique_ptr<Ring>> later_rings_;
 };

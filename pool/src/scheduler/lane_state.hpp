@@ -15,8 +15,8 @@ namespace poolwatch::detail {
 
 class Scheduler;
 
-/// How many items have joined a line, and how many have left it.
-struct Flow {
+/// How many items have joined a queue, and how many have left it.
+struct QueueTotals {
   std::uint64_t left = 0;
   std::uint64_t joined = 0;
 
@@ -25,14 +25,14 @@ struct Flow {
 
 /// One lane's share of one kind of item. Where lanes are served fairly they wait in `queue`. Otherwise they
 /// wait in the pool's shared queue and are only counted here, and `queue` holds what a limit has set aside.
-class Line {
+class LaneQueue {
  public:
-  explicit Line(bool uses_shared_queue) : uses_shared_queue_(uses_shared_queue) {}
+  explicit LaneQueue(bool uses_shared_queue) : uses_shared_queue_(uses_shared_queue) {}
 
   void note_joined_shared() { joined_shared_.fetch_add(1); }
   void note_left_shared() { left_shared_.fetch_add(1); }
 
-  Flow flow() const {
+  QueueTotals totals() const {
     return {.left = queue.popped() + left_shared_.load(),
             .joined = uses_shared_queue_ ? joined_shared_.load() : queue.pushed()};
   }
@@ -63,7 +63,7 @@ class LaneState {
         continuations(uses_shared_queue) {}
 
   std::int64_t waiting_work() const {
-    return std::max<std::int64_t>(new_work.flow().length() - revoked.load(), 0);
+    return std::max<std::int64_t>(new_work.totals().length() - revoked.load(), 0);
   }
 
   Scheduler& scheduler;
@@ -72,10 +72,11 @@ class LaneState {
   std::atomic<bool> wants_timing = true;  ///< The monitor asks for one timed item a tick.
 
   Slots slots;
-  Line new_work;
-  Line continuations;
+  LaneQueue new_work;
+  LaneQueue continuations;
 
-  alignas(cache_line) std::atomic<std::int64_t> revoked = 0;  ///< Jobs that are dead but still in a queue.
+  alignas(cache_line) std::atomic<std::int64_t> revoked =
+      0;  ///< Jobs that were revoked but are still in a queue.
   LiveHistogram queue_wait;
   LiveHistogram run_time;
 };

@@ -19,8 +19,8 @@ bool claim_or_discard(LaneState& lane, Item& item) {
   return false;
 }
 
-/// Notes the slot that a limit made the item take. A job takes one in any case.
-void seat(LaneState& lane, Item& item, bool has_taken_slot) {
+/// Records that the item holds a slot. A job takes one even if its lane has no limit.
+void record_slot(LaneState& lane, Item& item, bool has_taken_slot) {
   if (item.is_job && !has_taken_slot) lane.slots.take();
   if (item.is_job || has_taken_slot) item.holds_slot = true;
 }
@@ -56,7 +56,7 @@ LaneState* Lanes::find(std::string_view name) const {
 
 Item* Lanes::take_in_rank_order(Worker& worker, std::size_t& cursor) {
   const std::size_t count = lanes_.size();
-  // By turns, or work that keeps resuming itself would shut out its own lane's new work.
+  // They alternate, or work that keeps resuming itself would starve its own lane's new work.
   const bool continuations_first = epoch() % 2 == 0;
   for (std::size_t tried = 0; tried < count; ++tried) {
     LaneState& lane = lanes_[order_[cursor].load()];
@@ -71,7 +71,8 @@ Item* Lanes::take_in_rank_order(Worker& worker, std::size_t& cursor) {
 
 Item* Lanes::take_outside_reserve(LaneState& lane, Worker& worker) {
   if (lane.new_work.queue.empty() || !lane.slots.has_room()) return nullptr;
-  // Before the check, so that a worker that is preempted after it is counted by those who come near later.
+  // This comes before the check, so that other workers count this one even if it is preempted after the
+  // check.
   worker.occupy(lane.id.index);
   if (is_near_reserve(lane)) {
     worker.end_item();
@@ -108,7 +109,7 @@ Item* Lanes::admit(LaneState& lane) {
   if (limit > 0 && (queue.empty() || !lane.slots.try_take(limit))) return nullptr;
   while (Item* item = queue.pop()) {
     if (!claim_or_discard(lane, *item)) continue;
-    seat(lane, *item, limit > 0);
+    record_slot(lane, *item, limit > 0);
     return item;
   }
   if (limit > 0) {
@@ -141,7 +142,7 @@ bool Lanes::admit_from_shared(LaneState& lane, Item& item) {
   }
   lane.new_work.note_left_shared();
   if (claim_or_discard(lane, item)) {
-    seat(lane, item, limit > 0);
+    record_slot(lane, item, limit > 0);
     return true;
   }
   if (limit > 0) {
@@ -173,7 +174,7 @@ bool Lanes::has_work() {
 
 bool Lanes::empty() const {
   return std::ranges::all_of(all(), [](const LaneState* lane) {
-    return lane->new_work.flow().length() == 0 && lane->continuations.flow().length() == 0;
+    return lane->new_work.totals().length() == 0 && lane->continuations.totals().length() == 0;
   });
 }
 
@@ -192,13 +193,13 @@ void Lanes::begin_epoch(std::span<const std::uint8_t> order) {
 void Lanes::set_discovered_limits(std::span<const control::LaneLimit> limits) {
   std::array<int, ThreadPool::max_lanes> taken_under{};
   for (std::size_t index = 0; index < limits.size(); ++index) {
-    if (const auto host = limits[index].shared_with) taken_under[*host] += lanes_[index].slots.taken();
+    if (const auto leader = limits[index].shared_with) taken_under[*leader] += lanes_[index].slots.taken();
   }
   for (std::size_t index = 0; index < limits.size(); ++index) {
-    const auto& [most, host] = limits[index];
+    const auto& [most, leader] = limits[index];
     Slots& slots = lanes_[index].slots;
-    if (host == index) slots.host(most - taken_under[index]);
-    slots.set_discovered(most, host ? &lanes_[*host].slots : nullptr);
+    if (leader == index) slots.set_shared_room(most - taken_under[index]);
+    slots.set_discovered(most, leader ? &lanes_[*leader].slots : nullptr);
   }
 }
 

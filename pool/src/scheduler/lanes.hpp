@@ -27,7 +27,7 @@ class Lanes {
 
   /// The caller notifies the crew.
   void push(LaneState& lane, Item* item) {
-    Line& line = item->is_new_work ? lane.new_work : lane.continuations;
+    LaneQueue& line = item->is_new_work ? lane.new_work : lane.continuations;
     if (!uses_shared_queue_) return line.queue.push(item);
     line.note_joined_shared();
     shared_.push(item);
@@ -71,7 +71,7 @@ class Lanes {
   Scheduler& scheduler_;
   Crew& crew_;
   const bool uses_shared_queue_;
-  Roster<LaneState> lanes_{ThreadPool::max_lanes};
+  AppendOnlyList<LaneState> lanes_{ThreadPool::max_lanes};
   std::atomic<std::uint32_t> epoch_ = 0;
   /// Lane indices by rank. A reader may see it half rewritten and miss a lane, so has_work() does not use it.
   std::array<std::atomic<std::uint8_t>, ThreadPool::max_lanes> order_;

@@ -8,15 +8,15 @@
 //
 // Turned down: moving batches from the global queue to a deque (it breaks arrival order, and strands items
 // behind a worker that blocks); running unrelated items inside Task::get (it deadlocks on the caller's
-// locks); a bitmap of busy lanes (it costs every push a shared write, to save a scan of lines that are cached
-// anyway).
+// locks); a bitmap of busy lanes (it costs every push a shared write, to save a scan of cache lines that are
+// loaded anyway).
 
 #include <atomic>
 #include <functional>
 #include <memory>
 
 #include "control/controller.hpp"
-#include "os/birthplace.hpp"
+#include "os/fork_detector.hpp"
 #include "os/platform.hpp"
 #include "poolwatch/options.hpp"
 #include "scheduler/crew.hpp"
@@ -42,7 +42,7 @@ class Scheduler final : public Crew::Work {
   bool has_work() override { return lanes.has_work() || deques.has_work(); }
   void serve(Worker& worker) override;
 
-  const os::Birthplace birthplace;
+  const os::ForkDetector fork_detector;
   const control::Discipline discipline;
   const std::function<void(std::exception_ptr)> on_exception;
   const std::shared_ptr<EventSink> events;

@@ -10,7 +10,8 @@ namespace poolwatch::detail {
 namespace {
 
 Worker* worker_of(const Scheduler& scheduler) {
-  return this_thread.owner == &scheduler && !scheduler.birthplace.is_left() ? this_thread.worker : nullptr;
+  return this_thread.owner == &scheduler && !scheduler.fork_detector.is_forked_child() ? this_thread.worker
+                                                                                       : nullptr;
 }
 
 void enqueue(LaneState& lane, Item* item) {
@@ -30,14 +31,15 @@ void throw_empty_callable() { throw std::invalid_argument("poolwatch: the callab
 
 bool refuses_work(const LaneState& lane) {
   const Scheduler& scheduler = lane.scheduler;
-  return (scheduler.crew.is_closed() && this_thread.owner != &scheduler) || scheduler.birthplace.is_left();
+  return (scheduler.crew.is_closed() && this_thread.owner != &scheduler) ||
+         scheduler.fork_detector.is_forked_child();
 }
 
 void submit(LaneState& lane, Item* item) {
   // One that passes this test just as the pool closes still runs: a closed crew starts a worker for it.
   if (refuses_work(lane)) [[unlikely]] {
     item->discard();
-    lane.scheduler.birthplace.require();
+    lane.scheduler.fork_detector.throw_if_forked_child();
     throw PoolStopped();
   }
   item->is_new_work = true;

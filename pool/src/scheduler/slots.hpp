@@ -12,7 +12,7 @@ namespace poolwatch::detail {
 /// its bare items touch no shared counter.
 ///
 /// A lane's own limit is exact. One that several lanes share is not, and need not be: one of them, the
-/// *host*, counts the room that is left, and on each tick the monitor corrects what races have done to that
+/// *leader*, counts the room that is left, and on each tick the monitor corrects what races have done to that
 /// count.
 class Slots {
  public:
@@ -52,30 +52,30 @@ class Slots {
   int taken() const { return taken_.load(); }
   std::uint64_t finished() const { return finished_.load(); }
   int discovered() const { return discovered_.load(); }
-  bool is_shared() const { return host_.load() != nullptr; }
-  bool is_guest() const { return is_shared() && host_.load() != this; }
+  bool is_shared() const { return leader_.load() != nullptr; }
+  bool is_follower() const { return is_shared() && leader_.load() != this; }
 
   // For the monitor.
-  void set_discovered(int limit, Slots* host) {
+  void set_discovered(int limit, Slots* leader) {
     // A store would take the cache line from the workers.
-    if (host_.load() != host) host_.store(host);
+    if (leader_.load() != leader) leader_.store(leader);
     if (discovered() != limit) discovered_.store(limit);
   }
-  void host(int room) { shared_room_.store(room); }
+  void set_shared_room(int room) { shared_room_.store(room); }
 
   std::atomic<int> max_concurrency;
 
  private:
   bool has_shared_room() const {
-    const Slots* host = host_.load();
-    return host == nullptr || host->shared_room_.load() > 0;
+    const Slots* leader = leader_.load();
+    return leader == nullptr || leader->shared_room_.load() > 0;
   }
   void add_shared_room(int places) {
-    if (Slots* host = host_.load()) host->shared_room_.fetch_add(places);
+    if (Slots* leader = leader_.load()) leader->shared_room_.fetch_add(places);
   }
 
   std::atomic<int> discovered_ = 0;
-  std::atomic<Slots*> host_ = nullptr;
+  std::atomic<Slots*> leader_ = nullptr;
   alignas(cache_line) std::atomic<int> taken_ = 0;
   std::atomic<int> shared_room_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;

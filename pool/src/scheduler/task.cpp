@@ -14,7 +14,7 @@ namespace {
 /// A thread that forked is no worker in the child.
 detail::Worker* current_worker() {
   detail::Worker* worker = this_thread.worker;
-  return worker != nullptr && !this_thread.owner->birthplace.is_left() ? worker : nullptr;
+  return worker != nullptr && !this_thread.owner->fork_detector.is_forked_child() ? worker : nullptr;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ bool TaskCore::sleep_until_done(std::chrono::nanoseconds timeout) {
     if (is_done()) return true;
     os::relax();
   }
-  if (is_new_work || may_run_inline) os::Birthplace::require_any();
+  if (is_new_work || may_run_inline) os::ForkDetector::throw_if_all_pools_predate_fork();
   const BlockingScope declared;
   const os::Deadline deadline = os::deadline_after(timeout);
   for (auto seen = signals_.fetch_or(has_sleepers) | has_sleepers; (seen & done) == 0;

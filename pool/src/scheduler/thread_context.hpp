@@ -6,7 +6,7 @@ class EventSink;
 class Scheduler;
 struct Worker;
 
-/// What the calling thread is to the pools of this process.
+/// The pool, if any, that the calling thread belongs to.
 struct ThreadContext {
   Scheduler* owner = nullptr;  ///< The pool whose shutdown waits for this thread.
   Worker* worker = nullptr;    ///< If it is one of the owner's workers.

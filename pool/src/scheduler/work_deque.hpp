@@ -35,7 +35,7 @@ class WorkDeque {
     std::int64_t top = top_.load();
     Item* item = newest_ring_->at(last).load(std::memory_order_relaxed);
     if (top < last) return item;
-    // The only item: race the thieves for it, on their terms.
+    // The only item: take it with the same compare-and-swap as a thief.
     const bool won = top == last && top_.compare_exchange_strong(top, top + 1);
     bottom_.store(last + 1);
     return won ? item : nullptr;

@@ -37,7 +37,7 @@ struct LaneCounters {
   OwnedCounter children_taken;  ///< From any deque.
 };
 
-/// The place of one worker thread. It outlives the thread and passes to a later one, so its counters do too.
+/// The state of one worker thread. It outlives the thread and passes to a later one, so its counters do too.
 struct Worker {
   explicit Worker(int index) : index(index) {}
 
@@ -47,7 +47,7 @@ struct Worker {
     publish({.is_in_item = 1, .lane = item.lane, .items_started = activity.load().items_started + 1U});
   }
 
-  /// Counts as being in an item of the lane a moment early.
+  /// Marks the worker as in an item of the lane just before it takes one, so that the reserve counts it.
   void occupy(std::uint16_t lane) {
     publish({.is_in_item = 1, .lane = lane, .items_started = activity.load().items_started});
   }
@@ -70,7 +70,7 @@ struct Worker {
   bool deque_is_listed = false;  ///< Counted among the deques that thieves look at.
   int holes = 0;                 ///< At most this many tasks in the deque have been run inline already.
   int blocking_scopes = 0;
-  std::uint32_t turn = 0;  ///< The epoch in which it last weighed its choice of work.
+  std::uint32_t turn = 0;  ///< The epoch in which it last chose between its deque and the lanes.
 
   // The crew's, written under its lock.
   os::Futex signal = 0;

@@ -9,6 +9,6 @@
 namespace poolwatch::detail {
 
 /// Its id, and its item as Workers::item_of() gives it. The item is empty outside every pool and probe.
-std::pair<pid_t, ItemInHand> calling_thread();
+std::pair<pid_t, CurrentItem> calling_thread();
 
 }  // namespace poolwatch::detail

@@ -12,19 +12,19 @@ namespace {
 
 using detail::ResourceState;
 
-struct LivingResources {
+struct ResourceRegistry {
   std::mutex mutex;
   std::vector<std::shared_ptr<const ResourceState>> all;
 };
 
 /// Never destroyed, since a static admin port may sample while the process exits.
-LivingResources& living_resources() {
-  static auto& living = *new LivingResources;
-  return living;
+ResourceRegistry& resource_registry() {
+  static auto& registry = *new ResourceRegistry;
+  return registry;
 }
 
 bool has_last_claim(const std::map<detail::TicketId, ResourceState::Claim>& claims, pid_t thread,
-                    const detail::ItemInHand& item) {
+                    const detail::CurrentItem& item) {
   const auto of_later_threads = claims.lower_bound({thread + 1, 0});
   if (of_later_threads == claims.begin()) return false;
   const ResourceState::Claim& last = std::prev(of_later_threads)->second;
@@ -36,17 +36,18 @@ bool has_last_claim(const std::map<detail::TicketId, ResourceState::Claim>& clai
 Resource::Resource(ResourceOptions options) {
   if (options.name.empty()) throw std::invalid_argument("poolwatch: a resource needs a name");
   if (options.capacity < 0) throw std::invalid_argument("poolwatch: a resource's capacity is negative");
-  if (options.kind == ResourceKind::lock && std::exchange(options.capacity, 1) > 1) {
-    throw std::invalid_argument("poolwatch: a lock's capacity is 1");
+  if (options.kind == ResourceKind::lock) {
+    if (options.capacity > 1) throw std::invalid_argument("poolwatch: a lock's capacity is 1");
+    options.capacity = 1;
   }
   state_ = std::make_shared<ResourceState>(std::move(options));
-  const std::lock_guard lock(living_resources().mutex);
-  living_resources().all.push_back(state_);
+  const std::lock_guard lock(resource_registry().mutex);
+  resource_registry().all.push_back(state_);
 }
 
 Resource::~Resource() {
-  const std::lock_guard lock(living_resources().mutex);
-  std::erase(living_resources().all, state_);
+  const std::lock_guard lock(resource_registry().mutex);
+  std::erase(resource_registry().all, state_);
 }
 
 Resource::Ticket Resource::request(std::source_location where) const {
@@ -75,8 +76,8 @@ namespace detail {
 
 std::vector<std::shared_ptr<const ResourceState>> ResourceState::shown_with(PoolId pool) {
   std::vector<std::shared_ptr<const ResourceState>> shown;
-  const std::lock_guard lock(living_resources().mutex);
-  std::ranges::copy_if(living_resources().all, std::back_inserter(shown),
+  const std::lock_guard lock(resource_registry().mutex);
+  std::ranges::copy_if(resource_registry().all, std::back_inserter(shown),
                        [pool](const auto& resource) { return resource->is_shown_with(pool); });
   return shown;
 }
@@ -126,12 +127,12 @@ ResourceState::Reading ResourceState::read() const {
   return reading;
 }
 
-bool ResourceState::is_awaited_by(pid_t thread, const ItemInHand& item) const {
+bool ResourceState::is_awaited_by(pid_t thread, const CurrentItem& item) const {
   const std::lock_guard lock(mutex_);
   return has_last_claim(waiting_, thread, item);
 }
 
-bool ResourceState::is_held_by(pid_t thread, const ItemInHand& item) const {
+bool ResourceState::is_held_by(pid_t thread, const CurrentItem& item) const {
   const std::lock_guard lock(mutex_);
   return has_last_claim(held_, thread, item);
 }

@@ -17,10 +17,10 @@
 namespace poolwatch::detail {
 namespace {
 
-std::optional<ItemInHand> item_in_hand(const Scheduler& scheduler, const Worker& worker) {
+std::optional<CurrentItem> current_item(const Scheduler& scheduler, const Worker& worker) {
   const Activity activity = worker.activity.load();
   if (!activity.is_in_item) return std::nullopt;
-  return ItemInHand{&scheduler, scheduler.lanes[activity.lane].id.name, activity.items_started};
+  return CurrentItem{&scheduler, scheduler.lanes[activity.lane].id.name, activity.items_started};
 }
 
 class PoolWorkers final : public Workers {
@@ -45,13 +45,13 @@ class PoolWorkers final : public Workers {
     return link_->with_pool(list).value_or(std::vector<pid_t>());
   }
 
-  std::optional<ItemInHand> item_of(pid_t thread) const override {
+  std::optional<CurrentItem> item_of(pid_t thread) const override {
     const auto place = places_.find(thread);
     if (place == places_.end()) return std::nullopt;
-    std::optional<ItemInHand> item;
+    std::optional<CurrentItem> item;
     link_->with_pool([&](const ThreadPool& /*alive*/) {
       const Worker& worker = *place->second;
-      if (worker.thread_id.load().tid == thread) item = item_in_hand(*scheduler_, worker);
+      if (worker.thread_id.load().tid == thread) item = current_item(*scheduler_, worker);
       return true;
     });
     return item;
@@ -78,7 +78,7 @@ class ProbeWorkers final : public Workers {
     return threads;
   }
 
-  std::optional<ItemInHand> item_of(pid_t thread) const override { return probe_->item_of(thread); }
+  std::optional<CurrentItem> item_of(pid_t thread) const override { return probe_->item_of(thread); }
 
  private:
   const std::shared_ptr<const ProbeState> probe_;
@@ -92,10 +92,10 @@ std::unique_ptr<Workers> Watching::workers(const ThreadPool& pool) {
 
 std::unique_ptr<Workers> ProbeWatch::workers() const { return std::make_unique<ProbeWorkers>(state_); }
 
-std::pair<pid_t, ItemInHand> calling_thread() {
-  if (const Seat* seat = current_seat) return {seat->thread.tid, seat->item()};
+std::pair<pid_t, CurrentItem> calling_thread() {
+  if (const ThreadCounters* counters = current_counters) return {counters->thread.tid, counters->item()};
   if (const Worker* worker = this_thread.worker) {
-    return {worker->thread_id.load().tid, item_in_hand(*this_thread.owner, *worker).value_or(ItemInHand())};
+    return {worker->thread_id.load().tid, current_item(*this_thread.owner, *worker).value_or(CurrentItem())};
   }
   return {gettid(), {}};
 }

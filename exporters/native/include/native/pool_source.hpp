@@ -10,7 +10,7 @@
 
 namespace poolwatch::native {
 
-/// What a server knows about its pool, and the pool does not.
+/// What a server knows about its pool that the pool itself does not.
 struct PoolSurroundings {
   std::function<HttpStats()> read_http{};
   /// By lane name, what to show in place of the line of C++ that made the lane, such as "shop.toml:12".

@@ -49,44 +49,43 @@ std::string unix_peer(int socket) {
   return {peer.sun_path, strnlen(peer.sun_path, sizeof peer.sun_path)};
 }
 
-Channel socket_channel(int socket, int family) {
-  Channel channel{.kind = WaitKind::socket};
-  if (family == AF_INET) channel.peer = internet_peer<sockaddr_in>(socket, "{}:{}");
-  if (family == AF_INET6) channel.peer = internet_peer<sockaddr_in6>(socket, "[{}]:{}");
-  if (family == AF_UNIX) channel.peer = unix_peer(socket);
-  if (const auto tcp = socket_option<tcp_info>(socket, IPPROTO_TCP, TCP_INFO); tcp && !channel.peer.empty()) {
-    channel.silent_for =
+WaitTarget socket_target(int socket, int family) {
+  WaitTarget target{.kind = WaitKind::socket};
+  if (family == AF_INET) target.peer = internet_peer<sockaddr_in>(socket, "{}:{}");
+  if (family == AF_INET6) target.peer = internet_peer<sockaddr_in6>(socket, "[{}]:{}");
+  if (family == AF_UNIX) target.peer = unix_peer(socket);
+  if (const auto tcp = socket_option<tcp_info>(socket, IPPROTO_TCP, TCP_INFO); tcp && !target.peer.empty()) {
+    target.silent_for =
         std::chrono::milliseconds(std::min(tcp->tcpi_last_data_recv, tcp->tcpi_last_data_sent));
   }
-  return channel;
+  return target;
 }
 
-int weight_of(const Channel& channel) {
-  if (!channel.peer.empty()) return 2;
-  return channel.kind == WaitKind::other ? 0 : 1;
+int weight_of(const WaitTarget& target) {
+  if (!target.peer.empty()) return 2;
+  return target.kind == WaitKind::other ? 0 : 1;
 }
 
 }  // namespace
 
-Channel channel_of(int descriptor) {
+WaitTarget target_of(int descriptor) {
   if (const auto family = socket_option<int>(descriptor, SOL_SOCKET, SO_DOMAIN)) {
-    return socket_channel(descriptor, *family);
+    return socket_target(descriptor, *family);
   }
   std::error_code closed;
-  const std::string target =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), closed);
-  if (target.starts_with('/')) return {.kind = WaitKind::file, .name = target};
-  if (target.starts_with("pipe:")) return {.kind = WaitKind::file, .name = "pipe"};
+  const std::string link = std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", descriptor), closed);
+  if (link.starts_with('/')) return {.kind = WaitKind::file, .name = link};
+  if (link.starts_with("pipe:")) return {.kind = WaitKind::file, .name = "pipe"};
   return {};
 }
 
-Channel main_channel_of(const std::vector<int>& descriptors) {
+WaitTarget main_target_of(const std::vector<int>& descriptors) {
   if (descriptors.empty()) return {.kind = WaitKind::sleep};
-  std::vector<Channel> channels(std::min(descriptors.size(), most_descriptors_asked));
-  std::ranges::transform(std::span(descriptors).first(channels.size()), channels.begin(), channel_of);
-  Channel main = std::ranges::max(channels, {}, weight_of);
-  if (descriptors.size() > channels.size()) return {.kind = main.kind};
-  for (const Channel& other : channels) {
+  std::vector<WaitTarget> targets(std::min(descriptors.size(), most_descriptors_asked));
+  std::ranges::transform(std::span(descriptors).first(targets.size()), targets.begin(), target_of);
+  WaitTarget main = std::ranges::max(targets, {}, weight_of);
+  if (descriptors.size() > targets.size()) return {.kind = main.kind};
+  for (const WaitTarget& other : targets) {
     if (weight_of(other) < weight_of(main)) continue;
     if (other.kind != main.kind) return {};
     if (other.peer != main.peer || other.name != main.name) return {.kind = main.kind};

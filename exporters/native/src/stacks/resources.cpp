@@ -12,12 +12,12 @@ namespace {
 
 using detail::ResourceState;
 
-ResourceObservation observe_namesakes(const std::vector<const ResourceState*>& namesakes) {
-  const ResourceOptions& first = namesakes.front()->options;
+ResourceObservation observe_as_one(const std::vector<const ResourceState*>& same_name) {
+  const ResourceOptions& first = same_name.front()->options;
   ResourceObservation seen{.name = first.name, .kind = wait_kind_of(first.kind), .capacity = 0};
   std::vector<ResourceState::Claim> holders;
   ResourceState::Clock::time_point last_change{};
-  for (const ResourceState* resource : namesakes) {
+  for (const ResourceState* resource : same_name) {
     const ResourceState::Reading reading = resource->read();
     const int capacity = resource->options.capacity;
     seen.capacity = seen.capacity && capacity > 0 ? std::optional(*seen.capacity + capacity) : std::nullopt;
@@ -31,26 +31,26 @@ ResourceObservation observe_namesakes(const std::vector<const ResourceState*>& n
   const auto now = ResourceState::Clock::now();
   seen.in_use = static_cast<int>(holders.size());
   if (seen.capacity && seen.in_use >= *seen.capacity) seen.full_for = now - last_change;
-  for (const Share& share : shares_of(holders)) {
-    seen.holders.push_back({place_of(share.oldest), share.count, now - share.oldest.since});
+  for (const HolderGroup& group : group_holders(holders)) {
+    seen.holders.push_back({place_of(group.oldest), group.count, now - group.oldest.since});
   }
   return seen;
 }
 
 }  // namespace
 
-std::vector<Share> shares_of(const std::vector<ResourceState::Claim>& holders) {
-  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, Share> by_place;
+std::vector<HolderGroup> group_holders(const std::vector<ResourceState::Claim>& holders) {
+  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, HolderGroup> by_place;
   for (const ResourceState::Claim& claim : holders) {
-    Share& share = by_place[{claim.item.lane, claim.where.file_name(), claim.where.line()}];
-    if (share.count++ == 0 || claim.since < share.oldest.since) share.oldest = claim;
+    HolderGroup& group = by_place[{claim.item.lane, claim.where.file_name(), claim.where.line()}];
+    if (group.count++ == 0 || claim.since < group.oldest.since) group.oldest = claim;
   }
-  std::vector<Share> shares;
-  shares.reserve(by_place.size());
-  for (auto& [place, share] : by_place) shares.push_back(std::move(share));
-  std::ranges::sort(shares, {},
-                    [](const Share& share) { return std::pair(-share.count, share.oldest.since); });
-  return shares;
+  std::vector<HolderGroup> groups;
+  groups.reserve(by_place.size());
+  for (auto& [place, group] : by_place) groups.push_back(std::move(group));
+  std::ranges::sort(groups, {},
+                    [](const HolderGroup& group) { return std::pair(-group.count, group.oldest.since); });
+  return groups;
 }
 
 Place place_of(const ResourceState::Claim& claim) {
@@ -76,7 +76,7 @@ std::vector<ResourceObservation> observe_resources(detail::PoolId pool) {
   for (const auto& resource : shown) by_name[resource->options.name].push_back(resource.get());
   std::vector<ResourceObservation> seen;
   seen.reserve(by_name.size());
-  for (const auto& [name, namesakes] : by_name) seen.push_back(observe_namesakes(namesakes));
+  for (const auto& [name, same_name] : by_name) seen.push_back(observe_as_one(same_name));
   return seen;
 }
 

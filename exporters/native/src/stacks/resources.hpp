@@ -9,13 +9,13 @@
 namespace poolwatch::native {
 
 /// The units that one lane took at one site.
-struct Share {
+struct HolderGroup {
   detail::ResourceState::Claim oldest{};
   int count = 0;
 };
 
 /// Largest first, and of equals the oldest.
-std::vector<Share> shares_of(const std::vector<detail::ResourceState::Claim>& holders);
+std::vector<HolderGroup> group_holders(const std::vector<detail::ResourceState::Claim>& holders);
 
 /// The lane and the line that asked.
 Place place_of(const detail::ResourceState::Claim& claim);

@@ -10,7 +10,7 @@
 
 namespace poolwatch::native {
 
-/// The stack of a sleeping thread, copied a page at a time as it is read. It is true only if the thread has
+/// The stack of a sleeping thread, copied a page at a time as it is read. It is valid only if the thread has
 /// not run meanwhile, which the caller checks.
 class StackCopy {
  public:

@@ -21,7 +21,8 @@ class StackReader::Session {
 
   std::shared_ptr<const CallStack> read(const SystemCall& call) {
     StackCopy stack(call);
-    // Most workers are where another has been. The same return addresses at the same depths prove it.
+    // Most workers have a stack that was seen before. It is the same if the return addresses and their depths
+    // are.
     const auto is_on_stack = [&](const Walk::Call& made) {
       return stack.word_at(stack.top + made.depth) == made.returns_to;
     };
@@ -43,7 +44,7 @@ class StackReader::Session {
     std::shared_ptr<const CallStack> named;
   };
 
-  /// Recursion makes any number. Each takes about 5 KiB.
+  /// Recursion can make any number of different stacks. Each takes about 5 KiB.
   static constexpr std::size_t most_known_stacks = 512;
   /// Of the frames outside the user's own.
   static constexpr std::size_t most_callers_kept = 48;

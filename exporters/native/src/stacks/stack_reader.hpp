@@ -31,7 +31,7 @@ class StackReader {
   StackReader();
   ~StackReader();
 
-  /// True only if the thread has not run meanwhile. Throws std::runtime_error.
+  /// The result is valid only if the thread has not run meanwhile. Throws std::runtime_error.
   std::shared_ptr<const CallStack> read(const SystemCall& call);
 
   /// Notices libraries that have been loaded or unloaded.

@@ -17,12 +17,12 @@ namespace {
 
 /// Captures take 1% of a core.
 constexpr int pause_per_cost = 100;
-/// Reading debug information is paid for once, and must not hold back the first diagnosis.
+/// Reading debug information is a one-time cost, and must not delay the first diagnosis.
 constexpr std::chrono::milliseconds longest_pause_after_naming{400};
 
-WaitsFor waits_for_of(const Sighting& seen, const std::optional<Holder>& holder) {
-  const Channel& channel = seen.wait.channel;
-  WaitsFor wait{.kind = channel.kind, .name = channel.name, .peer = channel.peer};
+WaitsFor waits_for_of(const ThreadSample& seen, const std::optional<Holder>& holder) {
+  const WaitTarget& target = seen.wait.target;
+  WaitsFor wait{.kind = target.kind, .name = target.name, .peer = target.peer};
   if (seen.resource) {
     wait.kind = wait_kind_of(seen.resource->options.kind);
     wait.name = seen.resource->options.name;
@@ -39,7 +39,7 @@ class Grouping {
  public:
   void add_running(const std::string& lane) { ++running_[lane]; }
 
-  void add_blocked(const Sighting& seen, WaitsFor wait) {
+  void add_blocked(const ThreadSample& seen, WaitsFor wait) {
     const Place place = seen.place();
     const Place holder = wait.holder.value_or(Place());
     Tally& tally =
@@ -106,23 +106,23 @@ Stacks StackSampler::capture() {
 Stacks StackSampler::capture_now(const std::vector<pid_t>& busy) {
   const auto began = std::chrono::steady_clock::now();
   reader_->refresh();
-  sightings_.begin_capture();
+  sampler_.begin_capture();
 
   Grouping grouping;
-  std::vector<std::shared_ptr<const Sighting>> blocked;
+  std::vector<std::shared_ptr<const ThreadSample>> blocked;
   std::map<MemoryAddress, std::optional<Holder>> holders{{0, std::nullopt}};  // By queue.
   for (const pid_t thread : busy) {
-    const auto seen = sightings_.look_at(thread);
+    const auto seen = sampler_.sample_of(thread);
     if (!seen) {
       if (const auto item = workers_->item_of(thread)) grouping.add_running(item->lane);
     } else if (seen->item) {
       const auto [holder, is_new] = holders.try_emplace(queue_of(*seen));
-      if (is_new) holder->second = holder_for(*seen, sightings_, *workers_);
+      if (is_new) holder->second = holder_for(*seen, sampler_, *workers_);
       grouping.add_blocked(*seen, waits_for_of(*seen, holder->second));
       blocked.push_back(seen);
     }
   }
-  return {.groups = grouping.take_groups(began), .deadlocks = deadlocks_among(blocked, sightings_)};
+  return {.groups = grouping.take_groups(began), .deadlocks = deadlocks_among(blocked, sampler_)};
 }
 
 }  // namespace poolwatch::native

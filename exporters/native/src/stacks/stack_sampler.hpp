@@ -1,8 +1,7 @@
 #pragma once
 
-// Vocabulary. A *sighting* is one thread seen asleep: its item, its stack and its wait. A *capture* is a
-// sighting of every busy worker, grouped, with the holders of what they wait for. docs/stacks.md has the
-// method.
+// Vocabulary. A *sample* is one thread seen asleep: its item, its stack and its wait. A *capture* is a sample
+// of every busy worker, grouped, with the holders of what they wait for. docs/stacks.md has the method.
 //
 // Turned down: a signal to each worker (it cuts short the very calls that we want to see); ptrace (it stops
 // the thread, and containers forbid it); looking at some of the workers (counts would be guesses).
@@ -13,8 +12,8 @@
 
 #include "model/stacks.hpp"
 #include "poolwatch/detail/workers.hpp"
-#include "stacks/sightings.hpp"
 #include "stacks/stack_reader.hpp"
+#include "stacks/thread_sampler.hpp"
 
 namespace poolwatch::native {
 
@@ -34,7 +33,7 @@ class StackSampler {
 
   const std::unique_ptr<detail::Workers> workers_;
   const std::shared_ptr<StackReader> reader_ = StackReader::shared();
-  Sightings sightings_{*workers_, *reader_};
+  ThreadSampler sampler_{*workers_, *reader_};
   Stacks last_;
   std::chrono::steady_clock::time_point next_capture_{};
 };

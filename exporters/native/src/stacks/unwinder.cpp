@@ -161,7 +161,7 @@ std::vector<MemoryAddress> Unwinder::likely_frame_pointers(StackCopy& stack, con
     if (!target || (function && !may_lead_to(*target, *function))) continue;
     records.push_back(record);
     if (function && leads_to(past_stub(*target), *function)) {
-      // The nearer ones are left over.
+      // The nearer records are left over from earlier calls, so this one is tried first.
       std::rotate(records.begin(), records.end() - 1, records.end());
       break;
     }

@@ -17,9 +17,9 @@ namespace {
 /// What is built on a futex.
 enum class Primitive : std::uint8_t { unknown, mutex, shared_mutex, condition, semaphore, task };
 
-/// By the innermost function that tells, among those that the user's code called.
+/// Decided by the innermost known function among those that the user's code called.
 Primitive primitive_in(const CallStack& stack) {
-  static constexpr auto signs = std::to_array<std::pair<std::string_view, Primitive>>({
+  static constexpr auto markers = std::to_array<std::pair<std::string_view, Primitive>>({
       {"pthread_mutex_", Primitive::mutex},
       {"pthread_rwlock_", Primitive::shared_mutex},
       {"pthread_cond_", Primitive::condition},
@@ -34,8 +34,8 @@ Primitive primitive_in(const CallStack& stack) {
       {"poolwatch::detail::TaskCore::", Primitive::task},
   });
   for (const Site& frame : std::span(stack.frames).first(stack.users_frame)) {
-    for (const auto& [sign, primitive] : signs) {
-      if (frame.function.find(sign) != std::string::npos) return primitive;
+    for (const auto& [marker, primitive] : markers) {
+      if (frame.function.find(marker) != std::string::npos) return primitive;
     }
   }
   return Primitive::unknown;
@@ -52,16 +52,16 @@ NativeWait futex_wait(const SystemCall& call, const CallStack& stack) {
 
   switch (primitive) {
     case Primitive::mutex:
-      wait.channel.kind = WaitKind::lock;
+      wait.target.kind = WaitKind::lock;
       wait.holder_field = word + offsetof(pthread_mutex_t, __data.__owner);
       break;
     case Primitive::shared_mutex:
-      wait.channel.kind = WaitKind::lock;
+      wait.target.kind = WaitKind::lock;
       wait.holder_field = wait.queue - offsetof(pthread_rwlock_t, __data.__wrphase_futex) +
                           offsetof(pthread_rwlock_t, __data.__cur_writer);
       break;
-    case Primitive::semaphore: wait.channel.kind = WaitKind::permit; break;
-    case Primitive::task: return {.channel = {.kind = WaitKind::task}, .has_timeout = wait.has_timeout};
+    case Primitive::semaphore: wait.target.kind = WaitKind::permit; break;
+    case Primitive::task: return {.target = {.kind = WaitKind::task}, .has_timeout = wait.has_timeout};
     case Primitive::condition:
     case Primitive::unknown: break;
   }
@@ -69,7 +69,7 @@ NativeWait futex_wait(const SystemCall& call, const CallStack& stack) {
 }
 
 NativeWait file_lock_wait(int descriptor) {
-  return {.channel = {.kind = WaitKind::lock, .name = channel_of(descriptor).name}};
+  return {.target = {.kind = WaitKind::lock, .name = target_of(descriptor).name}};
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ NativeWait wait_of(const SystemCall& call, const CallStack& stack) {
     case SYS_futex: return futex_wait(call, stack);
 
     case SYS_nanosleep:
-    case SYS_clock_nanosleep: return {.channel = {.kind = WaitKind::sleep}};
+    case SYS_clock_nanosleep: return {.target = {.kind = WaitKind::sleep}};
 
     case SYS_read:
     case SYS_readv:
@@ -101,18 +101,18 @@ NativeWait wait_of(const SystemCall& call, const CallStack& stack) {
     case SYS_sendmmsg:
     case SYS_connect:
     case SYS_accept:
-    case SYS_accept4: return {.channel = channel_of(descriptor)};
+    case SYS_accept4: return {.target = target_of(descriptor)};
 
 #ifdef __x86_64__
-    case SYS_poll: return {.channel = main_channel_of(descriptors_of_poll(call))};
-    case SYS_select: return {.channel = main_channel_of(descriptors_of_select(call))};
-    case SYS_epoll_wait: return {.channel = main_channel_of(descriptors_of_epoll(call))};
+    case SYS_poll: return {.target = main_target_of(descriptors_of_poll(call))};
+    case SYS_select: return {.target = main_target_of(descriptors_of_select(call))};
+    case SYS_epoll_wait: return {.target = main_target_of(descriptors_of_epoll(call))};
 #endif
-    case SYS_ppoll: return {.channel = main_channel_of(descriptors_of_poll(call))};
-    case SYS_pselect6: return {.channel = main_channel_of(descriptors_of_select(call))};
-    case SYS_epoll_pwait: return {.channel = main_channel_of(descriptors_of_epoll(call))};
+    case SYS_ppoll: return {.target = main_target_of(descriptors_of_poll(call))};
+    case SYS_pselect6: return {.target = main_target_of(descriptors_of_select(call))};
+    case SYS_epoll_pwait: return {.target = main_target_of(descriptors_of_epoll(call))};
 
-    case SYS_openat: return {.channel = {.kind = WaitKind::file}};
+    case SYS_openat: return {.target = {.kind = WaitKind::file}};
     case SYS_flock: return file_lock_wait(descriptor);
     case SYS_fcntl:
       if (call.arguments[1] == F_SETLKW || call.arguments[1] == F_OFD_SETLKW)

@@ -10,7 +10,7 @@ namespace poolwatch::native {
 
 /// What a sleeping thread waits for, as far as its system call and its stack tell.
 struct NativeWait {
-  Channel channel{};  ///< Only the kind, for a wait that has no descriptor.
+  WaitTarget target{};  ///< Only the kind, for a wait that has no descriptor.
   /// The same for all who queue for one lock, semaphore or condition variable; 0 for other waits.
   MemoryAddress queue = 0;
   /// Where glibc keeps the id of the thread that holds the lock; 0 if nowhere.

@@ -21,7 +21,7 @@ class Item {
 
   /// An exception that escapes goes to `Options::on_exception`.
   virtual void run() = 0;
-  /// Called instead of run() when the item was refused, or surfaced after someone else had claimed it.
+  /// Called instead of run() when the item was refused, or was popped after someone else had claimed it.
   virtual void discard() noexcept = 0;
 
   /// For a job or a task: decides between the worker that takes it and whoever wants it back.
@@ -37,7 +37,7 @@ class Item {
     ::operator delete(block, alignment);
   }
 
-  // The scheduler's notes.
+  // For the scheduler's use.
   std::source_location origin;
   std::chrono::steady_clock::time_point since{};  ///< When it was queued, then started; zero if not timed.
   std::uint16_t lane = 0;

@@ -35,7 +35,7 @@ class ProbeWatch {
 
  private:
   /// What the last reading showed of one thread.
-  struct Sighting {
+  struct ThreadSample {
     std::uint64_t item = 0;
     std::chrono::nanoseconds cpu_time{};
     bool is_in_job = false;
@@ -46,7 +46,7 @@ class ProbeWatch {
   const int processor_count_;
 
   std::mutex mutex_;
-  std::map<pid_t, Sighting> sightings_;
+  std::map<pid_t, ThreadSample> samples_;
   std::chrono::steady_clock::time_point last_read_ = std::chrono::steady_clock::now();
   std::chrono::nanoseconds cpu_time_{};
   std::chrono::nanoseconds blocked_time_{};

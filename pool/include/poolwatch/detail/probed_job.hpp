@@ -11,23 +11,23 @@ namespace poolwatch::detail {
 
 class ProbeState;
 class ProbeWatch;
-struct Seat;
+struct ThreadCounters;
 
 /// Whether another thread may be calling or copying the same object.
-enum class MarkAccess : std::uint8_t { shared, sole };
+enum class TokenAccess : std::uint8_t { shared, exclusive };
 
 /// Counts a job as queued, and keeps its probe's counters alive.
-class JobMark {
+class JobToken {
  public:
-  JobMark(ProbeState& probe, std::source_location origin);
-  JobMark(const JobMark& other);
+  JobToken(ProbeState& probe, std::source_location origin);
+  JobToken(const JobToken& other);
   // Relaxed: nobody else may use an object that is being moved from.
-  JobMark(JobMark&& other) noexcept
+  JobToken(JobToken&& other) noexcept
       : probe_(std::exchange(other.probe_, nullptr)),
         origin_(other.origin_),
         place_(other.place_.load(std::memory_order_relaxed)) {}
-  JobMark& operator=(JobMark other) noexcept;
-  ~JobMark() {
+  JobToken& operator=(JobToken other) noexcept;
+  ~JobToken() {
     if (probe_ != nullptr) discard();
   }
 
@@ -35,7 +35,7 @@ class JobMark {
   friend class RunningJob;
 
   /// True the first time, among all the copies.
-  bool leave_queue(MarkAccess access) const;
+  bool leave_queue(TokenAccess access) const;
   void discard() noexcept;
 
   ProbeState* probe_;  ///< Null once moved from.
@@ -46,14 +46,14 @@ class JobMark {
 /// While it lives, the calling thread is in the job. The job may be destroyed meanwhile.
 class RunningJob {
  public:
-  RunningJob(const JobMark& job, MarkAccess access);
+  RunningJob(const JobToken& job, TokenAccess access);
   RunningJob(const RunningJob&) = delete;
   RunningJob& operator=(const RunningJob&) = delete;
   ~RunningJob();
 
  private:
-  Seat* seat_ = nullptr;
-  Seat* outer_seat_ = nullptr;
+  ThreadCounters* counters_ = nullptr;
+  ThreadCounters* outer_counters_ = nullptr;
   std::source_location outer_origin_{};
 };
 
@@ -63,29 +63,29 @@ class ProbedJob {
  public:
   template <class From>
   ProbedJob(From&& job, ProbeState& probe, std::source_location origin)
-      : job_(std::forward<From>(job)), mark_(probe, origin) {}
+      : job_(std::forward<From>(job)), token_(probe, origin) {}
 
   template <class... Arguments>
   std::invoke_result_t<Job&, Arguments...> operator()(Arguments&&... arguments) & {
-    const RunningJob running(mark_, MarkAccess::shared);
+    const RunningJob running(token_, TokenAccess::shared);
     return std::invoke(job_, std::forward<Arguments>(arguments)...);
   }
 
   template <class... Arguments>
   std::invoke_result_t<const Job&, Arguments...> operator()(Arguments&&... arguments) const& {
-    const RunningJob running(mark_, MarkAccess::shared);
+    const RunningJob running(token_, TokenAccess::shared);
     return std::invoke(job_, std::forward<Arguments>(arguments)...);
   }
 
   template <class... Arguments>
   std::invoke_result_t<Job, Arguments...> operator()(Arguments&&... arguments) && {
-    const RunningJob running(mark_, MarkAccess::sole);
+    const RunningJob running(token_, TokenAccess::exclusive);
     return std::invoke(std::move(job_), std::forward<Arguments>(arguments)...);
   }
 
  private:
   Job job_;
-  JobMark mark_;
+  JobToken token_;
 };
 
 }  // namespace poolwatch::detail

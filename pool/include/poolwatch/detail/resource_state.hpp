@@ -15,15 +15,15 @@
 
 namespace poolwatch::detail {
 
-/// The books of one Resource, which its tickets and the exporters share. Any thread may use it.
+/// The waiters and holders of one Resource, which its tickets and the exporters share. Any thread may use it.
 class ResourceState {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// What stands behind a ticket.
+  /// Who asked for a ticket, where and when.
   struct Claim {
     pid_t thread = 0;
-    ItemInHand item{};
+    CurrentItem item{};
     std::source_location where{};
     Clock::time_point since{};  ///< When it began to wait, and later to hold.
   };
@@ -36,7 +36,7 @@ class ResourceState {
     Clock::duration wait_time{};
   };
 
-  /// The living resources that are to be shown with the pool.
+  /// The existing resources that are to be shown with the pool.
   static std::vector<std::shared_ptr<const ResourceState>> shown_with(PoolId pool);
 
   explicit ResourceState(ResourceOptions options) : options(std::move(options)) {}
@@ -47,8 +47,8 @@ class ResourceState {
 
   Reading read() const;
   /// Whether the last ticket that the thread asked for in this item is waiting, or is held.
-  bool is_awaited_by(pid_t thread, const ItemInHand& item) const;
-  bool is_held_by(pid_t thread, const ItemInHand& item) const;
+  bool is_awaited_by(pid_t thread, const CurrentItem& item) const;
+  bool is_held_by(pid_t thread, const CurrentItem& item) const;
 
   const ResourceOptions options;
 

@@ -17,7 +17,7 @@ namespace poolwatch::detail {
 
 class EventSink;
 
-/// Told once that a task has ended, on the thread that ended it.
+/// Called once when a task has ended, on the thread that ended it.
 class TaskListener {
  public:
   virtual void on_task_done() noexcept = 0;
@@ -104,7 +104,11 @@ class FunctionTask final : public TaskState<T> {
       error = std::current_exception();
     }
     function_.reset();  // Captures end before a waiter goes on, not when the last Task does.
-    error ? this->fail(std::move(error)) : this->succeed();
+    if (error) {
+      this->fail(std::move(error));
+    } else {
+      this->succeed();
+    }
     this->release();
   }
 

@@ -27,7 +27,7 @@ struct BlockedWorker {
   std::uint64_t item = 0;  ///< Differs for each item that the thread runs.
 };
 
-/// Leads to a pool for as long as the pool lives, so that whoever watches it may outlive it.
+/// A reference to a pool that is cleared when the pool ends, so that whoever watches it may outlive it.
 class PoolLink {
  public:
   explicit PoolLink(ThreadPool& pool) : pool_(&pool) {}
@@ -40,7 +40,7 @@ class PoolLink {
   }
 
   /// Waits for the calls that are under way.
-  void cut() {
+  void disconnect() {
     const std::lock_guard lock(mutex_);
     pool_ = nullptr;
   }

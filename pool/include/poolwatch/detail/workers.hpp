@@ -13,12 +13,12 @@ namespace poolwatch::detail {
 using PoolId = const void*;
 
 /// The item that a thread is in.
-struct ItemInHand {
+struct CurrentItem {
   PoolId pool = nullptr;
   std::string lane{};
   std::uint64_t number = 0;  ///< Differs for each item that the thread runs.
 
-  friend bool operator==(const ItemInHand&, const ItemInHand&) = default;
+  friend bool operator==(const CurrentItem&, const CurrentItem&) = default;
 };
 
 /// The threads of a pool or a probe, for one observer at a time. It may outlive them.
@@ -30,7 +30,7 @@ class Workers {
   /// Those that are in an item.
   virtual std::vector<pid_t> busy() = 0;
   /// Nothing for a thread that is idle or is not one of these. One that began after busy() may be missed.
-  virtual std::optional<ItemInHand> item_of(pid_t thread) const = 0;
+  virtual std::optional<CurrentItem> item_of(pid_t thread) const = 0;
 };
 
 }  // namespace poolwatch::detail

@@ -10,8 +10,9 @@
 
 namespace poolwatch::control {
 
-/// That the workers of some lanes form a *convoy*: they queue for something that serves only so many at once.
-struct Evidence {
+/// ConvoyEvidence that the workers of some lanes form a *convoy*: they queue for something that serves only
+/// so many at once.
+struct ConvoyEvidence {
   std::vector<std::size_t> lanes{};
   int queuing = 0;             ///< About how many of their workers add nothing but length to the queue.
   Duration gap{};              ///< About how long they may go without finishing an item.
@@ -25,7 +26,7 @@ inline double possible_queuers(const LaneCensus& lane) {
   return lane.examined == 0 ? 0 : 1.0 * lane.asleep * (lane.examined - lane.on_timer) / lane.examined;
 }
 
-/// So that even a trial, which halves it, leaves a lock no pause between holders, and the user the minimum.
+/// Even when a trial halves it, a lock always has a next holder waiting, and `min_threads` items may run.
 inline int lowest_limit(const Census& census) { return 2 * std::max(4, census.min_threads); }
 
 /// The lanes' work in flight. Bare items that began with no limit are not among `in_flight`.
@@ -38,7 +39,7 @@ inline int load_of(std::span<const std::size_t> lanes, const Census& census) {
   return load;
 }
 
-/// Whether a limit could hold back any of it.
+/// Whether even the lowest limit would hold back some of the lanes' work.
 inline bool is_worth_limiting(std::span<const std::size_t> lanes, const Census& census) {
   return load_of(lanes, census) >= lowest_limit(census);
 }

@@ -1,4 +1,4 @@
-#include "os/birthplace.hpp"
+#include "os/fork_detector.hpp"
 
 #include <pthread.h>
 
@@ -6,12 +6,12 @@
 
 namespace poolwatch::os {
 
-Birthplace::Birthplace() {
+ForkDetector::ForkDetector() {
   [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { forks_.fetch_add(1); });
   newest_generation_.store(generation_);
 }
 
-void Birthplace::refuse() {
+void ForkDetector::throw_error() {
   throw std::logic_error(
       "poolwatch: this pool was made before fork(), and has no threads in the child; make a new one there");
 }

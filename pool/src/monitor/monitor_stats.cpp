@@ -10,19 +10,19 @@
 namespace poolwatch::detail {
 namespace {
 
-/// How many of a lane's workers are asked where they are.
-constexpr std::size_t witnesses_per_lane = 5;
+/// How many of a lane's workers are sampled for the lane's origin and wait channel.
+constexpr std::size_t workers_sampled_per_lane = 5;
 
-/// Workers of one lane that can tell what it is stuck in.
-struct Witnesses {
+/// The workers that are in one lane's items.
+struct LaneWorkers {
   std::vector<const Worker*> blocked;
   std::vector<const Worker*> running;
 };
 
 template <class Ask>
-std::string commonest_answer(const std::vector<const Worker*>& workers, Ask ask) {
+std::string most_common_value(const std::vector<const Worker*>& workers, Ask ask) {
   std::map<std::string, int> votes;
-  const std::size_t asked = std::min(workers.size(), witnesses_per_lane);
+  const std::size_t asked = std::min(workers.size(), workers_sampled_per_lane);
   for (std::size_t turn = 0; turn < asked; ++turn) ++votes[ask(*workers[turn * workers.size() / asked])];
   votes.erase("");
   const auto winner = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; });
@@ -33,11 +33,11 @@ LaneStats read_lane(const LaneState& lane) {
   const std::int64_t waiting = lane.waiting_work();
   return {.name = lane.id.name,
           .origin = describe(lane.id.origin),
-          .queued = waiting + lane.continuations.flow().length(),
+          .queued = waiting + lane.continuations.totals().length(),
           .max_concurrency = lane.slots.max_concurrency.load(),
           .limit = lane.slots.limit(),
           .held_by_limit = waiting > 0 && !lane.slots.has_room(),
-          .submitted = lane.new_work.flow().joined,
+          .submitted = lane.new_work.totals().joined,
           .queue_wait = lane.queue_wait.read(),
           .run_time = lane.run_time.read()};
 }
@@ -53,21 +53,22 @@ void add_counters(const Worker& worker, std::vector<LaneStats>& lanes) {
 }
 
 /// Waits shorter than a tick are over before they are marked, so the last look at the same lane counts too.
-bool is_blocked(const Worker& worker, Activity activity, const WorkerWatch::Sighting& last) {
+bool is_blocked(const Worker& worker, Activity activity, const WorkerWatch::WorkerSample& last) {
   if (worker.wait.load() != Wait::none) return true;
   return last.is_asleep && last.activity.lane == activity.lane && last.activity != activity;
 }
 
-void add_totals(Stats& stats, LaneStats& lane, const Witnesses& witnesses) {
-  lane.running = static_cast<int>(witnesses.running.size());
-  lane.blocked = static_cast<int>(witnesses.blocked.size());
+void add_totals(Stats& stats, LaneStats& lane, const LaneWorkers& lane_workers) {
+  lane.running = static_cast<int>(lane_workers.running.size());
+  lane.blocked = static_cast<int>(lane_workers.blocked.size());
   lane.queued = std::max<std::int64_t>(lane.queued, 0);
   if (lane.queued == 0) lane.oldest_queued_age = {};
-  lane.waits_in = commonest_answer(
-      witnesses.blocked, [](const Worker& worker) { return os::wait_channel(worker.thread_id.load()); });
+  lane.waits_in = most_common_value(
+      lane_workers.blocked, [](const Worker& worker) { return os::wait_channel(worker.thread_id.load()); });
   if (lane.origin.empty()) {
-    lane.origin = commonest_answer(witnesses.blocked.empty() ? witnesses.running : witnesses.blocked,
-                                   [](const Worker& worker) { return describe(worker.origin.load()); });
+    lane.origin =
+        most_common_value(lane_workers.blocked.empty() ? lane_workers.running : lane_workers.blocked,
+                          [](const Worker& worker) { return describe(worker.origin.load()); });
   }
   stats.running += lane.running;
   stats.blocked += lane.blocked;
@@ -89,32 +90,32 @@ void Monitor::read(Stats& stats) const {
     LaneStats& lane = stats.lanes[index];
     lane.cpu_time = lanes_[index].cpu_time;
     lane.blocked_time = lanes_[index].blocked_time;
-    lane.oldest_queued_age = std::max(ages_[index].new_work.age(now, state.new_work.flow()),
-                                      ages_[index].continuations.age(now, state.continuations.flow()));
+    lane.oldest_queued_age = std::max(ages_[index].new_work.age(now, state.new_work.totals()),
+                                      ages_[index].continuations.age(now, state.continuations.totals()));
   }
   stats.adjustments = adjustments_;
   stats.thread_state_failures = watch_.state_failures();
-  std::vector sightings(watch_.sightings().begin(), watch_.sightings().end());
+  std::vector samples(watch_.samples().begin(), watch_.samples().end());
   lock.unlock();
 
   const auto workers = crew.workers();
-  sightings.resize(workers.size());
-  std::vector<Witnesses> witnesses(stats.lanes.size());
+  samples.resize(workers.size());
+  std::vector<LaneWorkers> lane_workers(stats.lanes.size());
   for (const Worker* worker : workers) {
     add_counters(*worker, stats.lanes);
     const Activity activity = worker->activity.load();
     if (activity.lane >= stats.lanes.size()) continue;  // A lane made during this reading.
-    const WorkerWatch::Sighting& last = sightings[worker->index];
+    const WorkerWatch::WorkerSample& last = samples[worker->index];
     if (last.oldest_child_since) {
       auto& age = stats.lanes[activity.lane].oldest_queued_age;
       age = std::max(age, now - *last.oldest_child_since);
     }
     if (!activity.is_in_item) continue;
-    Witnesses& lane = witnesses[activity.lane];
+    LaneWorkers& lane = lane_workers[activity.lane];
     (is_blocked(*worker, activity, last) ? lane.blocked : lane.running).push_back(worker);
   }
   for (std::size_t index = 0; index < stats.lanes.size(); ++index) {
-    add_totals(stats, stats.lanes[index], witnesses[index]);
+    add_totals(stats, stats.lanes[index], lane_workers[index]);
   }
 
   stats.min_threads = crew.min_threads();

@@ -16,40 +16,40 @@
 namespace poolwatch::native {
 
 /// One thread asleep. All of it was true at one moment.
-struct Sighting {
+struct ThreadSample {
   pid_t thread = 0;
   Duration cpu_time{};
-  std::optional<detail::ItemInHand> item{};  ///< Absent for a thread that is idle or not the pool's.
+  std::optional<detail::CurrentItem> item{};  ///< Absent for a thread that is idle or not the pool's.
   std::shared_ptr<const CallStack> stack{};
   NativeWait wait{};
   std::shared_ptr<const detail::ResourceState> resource{};  ///< The named one that it waits for.
   std::chrono::steady_clock::time_point since{};            ///< When it was first seen in this wait.
 
-  bool is_still_true() const { return cpu_time_of(thread) == cpu_time; }
+  bool is_current() const { return cpu_time_of(thread) == cpu_time; }
   Place place() const { return {.lane = item ? item->lane : "", .site = stack->site()}; }
 };
 
 /// Looks at threads, and remembers them from one capture to the next. A second look at a thread that has not
 /// run since costs one reading of its CPU clock.
-class Sightings {
+class ThreadSampler {
  public:
-  Sightings(const detail::Workers& workers, StackReader& reader) : workers_(workers), reader_(reader) {}
+  ThreadSampler(const detail::Workers& workers, StackReader& reader) : workers_(workers), reader_(reader) {}
 
   /// Forgets the threads that the last capture did not look at.
   void begin_capture();
 
   /// Any thread of the process. Null if it runs or has ended. Throws std::runtime_error.
-  std::shared_ptr<const Sighting> look_at(pid_t thread);
+  std::shared_ptr<const ThreadSample> sample_of(pid_t thread);
 
  private:
-  std::optional<Sighting> look_afresh(pid_t thread) const;
-  std::shared_ptr<const detail::ResourceState> resource_awaited_in(const Sighting& seen) const;
+  std::optional<ThreadSample> take_sample(pid_t thread) const;
+  std::shared_ptr<const detail::ResourceState> resource_awaited_in(const ThreadSample& seen) const;
 
   const detail::Workers& workers_;
   StackReader& reader_;
   std::vector<std::shared_ptr<const detail::ResourceState>> resources_;
-  std::unordered_map<pid_t, std::shared_ptr<const Sighting>> latest_;
-  std::unordered_map<pid_t, std::shared_ptr<const Sighting>> of_last_capture_;
+  std::unordered_map<pid_t, std::shared_ptr<const ThreadSample>> latest_;
+  std::unordered_map<pid_t, std::shared_ptr<const ThreadSample>> of_last_capture_;
 };
 
 }  // namespace poolwatch::native

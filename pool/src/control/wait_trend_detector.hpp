@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "control/census.hpp"
-#include "control/evidence.hpp"
+#include "control/convoy_evidence.hpp"
 
 namespace poolwatch::control {
 
 /// Finds convoys by their waits. In a queue that grows, *every* wait is longer than the ones before. A rise
 /// in load, a heavy tail or a cold cache leaves the shortest waits as they were, and a dependency that gets
-/// slower at a stroke lengthens them only once.
+/// slower all at once lengthens them only once.
 ///
 /// It compares the last three windows of time. The right length depends on the work, so it keeps windows of
 /// many lengths, each twice the one before.
-class WaitTrends {
+class WaitTrendDetector {
  public:
   /// A lane that has a limit is left out.
-  std::vector<Evidence> step(Duration elapsed, const Census& census, std::span<const LaneLimit> limits);
+  std::vector<ConvoyEvidence> step(Duration elapsed, const Census& census, std::span<const LaneLimit> limits);
 
   /// What one lane, or several together, did in one window.
   struct Window {
@@ -38,7 +38,7 @@ class WaitTrends {
     bool is_half_full = false;
   };
 
-  void close_window(std::size_t index, const Census& census, std::vector<Evidence>& found);
+  void close_window(std::size_t index, const Census& census, std::vector<ConvoyEvidence>& found);
   void forget(std::size_t lane);
 
   /// From 25 ms to about 25 s.
