@@ -8,6 +8,7 @@
 #include <csignal>
 #include <fstream>
 #include <functional>
+#include <tuple>
 
 #include "fixtures.hpp"
 
@@ -64,6 +65,22 @@ TEST(Fork, TheChildCanMakeAPoolOfItsOwn) {
   ThreadPool parents;
   parents.run([] {}).get();
   EXPECT_EQ(status_of_child([] { return ThreadPool().run([] { return 0; }).get(); }), 0);
+}
+
+// The child gives up root, which could simply raise the worker's priority again.
+TEST(InheritedThreadState, AWorkerHasThePoolsPriorityAndNotItsSubmitters) {
+  const auto priority = [] { return std::pair(getpriority(PRIO_PROCESS, 0), sched_getscheduler(0)); };
+  const auto submit_with_low_priority = [&] {
+    constexpr uid_t nobody = 65534;
+    if (getuid() == 0) std::ignore = setuid(nobody);
+    ThreadPool pool;
+    const auto makers = priority();
+    setpriority(PRIO_PROCESS, 0, 19);
+    const sched_param none{};
+    sched_setscheduler(0, SCHED_BATCH, &none);
+    return pool.run(priority).get() == makers ? 0 : 1;
+  };
+  EXPECT_EQ(status_of_child(submit_with_low_priority), 0);
 }
 
 TEST(AddressSpace, StacksLeaveRoomForTheHeap) {

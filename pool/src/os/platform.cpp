@@ -38,11 +38,18 @@ ThreadId ThreadId::current() {
   return self;
 }
 
-Thread Platform::start_thread(const ThreadTraits& traits, std::function<void()> body) {
+InheritedThreadState Platform::state_for_new_threads() const {
   const pid_t reference = reference_thread_.load();
-  return {traits, [inherited = reference == 0 ? inherited_ : inherited_.with_affinity_of(reference),
-                   body = std::move(body)] {
-            inherited.apply();
+  return reference == 0 ? inherited_ : inherited_.updated_from(reference);
+}
+
+bool Platform::caller_has_pools_priority() const {
+  return Priority::of(0) == state_for_new_threads().priority();
+}
+
+Thread Platform::start_thread(const ThreadTraits& traits, std::function<void()> body) {
+  return {traits, [state = state_for_new_threads(), body = std::move(body)] {
+            state.apply();
             body();
           }};
 }

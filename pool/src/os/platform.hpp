@@ -38,10 +38,16 @@ class Platform {
   virtual std::optional<WaitCause> wait_cause(ThreadId thread);
   virtual ProcessorCount processor_count() { return os::processor_count(reference_thread_.load()); }
 
-  /// From now on the pool's affinity is the calling thread's, so that it follows `taskset -a`.
+  /// If not, a thread that the caller starts may be unable to take on the pool's priority.
+  bool caller_has_pools_priority() const;
+
+  /// From now on the pool's affinity and priority are the calling thread's, so that they follow `taskset -a`
+  /// and `renice -g`.
   void use_this_thread_as_reference() { reference_thread_.store(ThreadId::current().tid); }
 
  private:
+  InheritedThreadState state_for_new_threads() const;
+
   const InheritedThreadState inherited_;
   std::atomic<pid_t> reference_thread_ = 0;
 };

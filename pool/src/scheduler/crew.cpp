@@ -33,8 +33,7 @@ void Crew::activate_one() {
     // The caller's check may be out of date. After shutdown has found no work, a new thread would outlive the
     // pool.
     if (!needs_worker() || (is_closed() && !work_.has_work())) return;
-    // The monitor tries again later, and may have gone to sleep since the start that failed.
-    if (sleepers_.empty() && Clock::now() < next_start_attempt_) return doorbell_.ring();
+    if (sleepers_.empty() && !may_start_worker_here()) return doorbell_.ring();
     active_.fetch_add(1);
     searching_.fetch_add(1);
     if (sleepers_.empty()) {
@@ -47,6 +46,13 @@ void Crew::activate_one() {
   }
   if (sleeper != nullptr) os::wake_all(sleeper->signal);
   doorbell_.ring();
+}
+
+// If not, the monitor starts it: after a failed start, once the backoff has passed. A worker inherits its
+// starter's priority and cannot raise it without a privilege, so a thread with a priority of its own never
+// starts one.
+bool Crew::may_start_worker_here() const {
+  return Clock::now() >= next_start_attempt_ && platform_.caller_has_pools_priority();
 }
 
 void Crew::start_worker() {

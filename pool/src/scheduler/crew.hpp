@@ -34,8 +34,8 @@ namespace poolwatch::detail {
 ///
 /// Of two such steps, the later in the total order sees the earlier one's change, and acts. Waking, starting
 /// and retiring share one lock, so notify() finds a sleeper either still there or gone and replaceable. The
-/// exception is a thread that cannot be started: a parking worker or the monitor then tries again.
-/// tests/model checks this exhaustively.
+/// exception is a thread that cannot be started, or not by the caller: a parking worker or the monitor then
+/// tries again. tests/model checks this exhaustively.
 class Crew {
  public:
   /// The work that the crew's threads run.
@@ -118,6 +118,7 @@ class Crew {
 
   bool needs_worker() const { return searching_.load() == 0 && active() < goal(); }
   void activate_one();
+  bool may_start_worker_here() const;
   void start_worker();
   void note_failed_start(const std::exception& error);
   bool await_activation(Worker& worker);
