@@ -15,3 +15,7 @@ add_users_code(optimised -O2 -g)
 add_users_code(unoptimised -O0 -g)
 add_users_code(with_frame_pointers -O2 -g -fno-omit-frame-pointer)
 add_users_code(without_lines -O2 -g0)
+
+add_library(vendored_code OBJECT users_code/vendored.cpp)
+target_compile_options(vendored_code PRIVATE -O0 -g)
+target_link_libraries(watching_tests PRIVATE vendored_code)

@@ -56,6 +56,20 @@ TEST_P(CompiledWaits, EachHasItsLineItsKindAndItsPeer) {
 INSTANTIATE_TEST_SUITE_P(Stacks, CompiledWaits,
                          ::testing::Values(shop::optimised, shop::unoptimised, shop::with_frame_pointers));
 
+TEST(Stacks, TheSiteIsOutsideVendoredCodeAndWhatEachSourceCallsLibraryCode) {
+  Scene scene;
+  scene.run([&] { shop::call_through_libraries(scene.things); });
+  EXPECT_EQ(scene.group_of(1, WaitKind::lock).site, (Site{"common::with_retries", "retry.cpp", 21}));
+
+  const auto keeps_known_stacks = scene.source;
+  for (const char* pattern : {"common::", "shop/common", "retry.*"}) {
+    scene.source = make_probe_source(scene.probe, {{pattern}});
+    EXPECT_EQ(scene.group_of(1, WaitKind::lock).site,
+              (Site{"shop::call_through_libraries", "orders.cpp", 30}))
+        << pattern;
+  }
+}
+
 TEST(Stacks, AnInlinedFunctionHasItsOwnName) {
   Scene scene;
   scene.enter(shop::optimised().at("socket"));

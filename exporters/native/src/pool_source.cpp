@@ -94,11 +94,11 @@ PoolLimits apply_limits(ThreadPool& pool, const PoolLimits& changes) {
 
 class PoolSource final : public Source {
  public:
-  PoolSource(const ThreadPool& pool, PoolSurroundings surroundings)
+  PoolSource(const ThreadPool& pool, PoolSurroundings surroundings, LibraryCode library_code)
       : Source({.name = pool.stats().name}),
         link_(detail::Watching::link(pool)),
         surroundings_(std::move(surroundings)),
-        stacks_(detail::Watching::workers(pool)) {}
+        stacks_(detail::Watching::workers(pool), std::move(library_code)) {}
 
   Observation observe(Depth depth) override {
     return with_pool([&](const ThreadPool& pool) {
@@ -142,8 +142,9 @@ class PoolSource final : public Source {
 
 }  // namespace
 
-std::shared_ptr<Source> make_pool_source(const ThreadPool& pool, PoolSurroundings surroundings) {
-  return std::make_shared<PoolSource>(pool, std::move(surroundings));
+std::shared_ptr<Source> make_pool_source(const ThreadPool& pool, PoolSurroundings surroundings,
+                                         LibraryCode library_code) {
+  return std::make_shared<PoolSource>(pool, std::move(surroundings), std::move(library_code));
 }
 
 }  // namespace poolwatch::native

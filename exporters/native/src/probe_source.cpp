@@ -1,6 +1,7 @@
 #include "native/probe_source.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "native/own_process.hpp"
 #include "poolwatch/detail/probe_watch.hpp"
@@ -12,8 +13,10 @@ namespace {
 
 class ProbeSource final : public Source {
  public:
-  explicit ProbeSource(const Probe& probe)
-      : Source({.name = probe.name(), .kind = SourceKind::probe}), watch_(probe) {}
+  ProbeSource(const Probe& probe, LibraryCode library_code)
+      : Source({.name = probe.name(), .kind = SourceKind::probe}),
+        watch_(probe),
+        stacks_(watch_.workers(), std::move(library_code)) {}
 
   Observation observe(Depth depth) override {
     const auto reading = watch_.read();
@@ -54,11 +57,13 @@ class ProbeSource final : public Source {
 
  private:
   detail::ProbeWatch watch_;
-  StackSampler stacks_{watch_.workers()};
+  StackSampler stacks_;
 };
 
 }  // namespace
 
-std::shared_ptr<Source> make_probe_source(const Probe& probe) { return std::make_shared<ProbeSource>(probe); }
+std::shared_ptr<Source> make_probe_source(const Probe& probe, LibraryCode library_code) {
+  return std::make_shared<ProbeSource>(probe, std::move(library_code));
+}
 
 }  // namespace poolwatch::native

@@ -42,4 +42,6 @@ Waits unoptimised();
 Waits with_frame_pointers();
 Waits without_lines();
 
+void call_through_libraries(Things& things);
+
 }  // namespace shop

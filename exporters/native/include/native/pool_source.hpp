@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "model/library_code.hpp"
 #include "model/source.hpp"
 #include "poolwatch/thread_pool.hpp"
 
@@ -18,6 +19,7 @@ struct PoolSurroundings {
 };
 
 /// A ThreadPool as a source. It may outlive the pool, and ends with it.
-std::shared_ptr<Source> make_pool_source(const ThreadPool& pool, PoolSurroundings surroundings = {});
+std::shared_ptr<Source> make_pool_source(const ThreadPool& pool, PoolSurroundings surroundings = {},
+                                         LibraryCode library_code = {});
 
 }  // namespace poolwatch::native

@@ -1,6 +1,7 @@
 #include "stacks/frames.hpp"
 
 #include <fmt/format.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
@@ -34,7 +35,7 @@ Frame frame_of(const SourceLine& source) {
     site.file = without_folder(source.path);
     site.line = source.line;
   }
-  return {site, is_library ? Ownership::library : Ownership::users_line};
+  return {site, is_library ? Ownership::library : Ownership::users_line, source.path};
 }
 
 Frame frame_with_no_line(const std::string& function, ModuleKind module) {
@@ -68,6 +69,19 @@ std::vector<Frame> frames_at(MemoryAddress address, const Modules& modules, Debu
   }
   if (!symbol) frames.back().site.function = module_and_offset(module, address);
   return frames;
+}
+
+std::string find_path_of_main(const Modules& modules, DebugInfo& debug_info) {
+  Dwfl_Module* const program = modules.at(getauxval(AT_ENTRY));
+  for (int index = 0, count = dwfl_module_getsymtab(program); index < count; ++index) {
+    GElf_Sym entry{};
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(program, index, &entry, &address, nullptr, nullptr, nullptr);
+    if (name == nullptr || std::string_view(name) != "main") continue;
+    const auto lines = debug_info.lines_at(program, address);
+    return lines.empty() ? "" : lines.back().path;
+  }
+  return {};
 }
 
 }  // namespace poolwatch::native

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/library_code.hpp"
 #include "model/stacks.hpp"
 #include "stacks/kernel.hpp"
 
@@ -32,7 +33,7 @@ class StackReader {
   ~StackReader();
 
   /// The result is valid only if the thread has not run meanwhile. Throws std::runtime_error.
-  std::shared_ptr<const CallStack> read(const SystemCall& call);
+  std::shared_ptr<const CallStack> read(const SystemCall& call, const LibraryCode& library_code);
 
   /// Notices libraries that have been loaded or unloaded.
   void refresh();

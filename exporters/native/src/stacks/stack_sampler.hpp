@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "model/stacks.hpp"
@@ -20,7 +21,8 @@ namespace poolwatch::native {
 /// Captures the stacks of a pool in this process, within a budget of CPU time. For one thread at a time.
 class StackSampler {
  public:
-  explicit StackSampler(std::unique_ptr<detail::Workers> workers) : workers_(std::move(workers)) {}
+  StackSampler(std::unique_ptr<detail::Workers> workers, LibraryCode library_code)
+      : workers_(std::move(workers)), sampler_(*workers_, *reader_, std::move(library_code)) {}
 
   /// For any thread.
   detail::PoolId pool() const { return workers_->pool(); }
@@ -33,7 +35,7 @@ class StackSampler {
 
   const std::unique_ptr<detail::Workers> workers_;
   const std::shared_ptr<StackReader> reader_ = StackReader::shared();
-  ThreadSampler sampler_{*workers_, *reader_};
+  ThreadSampler sampler_;
   Stacks last_;
   std::chrono::steady_clock::time_point next_capture_{};
 };

@@ -44,7 +44,7 @@ std::optional<ThreadSample> ThreadSampler::take_sample(pid_t thread) const {
   ThreadSample seen{.thread = thread,
                     .cpu_time = *cpu_time,
                     .item = workers_.item_of(thread),
-                    .stack = reader_.read(*call),
+                    .stack = reader_.read(*call, library_code_),
                     .since = std::chrono::steady_clock::now()};
   seen.wait = wait_of(*call, *seen.stack);
   seen.resource = resource_awaited_in(seen);

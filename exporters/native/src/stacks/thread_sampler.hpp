@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "poolwatch/detail/resource_state.hpp"
@@ -33,7 +34,8 @@ struct ThreadSample {
 /// run since costs one reading of its CPU clock.
 class ThreadSampler {
  public:
-  ThreadSampler(const detail::Workers& workers, StackReader& reader) : workers_(workers), reader_(reader) {}
+  ThreadSampler(const detail::Workers& workers, StackReader& reader, LibraryCode library_code)
+      : workers_(workers), reader_(reader), library_code_(std::move(library_code)) {}
 
   /// Forgets the threads that the last capture did not look at.
   void begin_capture();
@@ -47,6 +49,7 @@ class ThreadSampler {
 
   const detail::Workers& workers_;
   StackReader& reader_;
+  const LibraryCode library_code_;
   std::vector<std::shared_ptr<const detail::ResourceState>> resources_;
   std::unordered_map<pid_t, std::shared_ptr<const ThreadSample>> latest_;
   std::unordered_map<pid_t, std::shared_ptr<const ThreadSample>> of_last_capture_;
