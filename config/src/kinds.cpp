@@ -162,6 +162,12 @@ std::string NameSetList::write(const std::vector<std::string>& value) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
+std::vector<std::string> PatternList::read(const Input& input) {
+  const auto patterns = input.list();
+  if (!patterns) input.refuse(expected());
+  return *patterns;
+}
+
 std::map<std::string, std::string> LabelList::read(const Input& input) {
   const auto labels = input.pairs();
   if (!labels) input.refuse(expected());

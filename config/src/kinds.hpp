@@ -149,6 +149,16 @@ struct NameSetList {
   static std::string write(const std::vector<std::string>& value);
 };
 
+struct PatternList {
+  static constexpr std::string_view placeholder = "PATTERN,...";
+
+  static std::string expected() {
+    return R"(a list of paths or function prefixes, such as ["src/gen", "Acme.Data."])";
+  }
+  static std::vector<std::string> read(const Input& input);
+  static std::string write(const std::vector<std::string>& value) { return NameSetList::write(value); }
+};
+
 struct LabelList {
   static constexpr std::string_view placeholder = "NAME=VALUE,...";
 

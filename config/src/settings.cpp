@@ -119,6 +119,8 @@ void add_verdict(const TableOfSettings& table) {
             "Work waits when the oldest queued item is older than this");
   table.add("stuck_after", Timeout(), FIELD(server.stuck_after), at_start,
             "An item is stuck when it has been blocked in one place for this long");
+  table.add("library_code", PatternList(), FIELD(server.library_code), at_start,
+            "Paths or function prefixes that are not your own code");
 }
 
 void add_recording(const TableOfSettings& table) {

@@ -17,6 +17,7 @@ namespace poolwatch {
 struct Collector::State {
   formats::NameSets names = 0;
   formats::ConstantLabels labels;
+  LibraryCode library_code;
   sampling::Watchlist sources;
 
   std::mutex mutex;
@@ -28,6 +29,7 @@ Collector::Collector(const CollectorOptions& options) : state_(std::make_unique<
   state_->names = formats::parse_name_sets(options.names);
   formats::check_constant_labels(options.labels);
   state_->labels = options.labels;
+  state_->library_code = {options.library_code};
 }
 
 Collector::Collector(const ThreadPool& pool, const CollectorOptions& options) : Collector(options) {
@@ -37,7 +39,7 @@ Collector::Collector(const ThreadPool& pool, const CollectorOptions& options) : 
 Collector::~Collector() = default;
 
 void Collector::add(const ThreadPool& pool) {
-  const auto source = native::make_pool_source(pool);
+  const auto source = native::make_pool_source(pool, {}, state_->library_code);
   state_->sources.add(source);
   const std::lock_guard lock(state_->mutex);
   state_->pool_names[&pool] = source->info().name;

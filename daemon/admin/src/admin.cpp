@@ -25,8 +25,12 @@ Admin::Admin(serving::AdminPort& port) : port_(port) {}
 
 Admin::~Admin() = default;
 
-void Admin::watch(const ThreadPool& pool) { port_.sources().add(native::make_pool_source(pool)); }
-void Admin::watch(const Probe& probe) { port_.sources().add(native::make_probe_source(probe)); }
+void Admin::watch(const ThreadPool& pool) {
+  port_.sources().add(native::make_pool_source(pool, {}, port_.library_code()));
+}
+void Admin::watch(const Probe& probe) {
+  port_.sources().add(native::make_probe_source(probe, port_.library_code()));
+}
 void Admin::add(std::shared_ptr<prometheus::Collectable> metrics) { port_.add(std::move(metrics)); }
 void Admin::reload_files() { port_.reload_files(); }
 std::uint16_t Admin::port() const { return port_.port_number(); }

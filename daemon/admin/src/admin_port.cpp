@@ -221,7 +221,7 @@ void check_admin_files(const AdminOptions& options) {
 }
 
 AdminPort::AdminPort(const AdminOptions& options, Log& log, AdminHost host)
-    : impl_(std::make_unique<Impl>(options, log, std::move(host))) {}
+    : impl_(std::make_unique<Impl>(options, log, std::move(host))), library_code_{options.library_code} {}
 
 AdminPort::~AdminPort() {
   impl_->close();

@@ -17,7 +17,8 @@ AdminOptions admin_options(const ServerOptions& options) {
           .token_file = options.admin_token_file,
           .is_ready = options.is_ready,
           .state_dir = options.state_dir,
-          .retention = options.retention};
+          .retention = options.retention,
+          .library_code = options.library_code};
 }
 
 }  // namespace poolwatch::serving

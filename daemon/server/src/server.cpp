@@ -154,7 +154,8 @@ class Server::Impl {
       work_->set_tls(tls_);
       work_->set_access_log(options.access_log);
       admin_port.sources().add(
-          native::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()}),
+          native::make_pool_source(*pool, {[this] { return read_http(); }, routes.origins()},
+                                   admin_port.library_code()),
           sampling::Watchlist::Position::first);
       is_watched = true;
       if (options.handle_signals) lifecycle.handle_signals();

@@ -17,6 +17,7 @@ struct CollectorOptions {
   /// The sets of .NET's names to export beside poolwatch's own.
   std::vector<std::string> names{"net9", "net9-total", "legacy"};
   std::map<std::string, std::string> labels{};  ///< Put on every series.
+  std::vector<std::string> library_code{};      ///< As in AdminOptions.
 };
 
 /// The metrics of pools and action blocks, and of the process, for a prometheus-cpp exposer of your own.

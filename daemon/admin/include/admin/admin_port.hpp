@@ -9,6 +9,7 @@
 
 #include "http/descriptors.hpp"
 #include "log/log.hpp"
+#include "model/library_code.hpp"
 #include "poolwatch/admin_options.hpp"
 #include "sampling/watchlist.hpp"
 
@@ -43,6 +44,8 @@ class AdminPort {
   // For any thread.
 
   sampling::Watchlist& sources();
+  /// From the options, for whoever makes a source.
+  const LibraryCode& library_code() const { return library_code_; }
   void add(std::shared_ptr<prometheus::Collectable> metrics);
   /// Throws std::invalid_argument.
   void set_limits(const PortLimits& limits);
@@ -62,6 +65,7 @@ class AdminPort {
  private:
   class Impl;
   std::unique_ptr<Impl> impl_;
+  const LibraryCode library_code_;
 };
 
 }  // namespace poolwatch::serving

@@ -42,6 +42,11 @@ struct AdminOptions {
   /// A folder in which history and episodes outlive the process. If empty, they are kept in memory alone.
   std::string state_dir{};
   std::chrono::milliseconds retention = std::chrono::days(7);
+
+  /// Code that is never named as the culprit's line, beside system and vendored code. Each is the start of a
+  /// function's name ("acme::db::"), or folders or a file in a path ("src/generated"). `*` stands for any
+  /// text.
+  std::vector<std::string> library_code{};
 };
 
 }  // namespace poolwatch

@@ -80,6 +80,7 @@ struct ServerOptions {
   /// As in AdminOptions.
   std::string state_dir{};
   std::chrono::milliseconds retention = std::chrono::days(7);
+  std::vector<std::string> library_code{};  ///< As in AdminOptions.
 };
 
 }  // namespace poolwatch
