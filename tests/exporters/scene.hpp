@@ -35,6 +35,8 @@ class Scene {
   /// With no lanes, a test sets the pool's own figures.
   Scene(Observation first, const Rules& rules)
       : pool(std::move(first)), tracker(rules, start), period_(rules.source.period) {
+    pool.queued = pool.queued.value_or(0);
+    pool.completed = pool.completed.value_or(0);
     step(0s);
   }
 
@@ -115,7 +117,7 @@ class Scene {
       lane.blocked_time += lane.workers.blocked * time;
       workers.running += lane.workers.running;
       workers.blocked += lane.workers.blocked;
-      pool.queued += lane.queued;
+      *pool.queued += lane.queued;
       oldest = std::max(oldest, lane.oldest_queued_age);
     }
     pool.workers = workers;

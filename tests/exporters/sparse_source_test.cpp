@@ -12,7 +12,7 @@ using enum Verdict;
 
 void run_with_queue(Scene& scene, Duration time, std::int64_t queued, std::uint64_t per_second) {
   scene.pool.queued = queued;
-  scene.run(time, [&](int) { scene.pool.completed += per_second; });
+  scene.run(time, [&](int) { *scene.pool.completed += per_second; });
 }
 
 TEST(SparseSource, AQueueThatStandsWhileTheCpuIdlesIsStarvation) {

@@ -127,7 +127,7 @@ TEST(History, ASecondShowsItsBusiestMomentAndItsRates) {
   Scene scene;
   scene.busy_processors = 0.5;
   scene.run(3s, [&](int i) {
-    scene.pool.completed += 7;
+    *scene.pool.completed += 7;
     i == 14 ? scene.stall(9) : scene.release();
   });
   const std::deque<Point> history = scene.tracker.timeline().history;

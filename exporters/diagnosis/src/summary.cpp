@@ -206,7 +206,8 @@ void add_full_resources(std::vector<std::string>& sentences, const Observation& 
 
 std::string headline(Verdict verdict, Duration length) {
   constexpr ByVerdict<std::string_view> words{{"Healthy", "Compensating", "Starved", "Lane limited",
-                                               "At max threads", "CPU saturated", "Stuck", "Unknown"}};
+                                               "At max threads", "CPU saturated", "GC paused", "Stuck",
+                                               "Unknown"}};
   if (verdict == Verdict::healthy) return std::string(words[verdict]);
   return fmt::format("{} for {}", words[verdict], text::spoken(length));
 }
@@ -225,7 +226,7 @@ std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
   add_full_resources(sentences, pool, diagnosis.verdict);
   if (work_waits(diagnosis.verdict) && pool.queued > 0) {
     sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)
-                                               : text::counted(pool.queued, "item") + " queued");
+                                               : text::counted(pool.queued.value_or(0), "item") + " queued");
   } else if (diagnosis.verdict == Verdict::compensating) {
     sentences.emplace_back("No work waits");
   }

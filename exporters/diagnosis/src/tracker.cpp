@@ -46,7 +46,9 @@ void derive_rates(Sample& sample, const Sample& before) {
     sample.cpu_percent = before.cpu_percent;
     return;
   }
-  sample.completed_per_second = static_cast<double>(pool.completed - before.pool.completed) / seconds;
+  if (pool.completed && before.pool.completed) {
+    sample.completed_per_second = static_cast<double>(*pool.completed - *before.pool.completed) / seconds;
+  }
   if (pool.process && before.pool.process && pool.processors) {
     const double used = in_seconds(pool.process->cpu.total() - before.pool.process->cpu.total());
     sample.cpu_percent = std::clamp(100 * used / seconds / *pool.processors, 0.0, 100.0);
@@ -71,7 +73,8 @@ std::vector<Refusals> refusals_between(const Observation& before, const Observat
 
 /// The time that the queue takes to move by its length, and no longer than it has been seen to have items.
 Duration estimate_wait(const Sample& sample, const Sample& previous, Time queue_filled) {
-  const auto length = static_cast<double>(std::min(previous.pool.queued, sample.pool.queued));
+  if (!sample.pool.queued) return sample.pool.exhausted_for;
+  const auto length = static_cast<double>(std::min(previous.pool.queued, sample.pool.queued).value_or(0));
   if (length == 0 || !sample.completed_per_second) return {};
   const Duration seen = sample.time - queue_filled;
   if (length >= *sample.completed_per_second * in_seconds(seen)) return seen;
@@ -89,7 +92,7 @@ WorkerStates count_workers(const Stacks& stacks) {
 }
 
 bool totals_began_again(const Observation& before, const Observation& after) {
-  return after.incarnation != before.incarnation || after.completed < before.completed;
+  return after.incarnation != before.incarnation || (after.completed && after.completed < before.completed);
 }
 
 }  // namespace
@@ -113,8 +116,8 @@ std::vector<Notice> Tracker::add(Sample sample) {
 
   const bool has_blocked_workers = sample.pool.workers && sample.pool.workers->blocked > 0;
   derive(sample);
-  wants_stacks_ =
-      has_blocked_workers || sample.pool.suspects_blocking || sample.wait > rules_.thresholds.wait;
+  wants_stacks_ = sample.pool.own_stacks ? sample.pool.own_stacks->wants_new
+                                         : has_blocked_workers || sample.wait > rules_.thresholds.wait;
   recent_.push_back(std::move(sample));
   while (now_ - recent_.front().time > rules_.evidence_window()) recent_.pop_front();
 
@@ -215,6 +218,7 @@ void Tracker::note_changes(const Sample& before, const Sample& after) {
 
 void Tracker::derive(Sample& sample) const {
   Observation& pool = sample.pool;
+  if (pool.own_stacks) sample.stacks = pool.own_stacks->latest;
   sample.weight = rules_.source.period;
   if (!recent_.empty()) {
     const auto heaviest = std::chrono::duration_cast<Duration>(heaviest_sample * rules_.source.period);

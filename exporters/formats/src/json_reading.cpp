@@ -184,7 +184,7 @@ Episode read_episode(const JsonValue& episode) {
                         .deadlocks = read_deadlocks(episode.at("deadlocks"))},
           .peaks = {.threads = number_or_none<int>(peaks.at("threads")),
                     .blocked = number_or_none<int>(peaks.at("blocked")),
-                    .queued = peaks.at("queued").to_number<std::int64_t>(),
+                    .queued = number_or_none<std::int64_t>(peaks.at("queued")),
                     .oldest_queued_age = unless_null(peaks.at("oldest_queued_ms"), read_ms),
                     .cpu_percent = number_or_none<double>(peaks.at("cpu_percent"))}};
 }

@@ -94,7 +94,7 @@ json::object episode_json(const Episode& episode) {
           {"deadlocks", deadlocks_json(episode.diagnosis.deadlocks)},
           {"peaks", json::object{{"threads", or_null(peaks.threads)},
                                  {"blocked", or_null(peaks.blocked)},
-                                 {"queued", peaks.queued},
+                                 {"queued", or_null(peaks.queued)},
                                  {"oldest_queued_ms", ms_or_null(peaks.oldest_queued_age)},
                                  {"cpu_percent", or_null(peaks.cpu_percent, tenths)}}}};
 }

@@ -16,6 +16,16 @@ std::string_view to_string(WaitKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view to_string(WaitDetail detail) {
+  constexpr std::array names{"native_call", "standard_output", "connection_pool", "parallel_loop"};
+  return names.at(static_cast<std::size_t>(detail));
+}
+
+std::string_view to_string(Work work) {
+  constexpr std::array names{"awaited", "background", "listener"};
+  return names.at(static_cast<std::size_t>(work));
+}
+
 std::string_view to_string(SourceKind kind) {
   constexpr std::array names{"pool", "probe", "dotnet"};
   return names.at(static_cast<std::size_t>(kind));
@@ -23,7 +33,8 @@ std::string_view to_string(SourceKind kind) {
 
 std::string_view to_string(Verdict verdict) {
   constexpr ByVerdict<std::string_view> names{{"healthy", "compensating", "starved", "lane_limited",
-                                               "at_max_threads", "cpu_saturated", "stuck", "unknown"}};
+                                               "at_max_threads", "cpu_saturated", "gc_paused", "stuck",
+                                               "unknown"}};
   return names[verdict];
 }
 

@@ -39,7 +39,7 @@ Observation Target::observe(Depth depth) {
   }
 
   const std::scoped_lock lock(mutex_);
-  seen.suspects_blocking = signs_.suspects_blocking(Clock::now(), settings_.processors.value_or(1));
+  seen.own_stacks = {.wants_new = signs_.suspects_blocking(Clock::now(), settings_.processors.value_or(1))};
   if (!signs_.has_backlog()) {
     seen.workers = signs_.captured_states(Clock::now());
   } else if (const auto busy = signs_.busy_workers()) {

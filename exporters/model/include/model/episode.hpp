@@ -12,7 +12,7 @@ namespace poolwatch::inline model {
 struct Peaks {
   std::optional<int> threads{};
   std::optional<int> blocked{};
-  std::int64_t queued = 0;
+  std::optional<std::int64_t> queued{};
   std::optional<Duration> oldest_queued_age{};
   std::optional<double> cpu_percent{};
 };

@@ -10,6 +10,7 @@
 
 #include "model/http_stats.hpp"
 #include "model/process_stats.hpp"
+#include "model/runtime_stats.hpp"
 #include "model/stacks.hpp"
 #include "model/time.hpp"
 
@@ -90,6 +91,13 @@ struct ResourceObservation {
   Duration wait_time{};            ///< Total, of the waits that have ended.
 };
 
+/// Of a source that learns its workers' states from their stacks, and so knows best when it needs new ones.
+struct OwnStacks {
+  std::shared_ptr<const Stacks> latest{};  ///< Null once they may no longer be true.
+  bool wants_new = false;
+  std::string why_none{};  ///< Why stacks cannot be had, as a sentence.
+};
+
 /// One reading of one pool.
 struct Observation {
   /// Changes when the totals begin again, as after a restart of the process.
@@ -102,6 +110,7 @@ struct Observation {
   std::optional<int> processors{};
   std::optional<int> min_threads{};
   std::optional<int> max_threads{};
+  bool max_is_inferred = false;    ///< From a pool that stopped growing while work waited.
   std::optional<int> goal{};       ///< How many workers may be active now.
   std::optional<int> available{};  ///< The maximum less the active workers.
   int reserved = 0;                ///< How many of the maximum are kept from named lanes that hold workers.
@@ -109,12 +118,15 @@ struct Observation {
   std::optional<int> threads{};
   std::optional<WorkerStates> workers{};  ///< The other threads are idle.
   std::optional<int> dedicated_threads{};
-  /// Some sign that workers may be blocked although `workers` cannot say. It asks for a capture of stacks.
-  bool suspects_blocking = false;
+  std::optional<OwnStacks> own_stacks{};
 
-  std::int64_t queued = 0;
+  std::optional<std::int64_t> queued{};
   std::optional<Duration> oldest_queued_age{};
-  std::uint64_t completed = 0;
+  /// Where `queued` is unknown: for how long the pool has had no worker to spare.
+  Duration exhausted_for{};
+  /// Open connections of clients, accepted or not. In .NET most requests of a backlog wait there, unqueued.
+  std::optional<int> client_connections{};
+  std::optional<std::uint64_t> completed{};
 
   // Totals.
   std::map<std::string, std::uint64_t> adjustments{};  ///< Changes of the goal, by reason.
@@ -126,6 +138,10 @@ struct Observation {
   std::vector<LaneObservation> lanes{};
   std::vector<ResourceObservation> resources{};
 
+  std::vector<RouteObservation> routes{};  ///< Most active first.
+  bool routes_are_kept = false;            ///< They are read all the time, and not in short windows.
+
+  std::optional<GcStats> gc{};
   std::optional<ProcessStats> process{};
   std::shared_ptr<const HttpStats> http{};  ///< Of the server around the pool.
 };

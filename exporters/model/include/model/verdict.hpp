@@ -25,13 +25,15 @@ enum class Verdict : std::uint8_t {
   lane_limited,
   at_max_threads,
   cpu_saturated,
+  gc_paused,
   stuck,
   unknown,  ///< Work waits and nothing shows why, or the source does not answer.
 };
 
 inline constexpr std::array all_verdicts{
-    Verdict::healthy,        Verdict::compensating,  Verdict::starved, Verdict::lane_limited,
-    Verdict::at_max_threads, Verdict::cpu_saturated, Verdict::stuck,   Verdict::unknown};
+    Verdict::healthy,      Verdict::compensating,   Verdict::starved,
+    Verdict::lane_limited, Verdict::at_max_threads, Verdict::cpu_saturated,
+    Verdict::gc_paused,    Verdict::stuck,          Verdict::unknown};
 
 /// Whether this symptom makes an episode.
 constexpr bool is_unhealthy(Verdict verdict) { return verdict >= Verdict::starved; }
@@ -55,6 +57,7 @@ struct Culprit {
   std::string waits_in{};
   std::optional<Site> site{};
   std::optional<WaitsFor> waits_for{};
+  std::vector<Caller> callers{};  ///< Most first.
 };
 
 struct Diagnosis {

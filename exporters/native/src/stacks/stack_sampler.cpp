@@ -91,7 +91,7 @@ Stacks StackSampler::capture() {
   const auto spent = [self = gettid()] { return cpu_time_of(self).value_or(Duration()); };
   const Duration spent_before = spent();
   const std::vector<pid_t> busy = workers_->busy();
-  if (busy.empty()) return last_ = {};
+  if (busy.empty()) return last_ = {.taken = std::chrono::system_clock::now()};
   if (!last_.groups.empty() && std::chrono::steady_clock::now() < next_capture_) return last_;
 
   const std::uint64_t named_before = reader_->addresses_named();
@@ -122,7 +122,9 @@ Stacks StackSampler::capture_now(const std::vector<pid_t>& busy) {
       blocked.push_back(seen);
     }
   }
-  return {.groups = grouping.take_groups(began), .deadlocks = deadlocks_among(blocked, sampler_)};
+  return {.groups = grouping.take_groups(began),
+          .deadlocks = deadlocks_among(blocked, sampler_),
+          .taken = std::chrono::system_clock::now()};
 }
 
 }  // namespace poolwatch::native
