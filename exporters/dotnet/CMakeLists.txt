@@ -1,1 +1,2 @@
+add_subdirectory(trace)
 add_subdirectory(live)

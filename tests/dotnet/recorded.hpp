@@ -9,10 +9,10 @@
 #include <stdexcept>
 #include <string>
 
-#include "process/proc.hpp"
+#include "proc/proc.hpp"
 #include "stacks/grouping.hpp"
 #include "stacks/round.hpp"
-#include "wire/pdb.hpp"
+#include "trace/pdb.hpp"
 
 /// The files in recorded/, which tests/e2e/live/record.py made from the services in apps/.
 namespace poolwatch::dotnet {

@@ -4,7 +4,7 @@
 
 #include "recorded.hpp"
 #include "stacks/budget.hpp"
-#include "stacks/names.hpp"
+#include "trace/names.hpp"
 
 namespace poolwatch::dotnet {
 namespace {

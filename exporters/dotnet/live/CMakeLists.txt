@@ -1,3 +1,3 @@
-find_package(ZLIB REQUIRED)
-
-poolwatch_add_part(dotnet PUBLIC poolwatch_model poolwatch::pool PRIVATE poolwatch_text Boost::json fmt::fmt ZLIB::ZLIB)
+poolwatch_add_part(dotnet
+  PUBLIC poolwatch_dotnet_trace poolwatch_proc poolwatch::pool
+  PRIVATE poolwatch_text Boost::json fmt::fmt)

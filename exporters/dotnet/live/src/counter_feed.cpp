@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "process/proc.hpp"
+#include "proc/proc.hpp"
 
 namespace poolwatch::dotnet {
 

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "proc/proc.hpp"
 #include "process/discovery.hpp"
-#include "process/proc.hpp"
 #include "seat.hpp"
 #include "text/text.hpp"
 

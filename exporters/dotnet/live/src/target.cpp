@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "process/proc.hpp"
+#include "proc/proc.hpp"
 
 namespace poolwatch::dotnet {
 namespace {

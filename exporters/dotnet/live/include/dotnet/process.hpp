@@ -7,8 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "proc/proc.hpp"
+
 /// Watches the thread pool of a running .NET process, through the diagnostics socket of its runtime.
 namespace poolwatch::dotnet {
+
+using namespace proc;
+namespace trace {}
+using namespace trace;
 
 /// what() is a whole message for the user: what is wrong, and what to do about it.
 class AttachError : public std::runtime_error {

@@ -11,9 +11,9 @@
 #include <optional>
 
 #include "ipc/guard.hpp"
+#include "proc/proc.hpp"
 #include "process/discovery.hpp"
-#include "process/proc.hpp"
-#include "wire/bytes.hpp"
+#include "trace/bytes.hpp"
 
 namespace poolwatch::dotnet {
 namespace {

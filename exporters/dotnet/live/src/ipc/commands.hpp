@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "dotnet/process.hpp"
-#include "process/descriptor.hpp"
+#include "proc/descriptor.hpp"
 
 /// The commands of a runtime's diagnostics socket. Each has a time limit, and throws AttachError.
 /// https://github.com/dotnet/diagnostics/blob/main/documentation/design-docs/ipc-protocol.md

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ipc/commands.hpp"
-#include "wire/nettrace.hpp"
+#include "trace/nettrace.hpp"
 
 namespace poolwatch::dotnet {
 

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "process/proc.hpp"
+#include "proc/proc.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::dotnet {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "proc/proc.hpp"
 #include "process/discovery.hpp"
-#include "process/proc.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::dotnet {

@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "proc/proc.hpp"
 #include "process/discovery.hpp"
-#include "process/proc.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::dotnet {

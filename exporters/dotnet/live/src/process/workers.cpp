@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "process/descriptor.hpp"
-#include "process/proc.hpp"
+#include "proc/descriptor.hpp"
+#include "proc/proc.hpp"
 
 namespace poolwatch::dotnet {
 namespace {

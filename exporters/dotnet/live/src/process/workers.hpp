@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 
+#include "dotnet/process.hpp"
+
 namespace poolwatch::dotnet {
 
 using Clock = std::chrono::steady_clock;

@@ -4,9 +4,9 @@
 #include <thread>
 
 #include "ipc/session.hpp"
-#include "process/proc.hpp"
+#include "proc/proc.hpp"
 #include "process/settings.hpp"
-#include "wire/pdb.hpp"
+#include "trace/pdb.hpp"
 
 namespace poolwatch::dotnet {
 namespace {

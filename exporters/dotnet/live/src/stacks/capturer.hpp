@@ -13,7 +13,7 @@
 #include "stacks/grouping.hpp"
 #include "stacks/request_log.hpp"
 #include "stacks/round.hpp"
-#include "stacks/symbols.hpp"
+#include "trace/symbols.hpp"
 
 namespace poolwatch::dotnet {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ipc/commands.hpp"
-#include "wire/nettrace.hpp"
+#include "trace/nettrace.hpp"
 
 namespace poolwatch::dotnet {
 

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "dotnet/process.hpp"
 #include "model/stacks.hpp"
-#include "stacks/symbols.hpp"
+#include "trace/symbols.hpp"
 
 namespace poolwatch::dotnet {
 

@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "wire/bytes.hpp"
-#include "wire/fields.hpp"
+#include "trace/bytes.hpp"
+#include "trace/fields.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 inline constexpr std::string_view runtime_provider = "Microsoft-Windows-DotNETRuntime";
 
@@ -82,4 +82,4 @@ class NettraceReader {
   std::unordered_map<std::uint64_t, std::uint32_t> sequences_;
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 /// Bytes that are not what their format says, or that pass one of our limits.
 class FormatError : public std::runtime_error {
@@ -62,4 +62,4 @@ class Bytes {
   std::string_view rest_;
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -6,36 +6,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "wire/nettrace.hpp"
+#include "trace/code.hpp"
+#include "trace/nettrace.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
-struct Module {
-  std::string path{};  ///< As its process knows it.
-  std::string pdb_guid{};
-};
-
-/// One compilation of a method. The runtime compiles it again when it gets hot.
-struct Method {
-  struct Mapping {
-    std::uint32_t native_offset = 0;
-    std::uint32_t il_offset = 0;
-  };
-
-  std::uint64_t start = 0;
-  std::uint32_t size = 0;
-  std::uint32_t token = 0;
-  std::uint64_t module = 0;
-  bool is_dynamic = false;  ///< Generated at run time, so it has no source.
-  std::string type{};
-  std::string name{};  ///< As the compiler gave it.
-  std::vector<Mapping> mappings{};
-
-  /// As its author wrote it. Worked out when asked for, since few methods are ever on a stack.
-  std::string written_name() const;
-  /// Where in the IL the call is that returns to `address`. Nothing for precompiled code, which has no map.
-  std::optional<std::uint32_t> il_offset_at(std::uint64_t address) const;
-};
+std::string written_name(const Method& method);
+std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t address);
 
 /// Which method and module each address of a process belongs to, from one rundown.
 class CodeMap {
@@ -65,4 +42,4 @@ class CodeMap {
   std::vector<Method::Mapping> mappings_;
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -1,6 +1,6 @@
-#include "wire/fields.hpp"
+#include "trace/fields.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 enum TypeCode : std::uint32_t {
@@ -61,4 +61,4 @@ std::optional<double> double_field(const std::vector<Field>& fields, Bytes paylo
   return value ? std::optional(value->read<double>()) : std::nullopt;
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -1,8 +1,8 @@
-#include "wire/bytes.hpp"
+#include "trace/bytes.hpp"
 
 #include <boost/locale/encoding_utf.hpp>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 std::uint64_t Bytes::varint() {
   std::uint64_t number = 0;
@@ -27,4 +27,4 @@ void Bytes::skip_text() {
   }
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

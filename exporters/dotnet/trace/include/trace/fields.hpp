@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "wire/bytes.hpp"
+#include "trace/bytes.hpp"
 
 /// The payloads of EventSource's events, which describe themselves.
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 struct Field {
   std::uint32_t type = 0;  ///< A System.TypeCode.
@@ -23,4 +23,4 @@ std::vector<Field> read_fields(Bytes& metadata);
 std::optional<std::string> text_field(const std::vector<Field>& fields, Bytes payload, std::string_view name);
 std::optional<double> double_field(const std::vector<Field>& fields, Bytes payload, std::string_view name);
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -1,8 +1,8 @@
-#include "wire/nettrace.hpp"
+#include "trace/nettrace.hpp"
 
 #include <algorithm>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 using namespace std::string_view_literals;
@@ -172,4 +172,4 @@ std::uint32_t& NettraceReader::last_sequence(std::uint64_t thread) {
   return sequences_[thread];
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

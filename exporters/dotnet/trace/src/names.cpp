@@ -1,8 +1,8 @@
-#include "stacks/names.hpp"
+#include "trace/names.hpp"
 
 #include "text/text.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 std::string_view before(std::string_view text, const char* any_of) {
@@ -40,4 +40,4 @@ std::string source_name(std::string_view type, std::string_view method) {
   return text::valid_utf8((types + function).substr(0, longest));
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

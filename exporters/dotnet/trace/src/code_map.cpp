@@ -1,17 +1,20 @@
-#include "stacks/code_map.hpp"
+#include "trace/code_map.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "stacks/names.hpp"
+#include "trace/names.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
-std::string Method::written_name() const { return is_dynamic ? name : source_name(type, name); }
+std::string written_name(const Method& method) {
+  return method.is_dynamic ? method.name : source_name(method.type, method.name);
+}
 
-std::optional<std::uint32_t> Method::il_offset_at(std::uint64_t address) const {
+std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t address) {
+  const auto& mappings = method.mappings;
   // The address is that of the instruction after the call, which may belong to the next statement.
-  const auto after = std::ranges::lower_bound(mappings, address - start, {}, &Mapping::native_offset);
+  const auto after = std::ranges::lower_bound(mappings, address - method.start, {}, &Mapping::native_offset);
   return after == mappings.begin() ? std::nullopt : std::optional(std::prev(after)->il_offset);
 }
 
@@ -83,4 +86,4 @@ const Module* CodeMap::module_of(const Method& method) const {
   return found == modules_.end() ? nullptr : &found->second;
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "model/stacks.hpp"
-#include "stacks/code_map.hpp"
+#include "trace/code_map.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 /// Whose code a frame is, from the least likely to be what the user can change to the most.
 enum class Author : std::uint8_t {
@@ -55,4 +55,4 @@ class Symbols {
   std::unordered_map<std::string, std::string> pdbs_;  ///< By the module's path; empty if it has none.
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

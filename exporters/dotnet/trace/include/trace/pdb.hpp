@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "wire/bytes.hpp"
+#include "trace/bytes.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 
 /// Of a PDB, also once inflated, and of an assembly that embeds one. That of Roslyn's C# compiler has 3 MiB.
 inline constexpr std::size_t most_pdb_bytes = std::size_t{64} << 20;
@@ -50,4 +50,4 @@ class PortablePdb {
 /// The portable PDB inside an assembly that was built with `DebugType` `embedded`. Throws FormatError.
 std::optional<std::string> embedded_pdb(std::string_view assembly);
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -1,9 +1,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "wire/pdb.hpp"
+#include "trace/pdb.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 /// https://learn.microsoft.com/windows/win32/debug/pe-format
@@ -69,4 +69,4 @@ std::optional<std::string> embedded_pdb(std::string_view assembly) {
   return std::nullopt;
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

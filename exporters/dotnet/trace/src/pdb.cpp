@@ -1,9 +1,9 @@
-#include "wire/pdb.hpp"
+#include "trace/pdb.hpp"
 
 #include <array>
 #include <limits>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 /// ECMA-335's compressed integer: big-endian, with its length in its first bits.
@@ -136,4 +136,4 @@ std::optional<SourceLine> PortablePdb::line_at(std::uint32_t method_token, std::
   return SourceLine{file_name(found.document), static_cast<int>(found.line)};
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace

@@ -1,9 +1,9 @@
-#include "stacks/symbols.hpp"
+#include "trace/symbols.hpp"
 
 #include "text/text.hpp"
-#include "wire/pdb.hpp"
+#include "trace/pdb.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::trace {
 namespace {
 
 Author author_of(const std::string& assembly, const std::set<std::string>& packages) {
@@ -42,7 +42,7 @@ std::vector<Frame> Symbols::frames(const std::vector<std::uint64_t>& addresses) 
 }
 
 Frame Symbols::look_up(const Method& method, std::uint64_t address) {
-  Frame frame{.site = {.function = method.written_name()}, .author = Author::generated};
+  Frame frame{.site = {.function = written_name(method)}, .author = Author::generated};
   const Module* module = code_.module_of(method);
   if (method.is_dynamic || module == nullptr) return frame;
   frame.author = author_of(std::filesystem::path(module->path).filename(), packages_);
@@ -51,7 +51,7 @@ Frame Symbols::look_up(const Method& method, std::uint64_t address) {
   try {
     const std::string& pdb = pdb_of(*module);
     if (pdb.empty()) return frame;
-    const auto il_offset = method.il_offset_at(address);
+    const auto il_offset = il_offset_at(method, address);
     if (const auto found = PortablePdb(pdb).line_at(method.token, il_offset.value_or(0))) {
       frame.site.file = text::valid_utf8(found->file);
       frame.site.line = found->line;
@@ -75,4 +75,4 @@ const std::string& Symbols::pdb_of(const Module& module) {
   return entry->second;
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::trace
