@@ -14,7 +14,8 @@ std::string written_name(const Method& method) {
 std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t address) {
   const auto& mappings = method.mappings;
   // The address is that of the instruction after the call, which may belong to the next statement.
-  const auto after = std::ranges::lower_bound(mappings, address - method.start, {}, &Mapping::native_offset);
+  const auto after =
+      std::ranges::lower_bound(mappings, address - method.start, {}, &Method::Mapping::native_offset);
   return after == mappings.begin() ? std::nullopt : std::optional(std::prev(after)->il_offset);
 }
 

@@ -106,17 +106,19 @@ Bytes PortablePdb::blob(std::uint32_t index) const {
   return Bytes(start.take(Packed(start).value));
 }
 
-std::string PortablePdb::file_name(std::uint32_t document) const {
+std::string PortablePdb::path_of(std::uint32_t document) const {
   constexpr std::size_t longest_path = 4096;
   Bytes row = documents_.at(std::uint64_t{document - 1} * document_row_bytes());
   Bytes parts = blob(read_index(row, blob_index_bytes_));
-  parts.skip(1);  // The separator.
-  Bytes last;
-  while (!parts.empty()) last = blob(Packed(parts).value);
-  if (last.size() > longest_path) throw FormatError("a file's name is too long");
-  // A path may mix both kinds of slash, and is split at only one of them.
-  const std::string_view name = last.take(last.size());
-  return std::string(name.substr(name.find_last_of("/\\") + 1));
+  const char separator = parts.read<char>();
+  std::string path;
+  while (!parts.empty()) {
+    Bytes part = blob(Packed(parts).value);
+    if (path.size() + part.size() > longest_path) throw FormatError("a file's name is too long");
+    path += part.take(part.size());
+    if (!parts.empty() && separator != '\0') path += separator;
+  }
+  return path;
 }
 
 std::optional<SourceLine> PortablePdb::line_at(std::uint32_t method_token, std::uint32_t il_offset) const {
@@ -133,7 +135,7 @@ std::optional<SourceLine> PortablePdb::line_at(std::uint32_t method_token, std::
   if (!points.next()) return std::nullopt;
   SequencePoints found = points;
   while (points.next() && points.il_offset <= il_offset) found = points;
-  return SourceLine{file_name(found.document), static_cast<int>(found.line)};
+  return SourceLine{path_of(found.document), static_cast<int>(found.line)};
 }
 
 }  // namespace poolwatch::dotnet::trace

@@ -53,7 +53,7 @@ Frame Symbols::look_up(const Method& method, std::uint64_t address) {
     if (pdb.empty()) return frame;
     const auto il_offset = il_offset_at(method, address);
     if (const auto found = PortablePdb(pdb).line_at(method.token, il_offset.value_or(0))) {
-      frame.site.file = text::valid_utf8(found->file);
+      frame.site.file = text::valid_utf8(found->path.substr(found->path.find_last_of("/\\") + 1));
       frame.site.line = found->line;
     }
     return frame;

@@ -13,7 +13,7 @@ namespace poolwatch::dotnet::trace {
 inline constexpr std::size_t most_pdb_bytes = std::size_t{64} << 20;
 
 struct SourceLine {
-  std::string file{};  ///< Without its folder, which is the build machine's.
+  std::string path{};  ///< On the machine that built it.
   int line = 0;
 
   friend bool operator==(const SourceLine&, const SourceLine&) = default;
@@ -34,7 +34,7 @@ class PortablePdb {
  private:
   void read_tables(Bytes stream);
   Bytes blob(std::uint32_t index) const;
-  std::string file_name(std::uint32_t document) const;
+  std::string path_of(std::uint32_t document) const;
   std::size_t document_row_bytes() const { return 2 * blob_index_bytes_ + 2 * guid_index_bytes_; }
   std::size_t method_row_bytes() const { return document_index_bytes_ + blob_index_bytes_; }
 
