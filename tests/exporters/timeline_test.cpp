@@ -52,7 +52,8 @@ TEST(Episodes, OneIsCountedOnceUnderItsCommonestSymptom) {
   scene.report().workers.running = 0;
   stall_then_recover(scene, 3s, 2s);
   EXPECT_EQ(scene.episodes().at(0).diagnosis.verdict, Verdict::starved);
-  EXPECT_THAT(scene.tracker.findings().episodes.count.values, ::testing::ElementsAre(0, 0, 1, 0, 0, 0, 0, 0));
+  EXPECT_THAT(scene.tracker.findings().episodes.count.values,
+              ::testing::ElementsAre(0, 0, 1, 0, 0, 0, 0, 0, 0));
 }
 
 TEST(Episodes, ALongOneIsThinnedEvenly) {

@@ -57,7 +57,8 @@ std::vector<std::int64_t> populations(const Evidence& evidence) {
   std::vector<std::int64_t> counts;
   counts.reserve(evidence.samples.size());
   for (const Sample* sample : evidence.samples) {
-    counts.push_back(sample->pool.queued + sample->pool.workers.value_or(WorkerStates()).active());
+    counts.push_back(sample->pool.queued.value_or(0) +
+                     sample->pool.workers.value_or(WorkerStates()).active());
   }
   std::ranges::sort(counts);
   return counts;
@@ -97,7 +98,8 @@ std::optional<Demand> estimate_demand(const Evidence& evidence) {
 
   const std::vector<std::int64_t> population = populations(evidence);
   if (flow.arrived == 0) {
-    const std::int64_t left = last.pool.queued + last.pool.workers.value_or(WorkerStates()).active();
+    const std::int64_t left =
+        last.pool.queued.value_or(0) + last.pool.workers.value_or(WorkerStates()).active();
     return Demand{.threads = left,
                   .basis = "one for each item that is queued or under way",
                   .is_one_for_each_item = true};
@@ -111,7 +113,7 @@ std::optional<Demand> estimate_demand(const Evidence& evidence) {
   }
 
   const auto with_headroom = [&] {
-    const double backlog_seconds = static_cast<double>(last.pool.queued) / flow.per_second;
+    const double backlog_seconds = static_cast<double>(last.pool.queued.value_or(0)) / flow.per_second;
     const double to_drain = flow.load * std::min(backlog_seconds / seconds_to_drain, 1.0);
     return flow.load + std::max(deviations_of_headroom * std::sqrt(flow.load), to_drain);
   };

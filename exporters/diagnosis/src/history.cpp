@@ -33,7 +33,7 @@ Point History::add(const Sample& sample, Verdict verdict) {
 
   const Point point{.time = sample.time,
                     .oldest_queued_age = pool.oldest_queued_age,
-                    .queued = pool.queued.value_or(0),
+                    .queued = pool.queued,
                     .threads = pool.threads,
                     .workers = pool.workers,
                     .min_threads = pool.min_threads,

@@ -49,7 +49,7 @@ double units_wanted(const Evidence& evidence, const ResourceUse& use, const Dema
   for (const Sample* sample : evidence.samples) {
     const LaneObservation* lane = find_lane(sample->pool, use.holder);
     workers += (lane ? lane->workers : sample->pool.workers.value_or(WorkerStates())).active() / samples;
-    queued += static_cast<double>(lane ? lane->queued : sample->pool.queued) / samples;
+    queued += static_cast<double>(lane ? lane->queued : sample->pool.queued.value_or(0)) / samples;
   }
   // Units that are held across an await, or by work that has ended, do not grow with the threads.
   const bool is_held_by_workers = 2 * workers >= use.in_use && (use.changes_hands || !use.is_full());

@@ -41,7 +41,7 @@ bool has_all_its_threads(const Observation& pool) {
   const int active = pool.workers.value_or(WorkerStates()).active();
   // Hill climbing keeps parking some threads and waking them again, also while the pool is at its maximum.
   const bool has_parked_some = pool.growth == Growth::slowly && pool.threads >= pool.max_threads &&
-                               active + pool.queued >= *pool.max_threads;
+                               active + pool.queued.value_or(0) >= *pool.max_threads;
   return active >= *pool.max_threads || has_parked_some;
 }
 

@@ -83,7 +83,8 @@ std::optional<TaskStat> parse_stat(std::string_view text) {
                   .threads = leading_number<std::int64_t>(field(20)),
                   .start_ticks = leading_number<std::uint64_t>(field(22)),
                   .virtual_bytes = leading_number<std::int64_t>(field(23)),
-                  .resident_pages = leading_number<std::int64_t>(field(24))};
+                  .resident_pages = leading_number<std::int64_t>(field(24)),
+                  .processor = leading_number<int>(field(39))};
 }
 
 std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view key) {

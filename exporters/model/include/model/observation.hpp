@@ -95,7 +95,6 @@ struct ResourceObservation {
 struct OwnStacks {
   std::shared_ptr<const Stacks> latest{};  ///< Null once they may no longer be true.
   bool wants_new = false;
-  std::string why_none{};  ///< Why stacks cannot be had, as a sentence.
 };
 
 /// One reading of one pool.
@@ -105,7 +104,9 @@ struct Observation {
   /// When the totals were read, on any steady clock, if that was not just now. Rates are worked out by it.
   std::optional<Duration> read_at{};
 
-  std::string policy{};  ///< Only to be shown.
+  std::string policy{};   ///< Only to be shown.
+  std::string runtime{};  ///< The version of .NET, as "9.0.4".
+  std::string caveat{};   ///< A sentence on what the source cannot tell just now. It ends the advice.
   Growth growth = Growth::unknown;
   std::optional<int> processors{};
   std::optional<int> min_threads{};

@@ -32,6 +32,7 @@ struct TaskStat {
   std::uint64_t start_ticks = 0;
   std::int64_t virtual_bytes = 0;
   std::int64_t resident_pages = 0;
+  int processor = 0;  ///< On which it last ran.
 
   bool is_stopped() const { return state == 'T' || state == 't'; }
 };
