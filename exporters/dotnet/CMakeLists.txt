@@ -1,2 +1,3 @@
 add_subdirectory(trace)
 add_subdirectory(live)
+add_subdirectory(counters_file)

@@ -228,6 +228,7 @@ void Tracker::derive(Sample& sample) const {
     sample.refusals = refusals_between(before.pool, pool);
     sample.wait = estimate_wait(sample, recent_.back(), queue_filled_);
   }
+  if (pool.cpu_percent) sample.cpu_percent = pool.cpu_percent;
   if (pool.oldest_queued_age) {
     // What an item waited while the process was stopped is not the pool's doing.
     const Duration running_for = sample.time - resumed_;
@@ -245,7 +246,7 @@ void Tracker::derive(Sample& sample) const {
     for (LaneObservation& lane : pool.lanes) lane.workers = {.blocked = lane.workers.active()};
   }
   sample.threads_were_refused = sample.time - thread_refused_ < memory_of_failure;
-  sample.symptom = classify(sample, rules_.thresholds);
+  sample.symptom = pool.recorded_verdict.value_or(classify(sample, rules_.thresholds));
 }
 
 void Tracker::judge() {

@@ -13,6 +13,7 @@
 #include "model/runtime_stats.hpp"
 #include "model/stacks.hpp"
 #include "model/time.hpp"
+#include "model/verdict.hpp"
 
 /// All that the diagnosis knows of a pool. What a source cannot know is absent or empty, never zero.
 namespace poolwatch::inline model {
@@ -141,6 +142,10 @@ struct Observation {
 
   std::vector<RouteObservation> routes{};  ///< Most active first.
   bool routes_are_kept = false;            ///< They are read all the time, and not in short windows.
+
+  // Of a saved file of counters, which has no totals of the process and too little to judge by.
+  std::optional<double> cpu_percent{};        ///< Since the last reading; 100 is all of the processors.
+  std::optional<Verdict> recorded_verdict{};  ///< What poolwatch concluded at the time.
 
   std::optional<GcStats> gc{};
   std::optional<ProcessStats> process{};
