@@ -2,37 +2,10 @@
 #include <zlib.h>
 
 #include "trace/pdb.hpp"
+#include "trace/pe_image.hpp"
 
 namespace poolwatch::dotnet::trace {
 namespace {
-
-/// https://learn.microsoft.com/windows/win32/debug/pe-format
-Bytes debug_directory(const Bytes& file) {
-  constexpr std::size_t header_pointer_at = 0x3C;
-  constexpr std::uint16_t pe32_plus = 0x20B;
-  constexpr std::size_t debug_entry_at = std::size_t{6} * 8;
-  constexpr std::size_t section_bytes = 40;
-
-  Bytes header = file.at(file.at(header_pointer_at).u32());
-  if (header.take(4) != std::string_view("PE\0\0", 4)) throw FormatError("it is not an assembly");
-  const int section_count = header.at(2).u16();
-  const Bytes optional_header = header.at(20);
-  Bytes sections = optional_header.at(header.at(16).u16());
-
-  const Bytes directories = optional_header.at(optional_header.at(0).u16() == pe32_plus ? 112 : 96);
-  Bytes entry = directories.at(debug_entry_at);
-  const std::uint32_t address = entry.u32();
-  const std::uint32_t size = entry.u32();
-  for (int left = section_count; left > 0; --left) {
-    Bytes section = Bytes(sections.take(section_bytes)).at(12);
-    const std::uint32_t start = section.u32();
-    const std::uint32_t length = section.u32();
-    if (address >= start && address - start < length) {
-      return Bytes(file.at(section.u32()).at(address - start).take(size));
-    }
-  }
-  return Bytes();
-}
 
 std::string inflate_pdb(Bytes packed) {
   constexpr std::size_t best_ratio = 1032;  // Of deflate. So a few bytes cannot make us allocate 64 MiB.
@@ -58,15 +31,9 @@ std::string inflate_pdb(Bytes packed) {
 }  // namespace
 
 std::optional<std::string> embedded_pdb(std::string_view assembly) {
-  constexpr std::size_t entry_bytes = 28;
-  constexpr std::uint32_t embedded_pdb_type = 17;
-  const Bytes file(assembly);
-  for (Bytes entries = debug_directory(file); !entries.empty();) {
-    const Bytes entry(entries.take(entry_bytes));
-    if (entry.at(12).u32() != embedded_pdb_type) continue;
-    return inflate_pdb(Bytes(file.at(entry.at(24).u32()).take(entry.at(16).u32())));
-  }
-  return std::nullopt;
+  const auto packed = PeImage(Region(assembly)).debug_data(PeImage::DebugEntry::embedded_pdb);
+  if (!packed) return std::nullopt;
+  return inflate_pdb(packed->read(0, packed->size()));
 }
 
 }  // namespace poolwatch::dotnet::trace

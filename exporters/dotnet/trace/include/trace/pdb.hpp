@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "trace/bytes.hpp"
+#include "trace/metadata.hpp"
 
 namespace poolwatch::dotnet::trace {
 
@@ -26,25 +26,15 @@ class PortablePdb {
   explicit PortablePdb(std::string_view file);
 
   /// 16 bytes that the assembly of the same build has too.
-  std::string_view guid() const { return guid_; }
+  std::string_view guid() const { return metadata_.pdb_stream().read(0, 16).take(16); }
 
   /// The statement that holds that offset of the method's IL, or its first if the offset is before all.
   std::optional<SourceLine> line_at(std::uint32_t method_token, std::uint32_t il_offset) const;
 
  private:
-  void read_tables(Bytes stream);
-  Bytes blob(std::uint32_t index) const;
   std::string path_of(std::uint32_t document) const;
-  std::size_t document_row_bytes() const { return 2 * blob_index_bytes_ + 2 * guid_index_bytes_; }
-  std::size_t method_row_bytes() const { return document_index_bytes_ + blob_index_bytes_; }
 
-  std::string_view guid_;
-  Bytes blobs_;
-  Bytes documents_;
-  Bytes methods_;
-  std::size_t blob_index_bytes_ = 2;
-  std::size_t guid_index_bytes_ = 2;
-  std::size_t document_index_bytes_ = 2;
+  Metadata metadata_;
 };
 
 /// The portable PDB inside an assembly that was built with `DebugType` `embedded`. Throws FormatError.

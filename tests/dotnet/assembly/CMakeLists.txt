@@ -1,0 +1,2 @@
+poolwatch_add_tests(dotnet_assembly_tests poolwatch_dotnet_trace)
+target_compile_definitions(dotnet_assembly_tests PRIVATE ASSEMBLY_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
