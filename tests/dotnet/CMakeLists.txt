@@ -4,3 +4,4 @@ poolwatch_add_tests(dotnet_tests poolwatch_dotnet poolwatch_diagnosis ZLIB::ZLIB
 target_include_directories(dotnet_tests PRIVATE ${PROJECT_SOURCE_DIR}/exporters/dotnet/live/src)
 target_compile_definitions(dotnet_tests PRIVATE DOTNET_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 add_subdirectory(assembly)
+add_subdirectory(memory)

@@ -1,0 +1,1 @@
+poolwatch_add_part(dotnet_memory PUBLIC poolwatch_dotnet_trace poolwatch_proc)
