@@ -86,6 +86,8 @@ TEST_F(Forms, SavedAgainByASpreadsheet) {
   EXPECT_EQ(figures_of(replace_all_copy(plain, ",2000\n", ",\"2,000\"\n")), expected);
   EXPECT_EQ(figures_of(replace_all_copy(replace_all_copy(plain, "\r", ""), "\n", ";;;;;\r")), expected);
 
+  EXPECT_EQ(figures_of(replace_all_copy(plain, "CPU Usage", "CPU\u00A0Usage")), expected);
+
   std::string utf16 = "\xFF\xFE";
   for (const char letter : replace_all_copy(plain, ",", "\t")) utf16 += {letter, '\0'};
   EXPECT_EQ(figures_of(utf16), expected);

@@ -95,6 +95,17 @@ TEST(LegacyFile, WithoutCompletionsCannotShowThatAQueueMoves) {
   EXPECT_FALSE(read_text(as_csv(rows)).file.can_show_health);
 }
 
+TEST(LegacyFile, TheTickThatMakesUpForAFreezeIsNoEpisode) {
+  Story story(20, {.completed = 20'000, .cpu_percent = 2});
+  story[10].queued = story[11].queued = 3;
+  story[11].completed = 0;
+  auto rows = legacy_rows(story);
+  for (FileRow& row : rows) {
+    if (row.time >= story_start + 10s) row.time += row.time == story_start + 10s ? 71s : 70s;
+  }
+  EXPECT_THAT(episodes_in(as_csv(rows)), IsEmpty());
+}
+
 TEST(OwnFile, KeepsTheVerdictThatWasRecordedWithMoreEvidence) {
   std::string file = "Timestamp,Provider,Counter Name,Counter Type,Mean/Increment\n";
   for (int second = 10; second < 20; ++second) {

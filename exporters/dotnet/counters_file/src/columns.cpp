@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <string_view>
 
@@ -119,7 +120,7 @@ void Columns::add(const Row& row) {
   if (provider != "system.runtime" && provider != "poolwatch") return;
   is_from_poolwatch_ = is_from_poolwatch_ || provider == "poolwatch";
 
-  const std::string name = text::normalized(row.name);
+  const std::string name = text::normalized(boost::replace_all_copy(std::string(row.name), "\u00A0", " "));
   const CounterLabel label = split_label(name);
   const KnownName* const known = find_name(label);
   if (known == nullptr) return;

@@ -193,7 +193,8 @@ CountersFile read_counters_file(std::istream& input, const OnTick& on_tick) {
   }
 
   for (std::size_t tick = 0; tick < ticks.size(); ++tick) {
-    on_tick(file, ticks.time(tick), observer.observe(tick, lengths.by_tick[tick]));
+    const Observation seen = observer.observe(tick, lengths.by_tick[tick]);
+    if (!ticks.is_catch_up(tick)) on_tick(file, ticks.time(tick), seen);
   }
   return file;
 }

@@ -49,10 +49,11 @@ void read_event(const std::string& event, std::size_t line, const OnRow& on_row)
   json::value object = parse_leniently(event, error);
   if (error) object = parse_leniently(with_value_as_string(event), error);
   if (error) fail_at(line, fmt::format("the event {} is not JSON: {}", excerpt(event), error.message()));
+  const std::string tags = member_text(object, "tags");
   on_row({.line = line,
           .time = member_text(object, "timestamp"),
           .provider = member_text(object, "provider"),
-          .name = fmt::format("{}[{}]", member_text(object, "name"), member_text(object, "tags")),
+          .name = member_text(object, "name") + (tags.empty() ? "" : '[' + tags + ']'),
           .value = member_text(object, "value")});
 }
 

@@ -158,7 +158,7 @@ void add_time_notes(const Calendar& calendar, bool has_zone, const Spacing& spac
   }
   if (faults.gaps > 0) {
     notes.push_back(
-        fmt::format("The rows have {}, of up to {} (before line {}). What happened then is not known.",
+        fmt::format("The rows have {}, of up to {} (before line {}). The process may have stood still then.",
                     text::counted(static_cast<std::int64_t>(faults.gaps), "gap"),
                     text::spoken(faults.longest_gap), faults.line_after_longest_gap));
   }
@@ -171,6 +171,11 @@ Ticks::Ticks(const Columns& columns, Counter queue, std::vector<std::string>& no
   TimedValues queue_rows = oldest_first(columns[queue], calendar);
   interval_ = choose_interval(columns.stated_interval(), queue_rows.times);
   const Spacing spacing{interval_, std::ranges::all_of(queue_rows.times, is_whole_minute) ? 60s : 1s};
+  follows_at_once_.resize(queue_rows.times.size());
+  for (std::size_t row = 1; row < queue_rows.times.size() && spacing.resolution <= interval_; ++row) {
+    follows_at_once_[row] =
+        std::chrono::abs(queue_rows.times[row] - queue_rows.times[row - 1]) < interval_ / 4;
+  }
   const ClockFaults faults = space_evenly(queue_rows, spacing);
   add_time_notes(calendar, columns[queue].stamps.front().has_zone, spacing, faults, notes);
   times_ = std::move(queue_rows.times);
@@ -182,6 +187,13 @@ Ticks::Ticks(const Columns& columns, Counter queue, std::vector<std::string>& no
     space_evenly(rows, spacing);
     values_[index] = join(rows, times_, interval_);
   }
+}
+
+bool Ticks::is_catch_up(std::size_t tick) const {
+  // A tick that was only stamped late has its usual share of completions.
+  constexpr double negligible_share = 0.05;
+  return follows_at_once_[tick] && value(Counter::completed, tick) <=
+                                       negligible_share * value(Counter::completed, tick - 1).value_or(0);
 }
 
 std::optional<double> Ticks::value(Counter counter, std::size_t tick) const {

@@ -25,12 +25,16 @@ class Ticks {
   std::size_t size() const { return times_.size(); }
   Milliseconds interval() const { return interval_; }
   Instant time(std::size_t tick) const { return times_[tick]; }
+  /// After a process has stood still, its runtime makes up for the missed ticks at once. Such a tick covers
+  /// no time, so its queue and its lack of completions prove nothing.
+  bool is_catch_up(std::size_t tick) const;
   /// Nothing if the file has no row of the counter for this tick.
   std::optional<double> value(Counter counter, std::size_t tick) const;
 
  private:
   Milliseconds interval_{};
   std::vector<Instant> times_;
+  std::vector<bool> follows_at_once_;  ///< Whether it is written with nearly the time of the tick before it.
   std::array<std::vector<double>, counter_count> values_;  ///< NaN for none. Empty if the file has no row.
 };
 
