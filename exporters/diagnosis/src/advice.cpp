@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "cures.hpp"
 #include "demand.hpp"
 #include "diagnosis/phrases.hpp"
+#include "dotnet_advice.hpp"
 #include "shortage.hpp"
 #include "summary.hpp"
 #include "symptom.hpp"
@@ -22,10 +22,6 @@ constexpr double throttled_cpu_percent = 50;
 constexpr double nearly_full_cpu_percent = 85;
 /// A pool with a reserve keeps at most this many from a named lane, whatever its maximum.
 constexpr int largest_reserve = 2;
-
-std::string as_command(std::string_view action) {
-  return static_cast<char>(std::toupper(action.front())) + std::string(action.substr(1)) + ".";
-}
 
 constexpr std::string_view no_threads = "More threads will not help: they would queue there too.";
 
@@ -49,9 +45,7 @@ Advice for_shortage(const Shortage& shortage) {
                   holder, text::printable(resource.name), resource.capacity.value_or(0))};
 }
 
-Advice for_convoy(const Culprit& culprit, const WaitsFor& wait, SourceKind source) {
-  if (source == SourceKind::dotnet)
-    return {fmt::format("{} {}", as_command(cure(wait.kind, source)), no_threads)};
+Advice for_convoy(const Culprit& culprit, const WaitsFor& wait) {
   if (wait.holder) return for_holder(phrase(*wait.holder), wait);
   return {fmt::format("Shorten the wait in {}, where workers queue for one thing. {}",
                       phrase(Place{culprit.lane, culprit.site}), no_threads)};
@@ -140,7 +134,7 @@ Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source
   // Workers that all wait for one task are freed by a thread that runs it.
   if (const auto& convoy = evidence.convoy;
       convoy && convoy->waits_for && convoy->waits_for->kind != WaitKind::task) {
-    return for_convoy(*convoy, *convoy->waits_for, source);
+    return for_convoy(*convoy, *convoy->waits_for);
   }
   const std::optional<Demand> demand = estimate_demand(evidence);
   if (const auto shortage = find_shortage(evidence, demand)) return for_shortage(*shortage);
@@ -178,11 +172,14 @@ Advice when_blocked(const Evidence& evidence, Verdict verdict, SourceKind source
 
 Advice advise(const Evidence& evidence, Verdict verdict, SourceKind source) {
   const Sample& last = evidence.last();
-  if (verdict == Verdict::healthy) return when_healthy(last);
-  if (last.stacks && !last.stacks->deadlocks.empty()) {
+  if (verdict != Verdict::healthy && last.stacks && !last.stacks->deadlocks.empty()) {
     return {"Take these locks in the same order everywhere. No number of threads frees these workers."};
   }
+  if (source == SourceKind::dotnet) {
+    if (auto advice = advise_dotnet(evidence, verdict)) return *std::move(advice);
+  }
   switch (verdict) {
+    case Verdict::healthy: return when_healthy(last);
     case Verdict::unknown: return {"Look at where the workers are, with poolwatch stacks."};
     case Verdict::cpu_saturated: return when_cpu_saturated(last);
     case Verdict::stuck: return when_stuck(evidence);
@@ -194,6 +191,7 @@ Diagnosis explain(const Samples& recent, const Rules& rules, Verdict verdict, Ti
                   const std::optional<Culprit>& blamed) {
   const Evidence evidence = gather_evidence(recent, rules, verdict, blamed);
   auto [text, threads_needed] = advise(evidence, verdict, rules.source.kind);
+  if (const std::string& caveat = recent.back().pool.caveat; !caveat.empty()) text += ' ' + caveat;
   Diagnosis diagnosis{.verdict = verdict,
                       .since = since,
                       .culprit = evidence.culprit,

@@ -1,5 +1,7 @@
 #include "cures.hpp"
 
+#include <cctype>
+
 namespace poolwatch::diagnosis {
 namespace {
 
@@ -34,6 +36,10 @@ std::string_view cure_in_cpp(WaitKind kind) {
 }
 
 }  // namespace
+
+std::string as_command(std::string_view action) {
+  return static_cast<char>(std::toupper(action.front())) + std::string(action.substr(1)) + ".";
+}
 
 std::string_view cure(std::optional<WaitKind> kind, SourceKind source) {
   const WaitKind known = kind.value_or(WaitKind::other);

@@ -81,7 +81,8 @@ const Suspect* chief_suspect(const std::vector<Suspect>& suspects, const LaneObs
   const auto queue_behind = std::ranges::find_if(suspects, [&](const Suspect& other) {
     const bool may_be_blamed = verdict != Verdict::lane_limited || is_in_lane(other);
     return may_be_blamed && other.is_convoy && other.wait && other.wait->holder &&
-           other.wait->holder->lane == largest->place.lane;
+           (largest->place.lane.empty() ? other.wait->holder == largest->place
+                                        : other.wait->holder->lane == largest->place.lane);
   });
   return queue_behind == suspects.end() ? &*largest : &*queue_behind;
 }
@@ -97,7 +98,10 @@ const Suspect* chief_convoy(const std::vector<Suspect>& suspects, const Suspect&
 }
 
 Culprit as_culprit(const Suspect& suspect) {
-  return {.lane = suspect.place.lane, .site = suspect.place.site, .waits_for = suspect.wait};
+  return {.lane = suspect.place.lane,
+          .site = suspect.place.site,
+          .waits_for = suspect.wait,
+          .callers = suspect.callers};
 }
 
 }  // namespace
@@ -110,17 +114,27 @@ const LaneObservation* find_lane(const Observation& pool, std::string_view name)
 Evidence gather_evidence(const Samples& recent, const Rules& rules, Verdict verdict,
                          const std::optional<Culprit>& blamed) {
   Evidence evidence;
+  bool follows_calm = false;
   for (const Sample& sample : recent) {
-    if (sample.symptom == verdict) evidence.samples.push_back(&sample);
+    if (sample.symptom == verdict) {
+      // Where samples are few and far between, one calm one parts two incidents.
+      if (follows_calm && sample.pool.own_stacks) evidence.samples.clear();
+      evidence.samples.push_back(&sample);
+      follows_calm = false;
+    } else if (sample.symptom == Verdict::healthy) {
+      follows_calm = true;
+    }
   }
   if (evidence.samples.empty()) evidence.samples.push_back(&recent.back());
-  if (verdict == Verdict::healthy || verdict == Verdict::unknown) return evidence;
+  if (verdict == Verdict::healthy || verdict == Verdict::unknown || verdict == Verdict::gc_paused)
+    return evidence;
 
   const std::vector<Suspect> suspects = find_suspects(evidence, rules, verdict, blamed);
   const LaneObservation* lane = worst_lane(evidence, verdict, suspects, blamed);
   if (const Suspect* chief = chief_suspect(suspects, lane, verdict)) {
     lane = find_lane(evidence.last().pool, chief->place.lane);
     evidence.culprit = as_culprit(*chief);
+    evidence.blames_listeners = chief->is_listener;
     evidence.has_many_peers = chief->has_many_peers;
     if (const Suspect* convoy = chief_convoy(suspects, *chief, verdict))
       evidence.convoy = as_culprit(*convoy);

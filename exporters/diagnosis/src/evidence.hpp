@@ -17,6 +17,7 @@ struct Evidence {
   std::optional<Culprit> convoy{};
   /// Whether the culprit's workers wait for sockets with many different peers.
   bool has_many_peers = false;
+  bool blames_listeners = false;
 
   const Sample& first() const { return *samples.front(); }
   const Sample& last() const { return *samples.back(); }

@@ -42,6 +42,7 @@ Point History::add(const Sample& sample, Verdict verdict) {
                     .cpu_percent = sample.cpu_percent,
                     .latency_p50 = latency_p50_,
                     .latency_p99 = latency_p99_,
+                    .gc_pause_percent = pool.gc ? pool.gc->pause_percent : std::nullopt,
                     .verdict = verdict};
   if (second_ended) end_second(point, *busiest_);
   if (second_ended || !busiest_) busiest_ = point;

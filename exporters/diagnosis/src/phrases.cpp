@@ -12,6 +12,9 @@ namespace {
 
 std::string awaited_thing(const WaitsFor& wait) {
   std::string name = wait.name.empty() ? "" : fmt::format("\"{}\"", text::printable(wait.name));
+  if (wait.detail == WaitDetail::standard_output) return "standard output, which is full";
+  if (wait.detail == WaitDetail::connection_pool) return "a free connection of its pool";
+  if (wait.detail == WaitDetail::native_call) return "a native call";
   switch (wait.kind.value_or(WaitKind::other)) {
     case WaitKind::lock: return name.empty() ? "a lock" : "the lock " + name;
     case WaitKind::permit: return name.empty() ? "a semaphore" : name;
@@ -41,9 +44,18 @@ std::string phrase(const Place& place) {
 }
 
 std::string phrase(const WaitsFor& wait) {
-  if (wait.kind == WaitKind::sleep) return "sleeping";
   const std::string thing = awaited_thing(wait);
   std::string text = thing.empty() ? "waiting" : "waiting for " + thing;
+  if (wait.kind == WaitKind::sleep) text = "sleeping";
+  if (wait.detail == WaitDetail::parallel_loop) text += " in a Parallel loop";
+  if (wait.library_call) text += " inside " + phrase(*wait.library_call);
+  if (wait.holder && wait.holder_thread) {
+    const HolderThread& thread = *wait.holder_thread;
+    return fmt::format("{}{} {}thread {} in {}, which is {}", text,
+                       thread.is_probable ? " whose probable holder is" : " held by",
+                       thread.is_dedicated ? "dedicated " : "", thread.id, phrase(*wait.holder),
+                       thread.waits_for ? phrase(WaitsFor{.kind = thread.waits_for}) : "running");
+  }
   if (wait.holder) {
     text += " held by " + phrase(*wait.holder);
     if (!wait.peer.empty() && wait.kind != WaitKind::socket)

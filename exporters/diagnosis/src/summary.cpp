@@ -10,6 +10,7 @@
 
 #include "diagnosis/phrases.hpp"
 #include "evidence.hpp"
+#include "remarks.hpp"
 #include "symptom.hpp"
 #include "text/duration.hpp"
 #include "text/text.hpp"
@@ -17,17 +18,8 @@
 namespace poolwatch::diagnosis {
 namespace {
 
-/// Of each kind of remark. /api/status and /api/stacks have the rest.
-constexpr std::size_t most_remarks = 2;
-
 std::span<const StackGroup> groups_of(const Sample& sample) {
   return sample.stacks ? std::span(sample.stacks->groups) : std::span<const StackGroup>();
-}
-
-bool is_culprits(const StackGroup& group, const Culprit& culprit) {
-  // A culprit that was found before any capture has only its lane.
-  const bool is_whole_lane = !culprit.lane.empty() && !culprit.site && !culprit.waits_for;
-  return group.lane == culprit.lane && (group.site == culprit.site || is_whole_lane);
 }
 
 /// As "GET /report (report.cpp:88)".
@@ -65,11 +57,32 @@ std::string whereabouts(const Culprit& culprit, const Sample& sample) {
   return place + site_and_wait(culprit, sample);
 }
 
-std::string of_workers(int count, const Observation& pool) {
+/// The pool's workers at one moment.
+struct Headcount {
+  std::optional<int> threads{};
+  WorkerStates workers{};
+};
+
+/// Where the workers' states come from stacks, so does their number: the counters are of another moment.
+Headcount headcount_of(const Sample& sample) {
+  const Observation& pool = sample.pool;
+  Headcount count{pool.threads, pool.workers.value_or(WorkerStates())};
+  if (!pool.own_stacks || !sample.stacks) return count;
+  int threads = 0;
+  count.workers.blocked = 0;
+  for (const StackGroup& group : sample.stacks->groups) {
+    if (group.is_dedicated) continue;
+    threads += group.count;
+    if (group.waits_for) count.workers.blocked += group.count;
+  }
+  count.threads = threads;
+  return count;
+}
+
+std::string of_workers(int count, std::optional<int> threads) {
   const std::string_view verb = count == 1 ? "is" : "are";
-  if (!pool.threads) return fmt::format("{} {}", text::counted(count, "worker"), verb);
-  // A count from stacks and the count of threads are not of the same moment.
-  return fmt::format("{} of {} {}", count, text::counted(std::max(*pool.threads, count), "worker"), verb);
+  if (!threads) return fmt::format("{} {}", text::counted(count, "worker"), verb);
+  return fmt::format("{} of {} {}", count, text::counted(std::max(*threads, count), "worker"), verb);
 }
 
 std::string culprits_share(const Culprit& culprit, const Sample& sample, int WorkerStates::*state) {
@@ -78,7 +91,10 @@ std::string culprits_share(const Culprit& culprit, const Sample& sample, int Wor
   if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane)) {
     count = lane->workers.*state;
   } else {
-    for (const StackGroup& group : groups_of(sample)) count += is_culprits(group, culprit) ? group.count : 0;
+    for (const StackGroup& group : groups_of(sample)) {
+      if (is_culprits(group, culprit) && group.waits_for.has_value() == (state == &WorkerStates::blocked))
+        count += group.count;
+    }
   }
   const std::string place = state == &WorkerStates::blocked
                                 ? whereabouts(culprit, sample)
@@ -87,7 +103,13 @@ std::string culprits_share(const Culprit& culprit, const Sample& sample, int Wor
 }
 
 std::string describe_stuck(const Culprit& culprit, const Sample& sample) {
-  if (sample.stacks && !sample.stacks->deadlocks.empty()) return "workers wait for each other's locks";
+  if (sample.stacks && !sample.stacks->deadlocks.empty()) {
+    const bool has_worker = std::ranges::any_of(sample.stacks->groups, [](const StackGroup& group) {
+      return !group.is_dedicated && group.waits_for && group.waits_for->holder;
+    });
+    return has_worker || !sample.pool.own_stacks ? "workers wait for each other's locks"
+                                                 : "threads wait for each other's locks";
+  }
   if (const LaneObservation* lane = find_lane(sample.pool, culprit.lane); lane && is_overdue(*lane)) {
     return fmt::format("a handler goes on {} after its deadline, in {}", text::spoken(lane->overdue_for),
                        whereabouts(culprit, sample));
@@ -98,12 +120,6 @@ std::string describe_stuck(const Culprit& culprit, const Sample& sample) {
   }
   return fmt::format("a worker has been blocked for {} in {}", text::spoken(longest),
                      whereabouts(culprit, sample));
-}
-
-/// As "refuses 40% of its requests".
-std::string refusal_phrase(const Refusals& refusals) {
-  if (refusals.share < 0.01) return "refuses under 1% of its requests";
-  return fmt::format("refuses {:.0f}% of its requests", 100 * refusals.share);
 }
 
 std::string describe_limit(const Culprit& culprit, const LaneObservation& lane, const Sample& sample) {
@@ -120,86 +136,57 @@ std::string describe_limit(const Culprit& culprit, const LaneObservation& lane, 
   return blocked == 0 ? refusing : refusing + ", and has " + workers;
 }
 
+std::string describe_gc(const GcStats& gc) {
+  const std::string longest =
+      gc.longest_pause ? ", and for " + text::spoken(*gc.longest_pause) + " at once" : "";
+  return fmt::format("the garbage collector stops every thread for {:.0f}% of the time{}",
+                     gc.pause_percent.value_or(0), longest);
+}
+
 std::string describe_workers(Verdict verdict, const Culprit& culprit, const Sample& sample) {
   const Observation& pool = sample.pool;
-  const WorkerStates workers = pool.workers.value_or(WorkerStates());
-  const std::string threads = pool.threads ? text::counted(*pool.threads, "worker") : "";
-  if (verdict == Verdict::healthy) {
-    if (threads.empty()) return "work starts without delay";
-    return "work starts without delay. " +
-           (pool.workers ? fmt::format("{} of {} busy", workers.active(), threads) : threads);
-  }
-  if (verdict == Verdict::unknown) return "work is queued, and nothing shows what holds it up";
+  const auto [threads, workers] = headcount_of(sample);
+  if (verdict == Verdict::healthy)
+    return pool.queued ? "work starts without delay" : "the pool has workers to spare";
+  if (verdict == Verdict::unknown)
+    return pool.queued ? "work is queued, and nothing shows what holds it up"
+                       : "nothing shows whether work waits";
+  if (verdict == Verdict::gc_paused) return describe_gc(pool.gc.value_or(GcStats()));
   if (verdict == Verdict::stuck) return describe_stuck(culprit, sample);
   if (const auto* lane = find_lane(pool, culprit.lane); lane && verdict == Verdict::lane_limited) {
     return describe_limit(culprit, *lane, sample);
   }
   if (workers.active() == 0) {
+    if (!sample.cpu_percent && !pool.queued)
+      return "the runtime adds workers because no work leaves its queue";
     return verdict == Verdict::cpu_saturated ? "work waits while the processors are busy"
                                              : "work waits while the processors are idle";
   }
   if (verdict == Verdict::cpu_saturated) {
-    return fmt::format("{} runnable{}{}", of_workers(workers.running, pool),
+    return fmt::format("{} runnable{}{}", of_workers(workers.running, threads),
                        pool.processors ? " on " + text::counted(*pool.processors, "processor") : "",
                        culprits_share(culprit, sample, &WorkerStates::running));
   }
-  return of_workers(workers.blocked, pool) + " blocked" +
+  return of_workers(workers.blocked, threads) + " blocked" +
          culprits_share(culprit, sample, &WorkerStates::blocked);
 }
 
-void add_refusals(std::vector<std::string>& sentences, const Sample& sample, std::string_view already_told) {
-  const std::size_t most = sentences.size() + most_remarks;
-  for (const Refusals& refusals : sample.refusals) {
-    if (refusals.lane != already_told && sentences.size() < most)
-      sentences.push_back(lane_phrase(refusals.lane) + " " + refusal_phrase(refusals));
+std::vector<std::string> figures_of(Verdict verdict, const Sample& sample) {
+  const Observation& pool = sample.pool;
+  std::vector<std::string> figures;
+  if (const auto [threads, workers] = headcount_of(sample); verdict == Verdict::healthy && threads) {
+    const std::string all = text::counted(*threads, "worker");
+    figures.push_back(pool.workers ? fmt::format("{} of {} busy", workers.active(), all) : all);
   }
-}
-
-void add_deadlocks(std::vector<std::string>& sentences, const Stacks& stacks) {
-  for (const auto& cycle :
-       std::span(stacks.deadlocks).first(std::min(stacks.deadlocks.size(), most_remarks))) {
-    std::vector<std::string> members(cycle.size());
-    std::ranges::transform(cycle, members.begin(), [](const Place& place) { return phrase(place); });
-    sentences.push_back(fmt::format("Deadlock: {}", fmt::join(members, " and ")));
+  if (work_waits(verdict) && pool.queued > 0) {
+    figures.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)
+                                             : text::counted(*pool.queued, "item") + " queued");
+    if (verdict == Verdict::at_max_threads && pool.max_is_inferred)
+      figures.back() += fmt::format(", and a maximum of {} is inferred", pool.max_threads.value_or(0));
   }
-}
-
-void add_other_convoys(std::vector<std::string>& sentences, const Stacks& stacks, const Culprit& culprit) {
-  const std::size_t most = sentences.size() + most_remarks;
-  for (const StackGroup& group : stacks.groups) {
-    if (!group.is_convoy || !group.waits_for || sentences.size() == most) continue;
-    const bool is_another_lock =
-        culprit.waits_for && culprit.waits_for->holder && culprit.waits_for->name != group.waits_for->name;
-    if (is_culprits(group, culprit) && !is_another_lock) continue;
-    sentences.push_back(fmt::format("Also {} in {}, {}", group.count, phrase(Place{group.lane, group.site}),
-                                    phrase(*group.waits_for)));
-  }
-}
-
-void add_lasting_convoy(std::vector<std::string>& sentences, const Stacks& stacks) {
-  const auto group = std::ranges::find_if(stacks.groups, is_lasting_convoy);
-  if (group == stacks.groups.end()) return;
-  sentences.push_back(fmt::format("But {} been blocked for up to {} in {}, {}",
-                                  group->count == 1 ? "1 has" : fmt::format("{} have", group->count),
-                                  text::spoken(group->blocked_for), phrase(Place{group->lane, group->site}),
-                                  phrase(group->waits_for.value_or(WaitsFor()))));
-}
-
-void add_full_resources(std::vector<std::string>& sentences, const Observation& pool, Verdict verdict) {
-  const std::size_t most = sentences.size() + most_remarks;
-  for (const ResourceObservation& resource : pool.resources) {
-    const bool is_exhausted = resource.kind != WaitKind::lock && resource.full_for && resource.waiters > 0;
-    const bool matters = is_stalled(resource) || (is_exhausted && verdict != Verdict::healthy);
-    if (!matters || sentences.size() == most) continue;
-    std::string text =
-        fmt::format("All {} of \"{}\" are taken", resource.in_use, text::printable(resource.name));
-    if (!resource.holders.empty()) {
-      text +=
-          fmt::format(", {} by {}", resource.holders.front().count, phrase(resource.holders.front().place));
-    }
-    if (is_stalled(resource)) text += "; none has come back for " + text::spoken(*resource.full_for);
-    sentences.push_back(std::move(text));
-  }
+  if (verdict == Verdict::compensating && pool.queued) figures.emplace_back("No work waits");
+  if (sample.cpu_percent) figures.push_back(fmt::format("CPU {:.0f}%", *sample.cpu_percent));
+  return figures;
 }
 
 }  // namespace
@@ -213,24 +200,16 @@ std::string headline(Verdict verdict, Duration length) {
 }
 
 std::string describe(const Diagnosis& diagnosis, const Sample& sample) {
-  const Observation& pool = sample.pool;
-  const Culprit culprit = diagnosis.culprit.value_or(Culprit());
-  std::vector<std::string> sentences{describe_workers(diagnosis.verdict, culprit, sample)};
-  add_refusals(sentences, sample, diagnosis.verdict == Verdict::lane_limited ? culprit.lane : "");
-  if (sample.stacks && diagnosis.verdict != Verdict::healthy) {
-    add_deadlocks(sentences, *sample.stacks);
-    if (sample.stacks->deadlocks.empty()) add_other_convoys(sentences, *sample.stacks, culprit);
-  } else if (sample.stacks) {
-    add_lasting_convoy(sentences, *sample.stacks);
+  std::vector<std::string> sentences = remarks_on(diagnosis, sample);
+  std::vector<std::string> figures = figures_of(diagnosis.verdict, sample);
+  // A .NET process has remarks so often that its summary is kept to three sentences.
+  if (sample.pool.own_stacks && !sentences.empty()) {
+    sentences.resize(1);
+    if (figures.size() > 1) figures = {fmt::format("{}", fmt::join(figures, ", "))};
   }
-  add_full_resources(sentences, pool, diagnosis.verdict);
-  if (work_waits(diagnosis.verdict) && pool.queued > 0) {
-    sentences.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)
-                                               : text::counted(pool.queued.value_or(0), "item") + " queued");
-  } else if (diagnosis.verdict == Verdict::compensating) {
-    sentences.emplace_back("No work waits");
-  }
-  if (sample.cpu_percent) sentences.push_back(fmt::format("CPU {:.0f}%", *sample.cpu_percent));
+  sentences.insert(sentences.begin(),
+                   describe_workers(diagnosis.verdict, diagnosis.culprit.value_or(Culprit()), sample));
+  sentences.insert(sentences.end(), figures.begin(), figures.end());
   return fmt::format("{}.", fmt::join(sentences, ". "));
 }
 

@@ -18,6 +18,12 @@ constexpr double share_to_name = 0.75;
 /// The part of a wait that may differ from worker to worker, although they all run the same code.
 std::string& target_of(WaitsFor& wait) { return wait.kind == WaitKind::file ? wait.name : wait.peer; }
 
+/// In a convoy a lock passes from thread to thread, and each holds it at the same place.
+WaitsFor but_for_thread(WaitsFor wait) {
+  wait.holder_thread.reset();
+  return wait;
+}
+
 /// The workers at one site whose waits differ at most in their targets.
 struct WaitTally {
   WaitsFor wait{};  ///< With an empty target.
@@ -38,8 +44,14 @@ struct WaitTally {
 class SiteTally {
  public:
   /// `share` is the capture's part of all the captures.
-  void add(const StackGroup& group, double share, bool has_lasted) {
+  void add(const StackGroup& group, const Stacks& capture, double share, bool has_lasted) {
     workers_ += group.count * share;
+    if (std::exchange(last_capture_, &capture) != &capture) {  // Its largest group of that capture.
+      callers_ = group.callers;
+      is_listener_ = group.work == Work::listener;
+      first_count_ = first_count_.value_or(group.count);
+      last_count_ = group.count;
+    }
     if (!group.waits_for) return;
     if (group.is_convoy) {
       convoy_share_ += share;
@@ -49,17 +61,26 @@ class SiteTally {
     }
     WaitsFor wait = *group.waits_for;
     const std::string target = std::exchange(target_of(wait), {});
-    auto tally = std::ranges::find(waits_, wait, &WaitTally::wait);
+    auto tally = std::ranges::find(waits_, but_for_thread(wait),
+                                   [](const WaitTally& one) { return but_for_thread(one.wait); });
     if (tally == waits_.end()) tally = waits_.insert(tally, {wait});
+    tally->wait = wait;
     tally->workers += group.count * share;
     if (!target.empty()) tally->workers_by_target[target] += group.count * share;
   }
+
+  bool is_in(const Stacks& capture) const { return last_capture_ == &capture; }
+  /// Listeners that were there all along have not caused what began later.
+  bool is_settled_listener() const { return is_listener_ && last_count_ <= first_count_; }
+  bool is_listener() const { return is_listener_; }
 
   Suspect as_suspect(Place place, const std::optional<WaitsFor>& blamed_wait) const {
     Suspect suspect{.place = std::move(place),
                     .workers = workers_,
                     .convoy_workers = convoy_workers_,
-                    .is_convoy = convoy_lasts_ || convoy_share_ > 0.5};
+                    .is_convoy = convoy_lasts_ || convoy_share_ > 0.5,
+                    .is_listener = is_listener_,
+                    .callers = callers_};
     if (waits_.empty()) return suspect;
     // A wait with a holder says more. Among those, the named lock that was blamed before stays.
     const auto rank = [&](const WaitTally& tally) {
@@ -82,9 +103,17 @@ class SiteTally {
   double convoy_share_ = 0;  ///< Of the captures.
   bool convoy_lasts_ = false;
   std::vector<WaitTally> waits_;
+
+  const Stacks* last_capture_ = nullptr;
+  std::vector<Caller> callers_;
+  bool is_listener_ = false;
+  std::optional<int> first_count_;
+  int last_count_ = 0;
 };
 
 bool bears_on(const StackGroup& group, const Sample& sample, const Rules& rules, Verdict verdict) {
+  if (group.is_dedicated && verdict != Verdict::stuck) return false;
+  if (verdict == Verdict::compensating) return is_blocked_work(group);
   if (verdict == Verdict::cpu_saturated) return !group.waits_for && (group.site || !group.lane.empty());
   if (verdict != Verdict::stuck) return group.waits_for.has_value();
   const LaneObservation* lane = find_lane(sample.pool, group.lane);
@@ -118,9 +147,16 @@ std::vector<Suspect> find_suspects(const Evidence& evidence, const Rules& rules,
     for (const StackGroup& group : sample->stacks->groups) {
       if (!bears_on(group, *sample, rules, verdict)) continue;
       const bool has_lasted = sample == captures.back() && group.blocked_for > rules.thresholds.wait;
-      by_place[{group.lane, group.site}].add(group, 1.0 / static_cast<double>(captures.size()), has_lasted);
+      by_place[{group.lane, group.site}].add(group, *sample->stacks,
+                                             1.0 / static_cast<double>(captures.size()), has_lasted);
     }
   }
+  if (evidence.last().pool.own_stacks && !captures.empty()) {
+    // Such captures are seconds apart, so a site that the last one lacks is one of the past.
+    std::erase_if(by_place, [&](const auto& entry) { return !entry.second.is_in(*captures.back()->stacks); });
+  }
+  if (!std::ranges::all_of(by_place, [](const auto& entry) { return entry.second.is_listener(); }))
+    std::erase_if(by_place, [](const auto& entry) { return entry.second.is_settled_listener(); });
 
   std::vector<Suspect> suspects;
   suspects.reserve(by_place.size());

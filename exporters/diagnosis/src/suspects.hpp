@@ -18,6 +18,8 @@ struct Suspect {
   double convoy_workers = 0;
   /// Whether they queue for one thing in most captures, or have done so for long in the last one.
   bool is_convoy = false;
+  bool is_listener = false;
+  std::vector<Caller> callers{};  ///< In the last capture that has it.
 };
 
 /// Most workers first, but the culprit so far keeps its place unless another is clearly worse.

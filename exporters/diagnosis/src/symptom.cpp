@@ -45,6 +45,26 @@ bool has_all_its_threads(const Observation& pool) {
   return active >= *pool.max_threads || has_parked_some;
 }
 
+bool is_gc_paused(const Observation& pool, const Thresholds& thresholds) {
+  constexpr double half_of_the_time = 50;
+  constexpr double quarter_of_the_time = 25;
+  if (!pool.gc) return false;
+  // Many short pauses only cost throughput, as any other work does, until they take most of the time.
+  const bool has_long_pause = pool.gc->longest_pause > thresholds.wait;
+  return pool.gc->pause_percent >= (has_long_pause ? quarter_of_the_time : half_of_the_time);
+}
+
+bool has_blocked_work(const Sample& sample) {
+  if (!sample.pool.own_stacks || !sample.stacks)
+    return sample.pool.workers && sample.pool.workers->blocked > 0;
+  // What has kept a worker for this long with nobody waiting for it, keeps it by design.
+  constexpr std::chrono::seconds longest_passing_wait{10};
+  return std::ranges::any_of(sample.stacks->groups, [&](const StackGroup& group) {
+    return is_blocked_work(group) &&
+           (group.work == Work::awaited || group.blocked_for < longest_passing_wait);
+  });
+}
+
 Verdict when_nothing_waits(const Sample& sample, const Thresholds& thresholds) {
   const Observation& pool = sample.pool;
   const auto never_ends = [&](const StackGroup& group) {
@@ -57,13 +77,14 @@ Verdict when_nothing_waits(const Sample& sample, const Thresholds& thresholds) {
   }
   if (!sample.refusals.empty()) return Verdict::lane_limited;
   const bool has_grown = pool.growth != Growth::never && pool.threads > full_strength(pool);
-  return has_grown && pool.workers && pool.workers->blocked > 0 ? Verdict::compensating : Verdict::healthy;
+  return has_grown && has_blocked_work(sample) ? Verdict::compensating : Verdict::healthy;
 }
 
 /// Work waits, and no worker is seen to hold it up.
 Verdict by_cpu_alone(const Sample& sample) {
   if (sample.threads_were_refused) return Verdict::starved;
-  if (!sample.cpu_percent) return Verdict::unknown;
+  // With no queue to see, it is the runtime that has said that work waits, and it says so only of starvation.
+  if (!sample.cpu_percent) return sample.pool.queued ? Verdict::unknown : Verdict::starved;
   if (*sample.cpu_percent >= busy_cpu_percent) return Verdict::cpu_saturated;
   // Workers that are known not to be blocked are not starved, however idle the processors.
   if (*sample.cpu_percent > idle_cpu_percent || sample.pool.workers) return Verdict::unknown;
@@ -103,12 +124,18 @@ bool is_stuck(const StackGroup& group, const Stacks& stacks, const Thresholds& t
   const auto has_group = [&](const std::vector<Place>& cycle) {
     return std::ranges::find(cycle, Place{group.lane, group.site}) != cycle.end();
   };
-  return group.waits_for &&
-         (group.blocked_for >= thresholds.stuck || std::ranges::any_of(stacks.deadlocks, has_group));
+  const bool holds_somebody_up = group.work == Work::awaited && !group.is_dedicated;
+  return group.waits_for && ((holds_somebody_up && group.blocked_for >= thresholds.stuck) ||
+                             std::ranges::any_of(stacks.deadlocks, has_group));
+}
+
+bool is_blocked_work(const StackGroup& group) {
+  return group.waits_for && !group.is_dedicated && group.work != Work::listener;
 }
 
 bool is_lasting_convoy(const StackGroup& group) {
-  return group.is_convoy && group.waits_for && group.waits_for->holder && group.blocked_for >= long_hold;
+  return !group.is_dedicated && group.is_convoy && group.waits_for && group.waits_for->holder &&
+         group.blocked_for >= long_hold;
 }
 
 bool is_stalled(const ResourceObservation& resource) {
@@ -117,6 +144,7 @@ bool is_stalled(const ResourceObservation& resource) {
 
 Verdict classify(const Sample& sample, const Thresholds& thresholds) {
   const Observation& pool = sample.pool;
+  if (is_gc_paused(pool, thresholds)) return Verdict::gc_paused;
   if (pool.queued == 0 || sample.wait <= thresholds.wait) return when_nothing_waits(sample, thresholds);
 
   const auto some_waiting_lane = [&](auto test) {

@@ -6,6 +6,9 @@
 
 namespace poolwatch::diagnosis {
 
+/// Whether they are workers that are blocked, and not by design.
+bool is_blocked_work(const StackGroup& group);
+
 // These two are reported under any verdict, since they queue no work in a pool with threads to spare.
 /// Workers have queued behind one holder for a second.
 bool is_lasting_convoy(const StackGroup& group);

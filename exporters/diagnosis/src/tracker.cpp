@@ -73,9 +73,9 @@ std::vector<Refusals> refusals_between(const Observation& before, const Observat
 
 /// The time that the queue takes to move by its length, and no longer than it has been seen to have items.
 Duration estimate_wait(const Sample& sample, const Sample& previous, Time queue_filled) {
-  if (!sample.pool.queued) return sample.pool.exhausted_for;
+  if (!sample.pool.queued || !sample.completed_per_second) return sample.pool.exhausted_for;
   const auto length = static_cast<double>(std::min(previous.pool.queued, sample.pool.queued).value_or(0));
-  if (length == 0 || !sample.completed_per_second) return {};
+  if (length == 0) return {};
   const Duration seen = sample.time - queue_filled;
   if (length >= *sample.completed_per_second * in_seconds(seen)) return seen;
   return std::chrono::duration_cast<Duration>(1s * length / *sample.completed_per_second);
@@ -84,6 +84,7 @@ Duration estimate_wait(const Sample& sample, const Sample& previous, Time queue_
 WorkerStates count_workers(const Stacks& stacks) {
   WorkerStates workers;
   for (const StackGroup& group : stacks.groups) {
+    if (group.is_dedicated) continue;
     if (group.waits_for) workers.blocked += group.count;
     // A worker that is outside the user's code may be idle, so it is not counted.
     if (!group.waits_for && (group.site || !group.lane.empty())) workers.running += group.count;
@@ -236,7 +237,7 @@ void Tracker::derive(Sample& sample) const {
     for (LaneObservation& lane : pool.lanes)
       lane.oldest_queued_age = std::min(lane.oldest_queued_age, running_for);
   }
-  if (!pool.workers && sample.stacks) pool.workers = count_workers(*sample.stacks);
+  if (!pool.workers && sample.stacks && !pool.own_stacks) pool.workers = count_workers(*sample.stacks);
 
   // Without /proc, blocked workers are reported as running. If they use almost no CPU, they are blocked.
   const double busy_processors = sample.cpu_percent.value_or(100) / 100 * pool.processors.value_or(1);
@@ -253,6 +254,10 @@ void Tracker::judge() {
   Verdict verdict = vote(recent_, rules_, diagnosis_.verdict);
   // A refusal is counted and not sampled, so it cannot be noise and need not wait for the vote.
   if (!is_unhealthy(verdict) && !recent_.back().refusals.empty()) verdict = recent_.back().symptom;
+  // Inferring a maximum has taken longer than a vote does.
+  if (verdict == Verdict::starved && recent_.back().pool.max_is_inferred &&
+      recent_.back().symptom == Verdict::at_max_threads)
+    verdict = Verdict::at_max_threads;
   // If the queue has had items since the first sample, it is too early to call the pool healthy.
   const bool found_a_queue = queue_filled_ == began_ && recent_.back().pool.queued > 0 &&
                              (!recent_.back().pool.oldest_queued_age || work_waits(recent_.back().symptom));

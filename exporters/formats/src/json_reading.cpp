@@ -52,18 +52,49 @@ Place read_place(const JsonValue& place) {
   return {text_or_empty(place.at("lane")), unless_null(place.at("site"), read_site)};
 }
 
+WaitKind read_wait_kind(const JsonValue& kind) { return enumerator_named(kind.as_string(), WaitKind::other); }
+
+/// Null if the object lacks it.
+const JsonValue& optional_field(const JsonValue& object, std::string_view name) {
+  static const JsonValue none;
+  const JsonValue* found = object.as_object().if_contains(name);
+  return found != nullptr ? *found : none;
+}
+
 WaitsFor read_wait(const JsonValue& wait) {
-  const auto read_kind = [](const JsonValue& kind) {
-    return enumerator_named(kind.as_string(), WaitKind::other);
+  const auto read_detail = [](const JsonValue& detail) {
+    return enumerator_named(detail.as_string(), WaitDetail::parallel_loop);
   };
-  return {unless_null(wait.at("kind"), read_kind), text_or_empty(wait.at("name")),
-          text_or_empty(wait.at("peer")), unless_null(wait.at("holder"), read_place)};
+  WaitsFor read{.kind = unless_null(wait.at("kind"), read_wait_kind),
+                .name = text_or_empty(wait.at("name")),
+                .peer = text_or_empty(wait.at("peer")),
+                .holder = unless_null(wait.at("holder"), read_place),
+                .detail = unless_null(optional_field(wait, "detail"), read_detail),
+                .library_call = unless_null(optional_field(wait, "library_call"), read_site)};
+  const JsonValue& holder = wait.at("holder");
+  if (read.holder && !optional_field(holder, "thread_id").is_null()) {
+    read.holder_thread = {
+        holder.at("thread_id").to_number<std::uint64_t>(), holder.at("thread") == "dedicated",
+        unless_null(holder.at("waits_for"), read_wait_kind), holder.at("probable").as_bool()};
+  }
+  return read;
+}
+
+std::vector<Caller> read_callers(const JsonValue& owner) {
+  const JsonValue& callers = optional_field(owner, "callers");
+  if (callers.is_null()) return {};
+  return read_each(callers, [](const JsonValue& caller) {
+    return Caller{read_site(caller.at("site")), caller.at("count").to_number<int>()};
+  });
 }
 
 Culprit read_culprit(const JsonValue& culprit) {
-  return {text_or_empty(culprit.at("lane")), text_or_empty(culprit.at("origin")),
-          text_or_empty(culprit.at("waits_in")), unless_null(culprit.at("site"), read_site),
-          unless_null(culprit.at("waits_for"), read_wait)};
+  return {text_or_empty(culprit.at("lane")),
+          text_or_empty(culprit.at("origin")),
+          text_or_empty(culprit.at("waits_in")),
+          unless_null(culprit.at("site"), read_site),
+          unless_null(culprit.at("waits_for"), read_wait),
+          read_callers(culprit)};
 }
 
 std::vector<std::vector<Place>> read_deadlocks(const JsonValue& cycles) {
@@ -158,7 +189,10 @@ std::vector<StackGroup> read_groups(const JsonValue& groups) {
                       .lane = text_or_empty(group.at("lane")),
                       .site = unless_null(group.at("site"), read_site),
                       .waits_for = unless_null(group.at("waits_for"), read_wait),
-                      .frames = read_each(group.at("frames"), read_site)};
+                      .frames = read_each(group.at("frames"), read_site),
+                      .callers = read_callers(group),
+                      .work = optional_field(group, "work") == "listener" ? Work::listener : Work::awaited,
+                      .is_dedicated = optional_field(group, "thread") == "dedicated"};
   });
 }
 

@@ -9,11 +9,33 @@
 namespace poolwatch::formats {
 namespace {
 
+std::string_view thread_kind(bool is_dedicated) { return is_dedicated ? "dedicated" : "worker"; }
+
+json::value holder_json(const WaitsFor& wait) {
+  if (!wait.holder) return nullptr;
+  const std::optional<HolderThread>& thread = wait.holder_thread;
+  json::object holder = place_json(*wait.holder);
+  holder["thread_id"] = or_null(thread, &HolderThread::id);
+  holder["thread"] = thread ? json::value(thread_kind(thread->is_dedicated)) : json::value();
+  holder["waits_for"] =
+      thread && thread->waits_for ? json::value(to_string(*thread->waits_for)) : json::value();
+  holder["probable"] = thread && thread->is_probable;
+  return holder;
+}
+
+json::array callers_json(const std::vector<Caller>& callers) {
+  return array_of(callers, [](const Caller& caller) {
+    return json::object{{"site", site_json(caller.site)}, {"count", caller.count}};
+  });
+}
+
 json::value waits_for_json(const WaitsFor& wait) {
   return json::object{{"kind", or_null(wait.kind, [](WaitKind kind) { return to_string(kind); })},
                       {"name", text_or_null(wait.name)},
                       {"peer", text_or_null(wait.peer)},
-                      {"holder", or_null(wait.holder, place_json)}};
+                      {"holder", holder_json(wait)},
+                      {"detail", or_null(wait.detail, [](WaitDetail detail) { return to_string(detail); })},
+                      {"library_call", or_null(wait.library_call, site_json)}};
 }
 
 }  // namespace
@@ -52,7 +74,8 @@ json::value culprit_json(const Culprit& culprit) {
                       {"origin", text::valid_utf8(culprit.origin)},
                       {"waits_in", text::valid_utf8(culprit.waits_in)},
                       {"site", or_null(culprit.site, site_json)},
-                      {"waits_for", or_null(culprit.waits_for, waits_for_json)}};
+                      {"waits_for", or_null(culprit.waits_for, waits_for_json)},
+                      {"callers", callers_json(culprit.callers)}};
 }
 
 json::array deadlocks_json(const std::vector<std::vector<Place>>& deadlocks) {
@@ -61,11 +84,16 @@ json::array deadlocks_json(const std::vector<std::vector<Place>>& deadlocks) {
 
 json::array groups_json(const Stacks& stacks) {
   return array_of(stacks.groups, [](const StackGroup& group) {
-    return json::object{{"count", group.count},
-                        {"lane", text_or_null(group.lane)},
-                        {"site", or_null(group.site, site_json)},
-                        {"waits_for", or_null(group.waits_for, waits_for_json)},
-                        {"frames", array_of(group.frames, site_json)}};
+    return json::object{
+        {"count", group.count},
+        {"lane", text_or_null(group.lane)},
+        {"site", or_null(group.site, site_json)},
+        {"waits_for", or_null(group.waits_for, waits_for_json)},
+        {"frames", array_of(group.frames, site_json)},
+        {"thread", thread_kind(group.is_dedicated)},
+        {"work", to_string(group.work)},
+        {"blocked_ms", group.waits_for ? json::value(in_ms(group.blocked_for)) : json::value()},
+        {"callers", callers_json(group.callers)}};
   });
 }
 

@@ -102,6 +102,7 @@ json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
           {"deadlocks", deadlocks_json(diagnosis.deadlocks)},
           {"limits", json::object{{"min_threads", or_null(pool.min_threads)},
                                   {"max_threads", or_null(pool.max_threads)},
+                                  {"max_is_inferred", pool.max_is_inferred},
                                   {"token_required", port.token_required}}},
           {"threads", threads_json(pool, findings.workers)},
           {"queued", or_null(pool.queued)},
@@ -131,8 +132,9 @@ std::string sources_body(std::span<const Snapshot> snapshots) {
 }
 
 std::string stacks_body(const Stacks& stacks) {
-  return json::serialize(
-      json::object{{"groups", groups_json(stacks)}, {"deadlocks", deadlocks_json(stacks.deadlocks)}});
+  return json::serialize(json::object{{"groups", groups_json(stacks)},
+                                      {"deadlocks", deadlocks_json(stacks.deadlocks)},
+                                      {"taken_ms", in_ms(stacks.taken)}});
 }
 
 }  // namespace poolwatch::formats

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "demand.hpp"
+#include "evidence.hpp"
+
+namespace poolwatch::diagnosis {
+
+/// The minimum that would carry the load of a starved .NET pool. It errs high, since the runtime makes
+/// threads only for work that waits. Nothing where neither the queue nor the connections are known.
+std::optional<Demand> estimate_dotnet_demand(const Evidence& evidence);
+
+}  // namespace poolwatch::diagnosis
