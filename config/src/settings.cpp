@@ -136,6 +136,7 @@ void add_attach(const TableOfSettings& table) {
             "Watch the .NET processes of these names, through restarts");
   table.add("interval", Timeout(std::chrono::milliseconds(100)), FIELD(attach.interval), at_start,
             "Time between readings of their counters");
+  table.add("meters", Switch(), FIELD(attach.meters), at_start, "Keep the meters of routes and queues on");
 }
 
 void add_log(const TableOfSettings& table) {

@@ -13,7 +13,7 @@ target_compile_options(poolwatch_program PRIVATE -g1)  # For the lines at which 
 target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
-  PRIVATE PkgConfig::systemd poolwatch_dotnet poolwatch_plan poolwatch_terminal poolwatch_text)
+  PRIVATE PkgConfig::systemd poolwatch_dotnet_live poolwatch_plan poolwatch_terminal poolwatch_text)
 
 add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

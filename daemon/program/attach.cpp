@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "admin/admin_port.hpp"
-#include "dotnet/roster.hpp"
 #include "http/descriptors.hpp"
+#include "live/roster.hpp"
 #include "server/lifecycle.hpp"
 #include "startup.hpp"
 
@@ -23,9 +23,9 @@ class AttachDaemon {
 
   int run() {
     log_warnings(started_with_);
-    if (started_with_.attach.interval < std::chrono::seconds(1)) {
+    if (started_with_.attach.interval != std::chrono::seconds(1) || started_with_.attach.meters) {
       log_.write(LogLevel::warn,
-                 "an interval below 1 s also applies to every other reader of the same counters");
+                 "with --interval or --meters, a tool that reads the same counters later may be refused");
     }
     serving::raise_descriptor_limit();
     lifecycle_.handle_signals();
@@ -52,9 +52,9 @@ class AttachDaemon {
   }
 
   void scan() {
-    const dotnet::Roster::News news = roster_.scan();
-    for (const std::string& message : news.messages) log_.write(LogLevel::info, message);
-    for (const auto& source : news.sources) {
+    const dotnet::live::Roster::Update update = roster_.scan();
+    for (const std::string& message : update.messages) log_.write(LogLevel::info, message);
+    for (const auto& source : update.sources) {
       try {
         port_.sources().add(source);
       } catch (const std::exception& error) {
@@ -89,8 +89,11 @@ class AttachDaemon {
   const Startup startup_;
   const config::Sources sources_;
   const config::AttachConfig started_with_ = config::load_attach(sources_);
-  dotnet::Roster roster_{{started_with_.attach.pids, started_with_.attach.names},
-                         started_with_.attach.interval};
+  dotnet::live::Roster roster_{{started_with_.attach.pids, started_with_.attach.names},
+                               {.interval = started_with_.attach.interval,
+                                .keeps_meters = started_with_.attach.meters,
+                                .library_code = {started_with_.admin.library_code}},
+                               started_with_.admin.state_dir};
   serving::Log log_{started_with_.admin.log_level, started_with_.admin.log_format};
   serving::Lifecycle lifecycle_{log_};
   serving::AdminPort port_{

@@ -17,6 +17,7 @@ std::vector<Command> all_commands() {
       attach_command(),   //
       status_command(),   //
       stacks_command(),   //
+      explain_command(),  //
       monitor_command(),  //
       collect_command(),  //
       report_command(),   //
@@ -74,7 +75,9 @@ int run_command_line(int count, char** arguments) {
     parser.set_version_flag("--version", version);
     parser.footer(command.footer);
     for (const Option& option : command.options) {
-      std::visit(OptionAdder{parser, option}, option.target)->group(option.group);
+      std::visit(OptionAdder{parser, option}, option.target)
+          ->group(option.group)
+          ->required(!option.names.starts_with('-'));
     }
   }
 

@@ -1,4 +1,3 @@
-add_subdirectory(trace)
-add_subdirectory(memory)
-add_subdirectory(live)
-add_subdirectory(counters_file)
+foreach(part trace analysis memory live counters_file files)
+  add_subdirectory(${part})
+endforeach()

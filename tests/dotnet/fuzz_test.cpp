@@ -3,8 +3,11 @@
 #include <cstdlib>
 #include <random>
 
-#include "counters.hpp"
+#include "files/explain.hpp"
 #include "recorded.hpp"
+#include "runtime_events.hpp"
+#include "scratch.hpp"
+#include "trace/pdb.hpp"
 
 // A damaged input may be read or refused with a FormatError. Anything else fails: another exception, a hang,
 // or a sanitizer's report. For a long run, set FUZZ_ROUNDS.
@@ -40,7 +43,7 @@ void fuzz(const std::string& sound, const std::function<void(const std::string&)
   for (int round = 0; round < rounds; ++round) {
     try {
       read(damaged(sound, random));
-    } catch (const FormatError&) {
+    } catch (const trace::FormatError&) {
       ++refused;
     }
   }
@@ -50,34 +53,69 @@ void fuzz(const std::string& sound, const std::function<void(const std::string&)
 }
 
 void read_each_line(const std::string& file) {
-  const PortablePdb pdb(file);
+  const trace::PortablePdb pdb(file);
   for (std::uint32_t row = 0; row < 40; ++row) pdb.line_at(0x06000000 + row, row * 3);
 }
 
-TEST(DotnetFuzz, Counters) { fuzz(recorded_stream("patient-8-counters"), consume<CounterReader>); }
+void analyse(const std::string& stream) {
+  analysis::Analysis analysis(std::chrono::seconds(1));
+  for (const trace::Event& event : events_of(stream)) {
+    analysis.add(event);
+    if (event.as<trace::OrderMark>() != nullptr) analysis.observe(event.time);
+  }
+}
+
+TEST(DotnetFuzz, Counters) { fuzz(recorded_stream("patient-8-counters"), analyse); }
+TEST(DotnetFuzz, Meters) { fuzz(recorded_stream("patient-9-meters"), analyse); }
 
 TEST(DotnetFuzz, Stacks) {
-  Symbols symbols(consume<CodeMap>(recorded_stream("patient-10-rundown")), {}, recorded_file);
+  trace::Symbols symbols = recorded_symbols("patient-10");
   fuzz(recorded_stream("patient-10-stacks"), [&](const std::string& stream) {
-    const auto round = consume<Round>(stream);
+    const live::Round round = round_of(stream);
     EXPECT_GE(round.pause().count(), 0);
-    for (const auto& entry : round.by_thread())
-      WorkerStack(symbols.frames(entry.second.addresses), Rest::on_futex);
+    stacks_of(round, symbols, trace::Motion::asleep);
   });
 }
 
+TEST(DotnetFuzz, ASavedTraceIsExplainedOrRefused) {
+  const Scratch scratch;
+  std::mt19937 random(1);
+  int explained = 0;
+  for (const char* name : {"patient-8-counters", "patient-10-stacks"}) {
+    const std::string sound = recorded_stream(name);
+    for (int round = 0; round < 100; ++round) {
+      try {
+        explained +=
+            files::explain(scratch.write("a.nettrace", damaged(sound, random)), {}).spells.empty() ? 0 : 1;
+      } catch (const files::FileError& error) {
+        EXPECT_STRNE(error.what(), "");
+      }
+    }
+  }
+  EXPECT_GT(explained, 100);
+}
+
+/// The last payload of each type of event in a stream.
+struct LastOfType final : trace::NettraceReader::Listener {
+  void on_begin(trace::Instant /*time*/, const trace::TraceBegan& /*began*/) override {}
+  void on_order_mark(trace::Instant /*time*/) override {}
+  void on_gap(trace::Instant /*time*/) override {}
+  void on_record(const trace::Record& record) override {
+    payloads[record.type.id] = trace::Bytes(record.payload).take(record.payload.size());
+  }
+
+  std::map<std::uint32_t, std::string> payloads;
+};
+
 TEST(DotnetFuzz, RundownEvents) {
   // The whole stream would take too long for each round, so its events are damaged one at a time.
-  std::map<std::uint32_t, std::pair<EventType, std::string>> last_of_type;
-  NettraceReader([&](const Event& event) {
-    last_of_type[event.type.id] = {event.type, std::string(Bytes(event.payload).take(event.payload.size()))};
-  }).feed(recorded_stream("shop-9-rundown"));
-
+  LastOfType last;
+  trace::NettraceReader(last).feed(recorded_stream("shop-9-rundown"));
   for (const std::uint32_t id : {144, 150, 154}) {
-    fuzz(last_of_type.at(id).second, [&](const std::string& payload) {
-      CodeMap code;
-      code.add({.type = last_of_type.at(id).first, .payload = Bytes(payload)});
-      code.finish();
+    fuzz(last.payloads.at(id), [&](const std::string& payload) {
+      const trace::EventType type{.id = id};
+      trace::CodeMap().add(
+          {.what = *trace::decode_rundown({.type = type, .payload = trace::Bytes(payload)})});
     });
   }
 }
@@ -86,7 +124,7 @@ TEST(DotnetFuzz, PortablePdb) { fuzz(*recorded_file("Patient.pdb"), read_each_li
 
 TEST(DotnetFuzz, EmbeddedPdb) {
   fuzz(*recorded_file("Shop.Billing.dll"), [](const std::string& assembly) {
-    if (const auto pdb = embedded_pdb(assembly)) read_each_line(*pdb);
+    if (const auto pdb = trace::embedded_pdb(assembly)) read_each_line(*pdb);
   });
 }
 

@@ -9,10 +9,11 @@
 #include <stdexcept>
 #include <string>
 
+#include "analysis/analysis.hpp"
 #include "proc/proc.hpp"
-#include "stacks/grouping.hpp"
 #include "stacks/round.hpp"
-#include "trace/pdb.hpp"
+#include "trace/decoder.hpp"
+#include "trace/symbols.hpp"
 
 /// The files in recorded/, which tests/e2e/live/record.py made from the services in apps/.
 namespace poolwatch::dotnet {
@@ -21,7 +22,7 @@ inline const std::filesystem::path tests_folder = DOTNET_TESTS;
 
 /// The recorded file that has the same name as `path`.
 inline std::optional<std::string> recorded_file(const std::filesystem::path& path) {
-  return read_file(tests_folder / "recorded" / path.filename());
+  return proc::read_file(tests_folder / "recorded" / path.filename());
 }
 
 inline std::string recorded_stream(const std::string& name) {
@@ -35,25 +36,51 @@ inline std::string recorded_stream(const std::string& name) {
   return stream;
 }
 
-/// Gives each event of the stream to a new Consumer.
-template <typename Consumer>
-Consumer consume(std::string_view stream) {
-  Consumer consumer;
-  NettraceReader([&](const Event& event) { consumer.add(event); }).feed(stream);
-  return consumer;
+inline std::vector<trace::Event> events_of(std::string_view stream) {
+  std::vector<trace::Event> events;
+  trace::Decoder([&](trace::Event event) { events.push_back(std::move(event)); }).feed(stream);
+  return events;
 }
 
-/// Each worker in the recordings is asleep.
-inline Stacks recorded_stacks(const std::string& name, const Symbols::FileReader& files = recorded_file,
-                              const std::set<std::string>& packages = {}, Rest rest = Rest::on_futex) {
-  Symbols symbols(consume<CodeMap>(recorded_stream(name + "-rundown")), packages, files);
-  const auto round = consume<Round>(recorded_stream(name + "-stacks"));
-  std::vector<SeenWorker> workers;
-  for (const auto& [thread, sample] : round.by_thread()) {
-    WorkerStack stack(symbols.frames(sample.addresses), rest);
-    if (stack.is_of_pool) workers.push_back({.stack = stack, .request_path = stack.inlined_handler});
+inline live::Round round_of(std::string_view stream) {
+  live::Round round;
+  for (const trace::Event& event : events_of(stream)) round.add(event);
+  return round;
+}
+
+struct StackChoices {
+  std::function<std::optional<std::string>(const std::filesystem::path&)> read = recorded_file;
+  std::string deps_json{};
+  LibraryCode library_code{};
+  trace::Motion motion = trace::Motion::asleep;
+  bool has_il_maps = true;
+};
+
+inline trace::Symbols recorded_symbols(const std::string& name, const StackChoices& choices = {}) {
+  const auto pdb = [read = choices.read](const trace::Module& module) {
+    return read(std::filesystem::path(module.path).replace_extension(".pdb"));
+  };
+  const auto assembly = [read = choices.read](const trace::Module& module) { return read(module.path); };
+  trace::Symbols symbols({pdb, assembly}, trace::Authors(choices.deps_json), choices.library_code);
+  for (trace::Event& event : events_of(recorded_stream(name + "-rundown"))) {
+    if (choices.has_il_maps || event.as<trace::IlMap>() == nullptr)
+      symbols.change_code().add(std::move(event));
   }
-  return group_workers(workers);
+  return symbols;
+}
+
+inline Stacks stacks_of(const live::Round& round, trace::Symbols& symbols, trace::Motion motion) {
+  trace::Captured captured;
+  for (const auto& [thread, sample] : round.by_thread())
+    captured.threads.push_back({.id = thread, .frames = symbols.frames(*sample.stack), .motion = motion});
+  analysis::Analysis analysis(std::chrono::seconds(1));
+  analysis.add({.what = std::move(captured)});
+  return *analysis.last_stacks();
+}
+
+inline Stacks recorded_stacks(const std::string& name, const StackChoices& choices = {}) {
+  trace::Symbols symbols = recorded_symbols(name, choices);
+  return stacks_of(round_of(recorded_stream(name + "-stacks")), symbols, choices.motion);
 }
 
 /// The line of that source file which ends in "// holds: MARK".

@@ -19,6 +19,7 @@ struct AttachSettings {
   std::vector<int> pids{};
   std::vector<std::string> names{};
   std::chrono::milliseconds interval = std::chrono::seconds(1);
+  bool meters = false;
 };
 
 /// Every setting, as `serve`, `plan` and `check-config` read them.

@@ -13,7 +13,7 @@ namespace poolwatch::program {
 struct Option {
   using Store = std::function<void(const std::string&)>;
 
-  std::string names{};  ///< As "-o,--output".
+  std::string names{};  ///< As "-o,--output". With no dash, it is an argument that must be given.
   std::string placeholder{};
   std::string help{};
   /// A bool is a switch with no value. A vector takes the option several times; otherwise the last one
@@ -48,6 +48,7 @@ Command attach_command();
 Command ps_command();
 Command status_command();
 Command stacks_command();
+Command explain_command();
 Command monitor_command();
 Command collect_command();
 Command report_command();

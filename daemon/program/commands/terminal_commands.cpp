@@ -20,6 +20,10 @@ std::vector<Option> daemon_options(terminal::Subject& subject, Daemons daemons) 
           {"--ca-file", "FILE", "Trust these authorities for https, not the system's", &subject.ca_file}};
 }
 
+Option library_code_option(std::vector<std::string>& patterns) {
+  return {"--library-code", "PATTERN", "A path or a function's prefix that is not your own code", &patterns};
+}
+
 std::vector<Option> subject_options(terminal::Subject& subject, Daemons daemons) {
   std::vector<Option> options = daemon_options(subject, daemons);
   options.insert(
@@ -33,6 +37,7 @@ Command show_command(const std::string& name, const std::string& help,
                      int (*run)(const terminal::ShowOptions&)) {
   const auto given = std::make_shared<terminal::ShowOptions>();
   std::vector<Option> options = subject_options(given->subject, Daemons::several);
+  options.push_back(library_code_option(given->subject.library_code));
   options.push_back({"--json", "", "Print /api/" + name + " as it is, a line for each source", &given->json});
   return {name, help, options, "", [given, run] { return run(*given); }};
 }
@@ -67,6 +72,20 @@ Command status_command() {
 
 Command stacks_command() {
   return show_command("stacks", "Print where the workers are, in groups", terminal::run_stacks);
+}
+
+Command explain_command() {
+  const auto given = std::make_shared<terminal::ExplainOptions>();
+  return {
+      "explain",
+      "Print the verdict of a saved trace or of saved counters",
+      {{"file", "FILE", "A .nettrace, or a CSV or JSON of dotnet-counters", &given->file},
+       {"--symbols", "DIR", "Where the PDBs of the traced build are; repeat it for several", &given->symbols},
+       library_code_option(given->library_code),
+       {"--json", "", "Print the fields of /api/status at the worst moment, and the episodes", &given->json},
+       {"-o,--output", "FILE", "Also write the post-mortem, as one HTML file", &given->output}},
+      "Exits as `status` does, and with 3 also if the file cannot be read.",
+      [given] { return terminal::run_explain(*given); }};
 }
 
 Command monitor_command() {

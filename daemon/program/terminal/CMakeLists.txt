@@ -4,5 +4,5 @@ set_target_properties(poolwatch_terminal PROPERTIES UNITY_BUILD ${POOLWATCH_UNIT
 target_include_directories(poolwatch_terminal PUBLIC ..)
 target_link_libraries(poolwatch_terminal
   PUBLIC poolwatch_model
-  PRIVATE poolwatch_text poolwatch_http_client poolwatch_dotnet poolwatch_formats poolwatch_recording poolwatch_admin
+  PRIVATE poolwatch_text poolwatch_http_client poolwatch_dotnet_files poolwatch_dotnet_live poolwatch_formats poolwatch_recording poolwatch_admin
     Boost::json Boost::url)

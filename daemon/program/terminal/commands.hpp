@@ -17,6 +17,7 @@ struct Subject {
   std::string ca_file{};
   std::vector<int> pids{};
   std::vector<std::string> names{};
+  std::vector<std::string> library_code{};
 };
 
 /// What `status` and `stacks` share.
@@ -47,6 +48,14 @@ struct ReportOptions {
   std::string output{};
 };
 
+struct ExplainOptions {
+  std::string file{};
+  std::vector<std::string> symbols{};
+  std::vector<std::string> library_code{};
+  bool json = false;
+  std::string output{};  ///< The report to write, if any.
+};
+
 int run_ps();
 
 /// The highest over all sources of: 0 if no work waits, 1 if the pool is the bottleneck, 3 if that is
@@ -54,6 +63,9 @@ int run_ps();
 int run_status(const ShowOptions& options);
 /// 3 if a source gave no stacks.
 int run_stacks(const ShowOptions& options);
+
+/// As run_status(), and 3 also for a file that cannot be read.
+int run_explain(const ExplainOptions& options);
 
 /// 3 if there is nothing to report. Throws std::runtime_error if the file cannot be written.
 int run_report(const ReportOptions& options);

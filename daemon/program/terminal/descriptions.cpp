@@ -13,13 +13,16 @@ using diagnosis::phrase;
 
 std::string describe_group(const StackGroup& group) {
   const bool is_placed = group.site || !group.lane.empty();
-  std::string text = text::counted(group.count, "worker");
+  std::string text = text::counted(group.count, group.is_dedicated ? "dedicated thread" : "worker");
   if (is_placed) text += " in " + phrase(Place{group.lane, group.site});
   if (group.waits_for) {
     text += ", " + phrase(*group.waits_for);
   } else {
     text += is_placed ? ", running" : ", idle or outside your code";
   }
+  if (group.waits_for && group.work == Work::listener) text += ", as a listener";
+  for (const Caller& caller : group.callers)
+    text += fmt::format("\n  {} called from {}", caller.count, phrase(caller.site));
   for (const Site& frame : group.frames) {
     text += fmt::format("\n  {} {}", frame == group.site ? '>' : ' ', phrase(frame));
   }

@@ -2,8 +2,8 @@
 #include <future>
 #include <thread>
 
-#include "dotnet/roster.hpp"
 #include "formats/bodies.hpp"
+#include "live/roster.hpp"
 #include "sampling/watchlist.hpp"
 #include "terminal/reporter.hpp"
 
@@ -16,19 +16,24 @@ bool is_explained(const Snapshot& snapshot) {
   if (!snapshot.findings.is_settled) return false;
   if (!snapshot.pool) return true;
   const Diagnosis& diagnosis = snapshot.findings.diagnosis;
-  if (diagnosis.verdict == Verdict::healthy) return true;
+  if (diagnosis.verdict == Verdict::healthy || diagnosis.verdict == Verdict::gc_paused) return true;
+  // A pool that has not been seen to change its goal may be at a maximum, which takes longer to infer.
+  const Observation& pool = *snapshot.pool;
+  if (diagnosis.verdict == Verdict::starved && !pool.max_threads && pool.adjustments.empty()) return false;
   return diagnosis.culprit && (diagnosis.culprit->site || !diagnosis.culprit->lane.empty());
 }
 
 /// Does for the length of one command what `attach` does, with no port.
 class ProcessReporter final : public Reporter {
  public:
-  ProcessReporter(const Subject& subject, std::chrono::milliseconds interval)
-      : roster_({subject.pids, subject.names}, interval) {
+  ProcessReporter(const Subject& subject, Watching watching)
+      : roster_({subject.pids, subject.names}, {.interval = watching.interval,
+                                                .is_one_look = watching.is_one_look,
+                                                .library_code = {subject.library_code}}) {
     scan();
     wait_for_all(has_answered);
     // So that readings at this interval fall between two ticks, and none is counted twice or missed.
-    std::this_thread::sleep_for(interval / 2);
+    std::this_thread::sleep_for(watching.interval / 2);
   }
 
   std::vector<std::string> sources() override {
@@ -78,16 +83,15 @@ class ProcessReporter final : public Reporter {
     }
   }
 
-  dotnet::Roster roster_;
+  dotnet::live::Roster roster_;
   sampling::Watchlist watched_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reporter> make_process_reporter(const Subject& subject,
-                                                std::chrono::milliseconds interval) try {
-  return std::make_unique<ProcessReporter>(subject, interval);
-} catch (const dotnet::AttachError& error) {
+std::unique_ptr<Reporter> make_process_reporter(const Subject& subject, Watching watching) try {
+  return std::make_unique<ProcessReporter>(subject, watching);
+} catch (const dotnet::live::AttachError& error) {
   throw NoStatus(error.what());
 }
 

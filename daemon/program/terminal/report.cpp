@@ -8,6 +8,7 @@
 
 #include "recording/folder.hpp"
 #include "recording/source_history.hpp"
+#include "terminal/report_file.hpp"
 #include "terminal/reporter.hpp"
 #include "text/text.hpp"
 
@@ -29,6 +30,14 @@ std::string report_from_folder(const ReportOptions& options, std::optional<std::
 
 }  // namespace
 
+void save_report(const std::string& path, const std::string& html, std::FILE* messages) {
+  const std::string shown = text::printable(path);
+  if (!(std::ofstream(path) << html << std::flush)) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", shown, std::strerror(errno)));
+  }
+  fmt::print(messages, "Report saved to {}\n", shown);
+}
+
 int run_report(const ReportOptions& options) try {
   if (options.output.empty()) throw std::invalid_argument("name the file to write, as -o report.html");
   if (!options.state_dir.empty() && !options.subject.urls.empty()) {
@@ -42,11 +51,7 @@ int run_report(const ReportOptions& options) try {
       options.state_dir.empty()
           ? open_reporters(options.subject).front()->report(options.subject.source, episode)
           : report_from_folder(options, episode);
-  const std::string shown = text::printable(options.output);
-  if (!(std::ofstream(options.output) << html << std::flush)) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", shown, std::strerror(errno)));
-  }
-  fmt::print("Report saved to {}\n", shown);
+  save_report(options.output, html, stdout);
   return 0;
 } catch (const NoStatus& error) {
   return report(error);

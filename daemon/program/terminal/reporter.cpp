@@ -13,15 +13,14 @@ int report(const NoStatus& error) {
   return no_status_code;
 }
 
-std::vector<std::unique_ptr<Reporter>> open_reporters(const Subject& subject,
-                                                      std::chrono::milliseconds interval) {
+std::vector<std::unique_ptr<Reporter>> open_reporters(const Subject& subject, Watching watching) {
   std::vector<std::unique_ptr<Reporter>> reporters;
   if (!subject.pids.empty() || !subject.names.empty()) {
     if (!subject.urls.empty() || !subject.source.empty()) {
       throw std::invalid_argument(
           "-p and -n read a process with no daemon, so they do not go with --url or --source");
     }
-    reporters.push_back(make_process_reporter(subject, interval));
+    reporters.push_back(make_process_reporter(subject, watching));
     return reporters;
   }
 

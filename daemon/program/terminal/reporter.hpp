@@ -58,16 +58,21 @@ class Reporter {
   virtual void hurry(std::chrono::seconds /*timeout*/) {}
 };
 
-/// One for each URL, or one for all processes, which it reads every `interval`. Throws std::invalid_argument
+/// How processes are watched.
+struct Watching {
+  std::chrono::milliseconds interval = std::chrono::seconds(1);
+  bool is_one_look = true;  ///< It takes stacks and meters without waiting for a sign of trouble.
+};
+
+/// One for each URL, or one for all processes. Throws std::invalid_argument
 /// or NoStatus.
-std::vector<std::unique_ptr<Reporter>> open_reporters(
-    const Subject& subject, std::chrono::milliseconds interval = std::chrono::seconds(1));
+std::vector<std::unique_ptr<Reporter>> open_reporters(const Subject& subject, Watching watching = {});
 
 /// From an admin URL as people type it: the scheme and a final slash are optional. Throws
 /// std::invalid_argument.
 std::string admin_url(const std::string& typed);
 
 std::unique_ptr<Reporter> make_daemon_reporter(const std::string& url, const Subject& subject);
-std::unique_ptr<Reporter> make_process_reporter(const Subject& subject, std::chrono::milliseconds interval);
+std::unique_ptr<Reporter> make_process_reporter(const Subject& subject, Watching watching);
 
 }  // namespace poolwatch::terminal

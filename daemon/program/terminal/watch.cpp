@@ -69,7 +69,7 @@ Watch::Watch(const WatchOptions& options)
   const auto duration = options.duration.empty() ? 0s : parse_watch_duration(options.duration);
   signals_ = take_over_signals();  // Before there are other threads, which inherit this.
   // A verdict needs a sample at least once a second.
-  reporter_ = std::move(open_reporters(options.subject, std::min(interval_, 1000ms)).front());
+  reporter_ = std::move(open_reporters(options.subject, {std::min(interval_, 1000ms), false}).front());
 
   const std::vector<std::string> sources = reporter_->sources();
   source_ = sources.front();

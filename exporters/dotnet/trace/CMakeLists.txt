@@ -1,3 +1,3 @@
 find_package(ZLIB REQUIRED)
 
-poolwatch_add_part(dotnet_trace PUBLIC poolwatch_model PRIVATE poolwatch_text Boost::headers fmt::fmt ZLIB::ZLIB)
+poolwatch_add_part(dotnet_trace PUBLIC poolwatch_model Boost::json PRIVATE poolwatch_text fmt::fmt ZLIB::ZLIB)

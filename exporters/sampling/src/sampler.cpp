@@ -18,6 +18,8 @@ constexpr Duration idle_period = 250ms;
 constexpr Duration capture_period = 500ms;
 /// A source that has been in one call for this long is taken to hang, and its last answer is dropped.
 constexpr Duration longest_call = 2s;
+/// Attaching to another process takes longer, and each step of it has a time limit of its own.
+constexpr Duration longest_call_to_another_process = 6s;
 /// A capture may load debug information first.
 constexpr Duration longest_capture = 10s;
 
@@ -207,7 +209,8 @@ Snapshot Sampler::snapshot_after(BackgroundCall::Ticket ticket, BackgroundCall::
     // A stop of the whole process makes a call look long too, so it gets a moment to end.
     constexpr Duration moment = 20ms;
     const Duration busy = observer_.busy_for();
-    if (busy > longest_call && !observer_.wait(ticket, asked, busy + moment)) {
+    const Duration longest = is_in_this_process(info().kind) ? longest_call : longest_call_to_another_process;
+    if (busy > longest && !observer_.wait(ticket, asked, busy + moment)) {
       state_->fail("the source has not answered for " + text::spoken(busy));
     }
   }

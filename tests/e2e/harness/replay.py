@@ -21,7 +21,9 @@ from pathlib import Path
 from typing import Any
 
 RECORDED = Path(__file__).resolve().parents[2] / "dotnet/recorded"
+LIMITS = {"DOTNET_ThreadPool_ForceMinWorkerThreads": "18", "DOTNET_ThreadPool_ForceMaxWorkerThreads": "100"}
 MAGIC = b"DOTNET_IPC_V1\0"
+NO_EVENTS = b"Nettrace\x14\0\0\0!FastSerialization.1\x01"
 
 
 class Replay:
@@ -41,7 +43,7 @@ class Replay:
         (folder / name).symlink_to(sys.executable)
         self.process = subprocess.Popen(
             [*wrapper, folder / name, "-I", __file__, str(version), fault, self._events],
-            env={"TMPDIR": str(folder), "PATH": "/usr/bin"}, cwd=RECORDED, stdout=subprocess.PIPE)
+            env={"TMPDIR": str(folder), "PATH": "/usr/bin", **LIMITS}, cwd=RECORDED, stdout=subprocess.PIPE)
         self.pid = self.process.pid
 
     def __enter__(self) -> "Replay":
@@ -54,7 +56,7 @@ class Replay:
         self.process.communicate()
 
     def sessions(self, kind: str) -> list[dict[str, Any]]:
-        """Those of "counters", "stacks" or "rundown" that were ever started."""
+        """Those of "counters", "stacks", "rundown" or "other" that were ever started."""
         return [event for event in self._read_events() if event.get("started") == kind]
 
     def open_sessions(self, kind: str = "") -> int:
@@ -90,6 +92,8 @@ def endless_ticks(stream: bytes) -> Iterator[bytes]:
     """The stream up to its last whole tick, and then that tick again and again, as time passes."""
     starts = [match.start() for match in re.finditer(b"\x05\x05\x01.{12}[A-Za-z]+Block\x06", stream, re.S)]
     names = [wide(f"threadpool-{name}") for name in ("thread-count", "queue-length", "completed-items-count")]
+    if names[0] not in stream:
+        names = [wide(f"thread_pool.{name}") for name in ("thread.count", "queue.length", "work_item.count")]
     start, end = [(a, b) for a, b in itertools.pairwise(starts) if all(n in stream[a:b] for n in names)][-1]
     size_at = stream.index(b"Block\x06", start) + 6
     events = stream[end - 1 - struct.unpack_from("<I", stream, size_at)[0]:end - 1]
@@ -146,18 +150,23 @@ class Runtime:
 
     def _trace(self, connection: socket.socket, wanted: bytes, stop: threading.Event) -> None:
         megabytes, _, is_rundown = struct.unpack_from("<II?", wanted)
-        interval = re.search(rb"IntervalSec=([\d.]+)", wanted.replace(b"\0", b""))
-        kind = "rundown" if is_rundown else "counters" if interval else "stacks"
-        seconds = float(interval[1]) if interval else None
+        words = wanted.replace(b"\0", b"")
+        interval = re.search(rb"IntervalSec=([\dE-]+)|RefreshInterval=([\dE-]+).*thread_pool", words)
+        kind = "rundown" if is_rundown else "counters" if interval else "stacks" if b"Sample" in words else "other"
+        seconds = float(interval[1] or interval[2]) if interval else None
         self._events.write(json.dumps({"started": kind, "megabytes": megabytes, "interval": seconds}) + "\n")
         try:
-            stream = recorded(self._version, kind)
+            if interval:
+                pieces = endless_ticks(recorded(self._version, "counters" if interval[1] else "meters"))
+            else:
+                pieces = iter([recorded(self._version, kind) if kind != "other" else NO_EVENTS])
             while not (interval or stop.is_set()):
                 if select.select([connection], [], [], 0.01)[0]:
                     return  # The client has left.
-            for piece in endless_ticks(stream) if interval else [stream]:
+            for piece in pieces:
                 connection.sendall(piece[::-1] if self._fault == "garbage" else piece)
-                stop.wait(seconds)
+                if stop.wait(seconds) and interval:
+                    return connection.sendall(NO_EVENTS[-1:])
         finally:
             self._events.write(json.dumps({"ended": kind}) + "\n")
 

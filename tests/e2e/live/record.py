@@ -70,6 +70,9 @@ def record_service(app: str, version: int, routes: list[str]) -> None:
             time.sleep(1)
             record(folder, f"{name}-counters", 2, ("System.Runtime", 0, "EventCounterIntervalSec=0.5"),
                    (RUNTIME, 0x10000, ""))
+        if app == "Patient" and version > 8:
+            record(folder, f"{name}-meters", 2,
+                   ("System.Diagnostics.Metrics", 2, "SessionId=a;RefreshInterval=0.5;Metrics=System.Runtime"))
         record(folder, f"{name}-stacks", 0.02, ("Microsoft-DotNETCore-SampleProfiler", 0, ""),
                (RUNTIME, 1, ""))
         record(folder, f"{name}-rundown", 0, ("None", 0, ""))

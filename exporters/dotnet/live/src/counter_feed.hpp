@@ -1,46 +1,62 @@
 #pragma once
 
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
+#include <atomic>
 #include <optional>
 
-#include "counters.hpp"
-#include "ipc/session.hpp"
-#include "model/process_stats.hpp"
-#include "process/workers.hpp"
+#include "inbox.hpp"
+#include "live/session.hpp"
+#include "live/watch_options.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 
-struct Tick {
-  Counters counters{};
-  std::optional<ProcessStats> process{};  ///< Read at the tick, so that all rates are of one span.
-};
-
-/// The session that stays open, and the latest counters from it.
+/// Keeps the counters and meters coming, and leaves other tools what they asked for.
+///
+/// A runtime has two ways to send its counters, and each has settings that all readers share.
+///
+/// - Meters, on .NET 9 and newer: the first reader fixes the settings, and refuses those with others. We ask
+/// for
+///   what dotnet-counters does. If another tool is there first, we join it and add nothing.
+/// - EventCounters: the shortest interval wins, and dotnet-monitor discards ticks of any but its own. So we
+/// use
+///   them only where meters give nothing, and name no interval while another tool may be reading.
 class CounterFeed {
  public:
-  /// Throws AttachError.
-  CounterFeed(const Process& process, std::chrono::nanoseconds interval);
+  /// Throws AttachError, also if the process can send no counters at all.
+  CounterFeed(const Process& process, int major_version, const WatchOptions& options, Inbox& inbox);
 
-  /// The latest. It waits a little for the first. Throws AttachError if there is none, or it is old.
-  Tick read();
+  /// Call it about once a tick. Throws AttachError or FormatError.
+  void keep_up(bool wants_request_meters);
 
-  bool is_over() const { return session_.is_over(); }
-  /// Of a feed that is over: throws FormatError if that was the cause.
-  void check_format() const { session_.wait(); }
+  bool is_over() const;
+  bool has_ticked() const { return has_pool_counters_ && has_method_count_; }
+  /// Whether the ticks come at another tool's pace, if at all.
+  bool is_only_listening() const;
 
  private:
-  void add(const Event& event);
+  void open_meters();
+  void open_event_counters();
+  bool may_ask_for_event_counters() const;
+  bool thread_appears(std::string_view name) const;
+  void take(trace::Event event);
 
   const Process& process_;
-  const std::chrono::nanoseconds interval_;
-  std::mutex mutex_;
-  std::condition_variable ticked_;
-  CounterReader reader_;
-  std::optional<ProcessStats> process_stats_;
-  Clock::time_point last_tick_ = Clock::now();
-  Session session_;  // Last, since its thread uses the others.
+  const WatchOptions& options_;
+  Inbox& inbox_;
+
+  bool has_pool_from_meters_;
+  bool has_request_meters_;
+  bool has_joined_meters_ = false;
+  std::optional<trace::Instant> listening_since_;  ///< To EventCounters.
+
+  // The sessions' threads write these.
+  std::atomic<bool> has_pool_counters_ = false;
+  std::atomic<bool> has_method_count_ = false;
+  std::atomic<bool> are_meters_refused_ = false;
+  std::atomic<trace::Instant> last_sign_of_life_;
+
+  // Last, since their threads use the others.
+  std::optional<Session> meters_;
+  std::optional<Session> event_counters_;
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -1,19 +1,22 @@
-#include "dotnet/roster.hpp"
+#include "live/roster.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <optional>
+#include <tuple>
 #include <utility>
 
-#include "proc/proc.hpp"
+#include "live/socket.hpp"
+#include "name_book.hpp"
 #include "process/discovery.hpp"
-#include "seat.hpp"
+#include "scout.hpp"
+#include "source_slot.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 
 AttachError nothing_named(const std::string& name) {
   return AttachError(fmt::format(
@@ -22,131 +25,194 @@ AttachError nothing_named(const std::string& name) {
       text::printable(name)));
 }
 
-Roster::Roster(const Selection& selection, Duration interval)
-    : names_(selection.names),
-      takes_all_(selection.pids.empty() && names_.empty()),
-      vacancy_(takes_all_ || !names_.empty() ? 5 : 0),
-      interval_(interval) {
-  for (const int pid : selection.pids) {
-    if (std::ranges::count(given_, pid, &Process::pid) > 0) continue;
-    const Process& process = given_.emplace_back(Process::with_pid(pid));
-    if (!has_runtime(process)) throw explain_unreachable(process, ENOENT);
-  }
-}
-
-Roster::News Roster::scan(Clock::time_point now) {
-  News news;
-  for (Entry& entry : entries_) {
-    if (!entry.process || entry.process->is_alive()) continue;
-    news.messages.push_back(entry.process->title() + " has ended");
-    entry.process.reset();
-    entry.vacant_since = now;
-  }
-  for (const Process& process : std::exchange(given_, {})) seat(process, now, news);
-  if (takes_all_ || !names_.empty()) {
-    for (const Process& process : find_newcomers(now, news)) seat(process, now, news);
+class Roster::State {
+ public:
+  State(const Selection& selection, WatchOptions options, const std::filesystem::path& state_folder)
+      : names_(selection.names),
+        options_(std::move(options)),
+        book_(state_folder.empty() ? state_folder : state_folder / "source-names") {
+    if (selection.pids.empty() || !names_.empty()) scout_.emplace(names_);
+    for (const int pid : selection.pids) {
+      const auto has_pid = [&](const Instance& instance) { return instance.process.pid == pid; };
+      if (std::ranges::any_of(given_, has_pid)) continue;
+      const Process process = Process::with_pid(pid);
+      if (!has_runtime(process)) throw explain_unreachable(process, ENOENT);
+      given_.push_back(Instance::of(process));
+    }
   }
 
-  for (const std::string& name : names_) {
+  Update scan() {
+    now_ = now();
+    vacate_ended();
+    place_all(std::exchange(given_, {}));
+    if (scout_) place_all(find_newcomers());
+    for (const std::string& name : names_) keep_listed(name);
+    pass_on_names();
+    std::erase_if(entries_, [&](const Entry& entry) {
+      const bool ends = is_given_up(entry) && !entry.is_permanent;
+      if (ends) entry.slot->close();
+      return ends;
+    });
+    return std::exchange(update_, {});
+  }
+
+ private:
+  struct Entry {
+    std::string program{};
+    int number = 1;
+    std::shared_ptr<SourceSlot> slot{};
+    std::optional<Instance> instance{};
+    trace::Instant filled_at{};
+    trace::Instant vacant_since{};
+    bool is_permanent = false;
+    bool was_known = false;  ///< Its instance came back to a name of its own.
+
+    const std::string& name() const { return slot->info().name; }
+  };
+
+  static std::string name_of(const std::string& program, int number) {
+    return number == 1 ? program : fmt::format("{}-{}", program, number);
+  }
+
+  /// A source waits a moment for a successor, unless it was chosen by its pid.
+  bool is_given_up(const Entry& entry) const {
+    return !entry.instance && (!scout_ || now_ - entry.vacant_since >= std::chrono::seconds(5));
+  }
+
+  void vacate_ended() {
+    for (Entry& entry : entries_) {
+      if (!entry.instance || entry.instance->process.is_alive()) continue;
+      update_.messages.push_back(entry.instance->process.title() + " has ended");
+      entry.instance.reset();
+      entry.vacant_since = now_;
+    }
+  }
+
+  std::vector<Instance> find_newcomers() {
+    std::set<int> watched;
+    for (const Entry& entry : entries_) {
+      if (entry.instance) watched.insert(entry.instance->process.pid);
+    }
+    auto [instances, messages] = scout_->scan(now_, watched);
+    update_.messages.insert(update_.messages.end(), messages.begin(), messages.end());
+    std::ranges::stable_sort(instances, {}, [](const Instance& one) { return one.process.start_ticks; });
+    return instances;
+  }
+
+  void place_all(std::vector<Instance> instances) {
+    // Those that have had a name choose first.
+    std::ranges::stable_partition(instances, [&](const Instance& one) { return book_.knows(one.identity); });
+    for (const Instance& instance : instances) {
+      if (Entry* entry = entry_for(instance)) {
+        fill(*entry, instance);
+      } else if (!std::exchange(has_reported_full_, true)) {
+        update_.messages.push_back(
+            fmt::format("{} is not watched, since {} sources are the most. Choose some with -n",
+                        instance.process.title(), most_sources));
+      }
+    }
+  }
+
+  /// Null if there are too many.
+  Entry* entry_for(const Instance& instance) {
+    const Process& process = instance.process;
+    const auto vacant = [&](auto suits) {
+      const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+        // One that waits for a name that the user chose takes any process of that name.
+        const bool is_of_program = entry.filled_at == trace::Instant() ? process.has_name(entry.program)
+                                                                       : entry.program == process.name;
+        return !entry.instance && is_of_program && suits(entry);
+      });
+      return found == entries_.end() ? nullptr : &*found;
+    };
+    const auto was_its = [&](const std::string& name) {
+      return book_.identity_of(name) == instance.identity;
+    };
+    if (Entry* own = vacant([&](const Entry& entry) { return was_its(entry.name()); })) return own;
+    std::erase_if(names_in_use_, [](const auto& use) { return use.second.expired(); });
+    for (int number = 1; number <= static_cast<int>(most_sources) && entries_.size() < most_sources;
+         ++number) {
+      const std::string name = name_of(process.name, number);
+      if (was_its(name) && !names_in_use_.contains(name)) return &add_entry(process.name, number);
+    }
+    if (Entry* any = vacant([](const Entry&) { return true; })) return any;
+    return entries_.size() < most_sources ? &add_entry(process.name, free_number(process.name)) : nullptr;
+  }
+
+  int free_number(const std::string& program) const {
+    int number = 1;
+    while (names_in_use_.contains(name_of(program, number))) ++number;
+    return number;
+  }
+
+  Entry& add_entry(const std::string& program, int number) {
+    const Entry entry{program, number, std::make_shared<SourceSlot>(name_of(program, number), options_)};
+    names_in_use_[entry.name()] = entry.slot;
+    update_.sources.push_back(entry.slot);
+    // In the order of their numbers, so that the lowest vacant one is filled first.
+    return *entries_.insert(std::ranges::upper_bound(entries_, number, {}, &Entry::number), entry);
+  }
+
+  void fill(Entry& entry, const Instance& instance) {
+    entry.was_known = book_.identity_of(entry.name()) == instance.identity;
+    book_.note(entry.name(), instance.identity);
+    entry.instance = instance;
+    entry.filled_at = now_;
+    entry.slot->fill(instance.process);
+    update_.messages.push_back(fmt::format("watching pid {} as {}", instance.process.pid, entry.name()));
+  }
+
+  /// A name that the user chose stays listed while no process has it.
+  void keep_listed(const std::string& name) {
     const auto first = std::ranges::find_if(entries_, [&](const Entry& entry) {
       return Process{.name = entry.program}.has_name(name) ||
-             (entry.process && entry.process->has_name(name));
+             (entry.instance && entry.instance->process.has_name(name));
     });
     const std::string program =
         text::printable(name.ends_with(".dll") ? name.substr(0, name.size() - 4) : name);
-    (first != entries_.end() ? *first : add_entry(program, news)).is_permanent = true;
+    (first != entries_.end() ? *first : add_entry(program, free_number(program))).is_permanent = true;
   }
-  end_vacant(now, news);
-  return news;
-}
 
-std::vector<Process> Roster::find_newcomers(Clock::time_point now, News& news) {
-  constexpr Clock::duration shortest_gap = std::chrono::milliseconds(500);
-  constexpr Clock::duration longest_gap = std::chrono::seconds(16);
-  std::vector<Process> found;
-  std::map<int, Recheck> passed_over;
-  for (const int pid : list_ids("/proc")) {
-    const auto is_seated = [&](const Entry& entry) { return entry.process && entry.process->pid == pid; };
-    if (!has_several_threads(pid) || std::ranges::any_of(entries_, is_seated)) continue;
-    Recheck& recheck = passed_over[pid] = passed_over_[pid];
-    if (now < recheck.due) continue;
-    try {
-      if (Process process = Process::with_pid(pid); is_chosen(process, recheck, news)) {
-        found.push_back(std::move(process));
-      }
-    } catch (const AttachError&) {
-      continue;  // It has just ended.
-    }
-    recheck.gap = std::clamp(2 * recheck.gap, shortest_gap, longest_gap);
-    recheck.due = now + recheck.gap;
-  }
-  passed_over_ = std::move(passed_over);
-  std::ranges::stable_sort(found, {}, &Process::start_ticks);
-  return found;
-}
-
-bool Roster::is_chosen(const Process& process, Recheck& recheck, News& news) const {
-  const auto is_its = [&](const std::string& name) { return process.has_name(name); };
-  if (!(takes_all_ || std::ranges::any_of(names_, is_its)) || !has_runtime(process)) return false;
-  // One that was asked for is listed with its error. Any other would only keep `status` at "unknown".
-  const SocketPlace place = socket_place(process);
-  if (!takes_all_ ||
-      faccessat(AT_FDCWD, process.file(place.folder / place.name).c_str(), W_OK, AT_EACCESS) == 0) {
-    return true;
-  }
-  const int error = errno;
-  const bool may_be_starting = recheck.gap == Clock::duration();
-  if (!may_be_starting && !std::exchange(recheck.is_reported, true)) {
-    news.messages.emplace_back(explain_unreachable(process, error).what());
-  }
-  return false;
-}
-
-void Roster::seat(const Process& process, Clock::time_point now, News& news) {
-  const auto vacant = std::ranges::find_if(
-      entries_, [&](const Entry& entry) { return !entry.process && process.has_name(entry.program); });
-  Entry& entry = vacant != entries_.end() ? *vacant : add_entry(process.name, news);
-  entry.process = process;
-  entry.seated_at = now;
-  entry.seat->fill(process);
-  news.messages.push_back(fmt::format("watching pid {} as {}", process.pid, entry.seat->info().name));
-}
-
-Roster::Entry& Roster::add_entry(const std::string& program, News& news) {
-  std::erase_if(names_in_use_, [](const auto& use) { return use.second.expired(); });
-  Entry entry{.program = program};
-  std::string name = program;
-  while (names_in_use_.contains(name)) name = fmt::format("{}-{}", program, ++entry.number);
-  entry.seat = std::make_shared<Seat>(name, interval_);
-  names_in_use_[name] = entry.seat;
-  news.sources.push_back(entry.seat);
-  // In the order of their numbers, so that the lowest vacant one is filled first.
-  return *entries_.insert(std::ranges::upper_bound(entries_, entry.number, {}, &Entry::number), entry);
-}
-
-void Roster::end_vacant(Clock::time_point now, News& news) {
-  const auto is_given_up = [&](const Entry& entry) {
-    return !entry.process && now - entry.vacant_since >= vacancy_;
-  };
-  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-    if (!is_given_up(*entry)) continue;
-    // In a rolling restart the new process starts before the old one ends. It now takes over the name.
-    // Instances that have run side by side keep theirs.
+  /// In a rolling restart the new process starts before the old one ends, and then takes over its name.
+  /// Instances that have run side by side keep theirs.
+  void pass_on_names() {
     constexpr std::chrono::minutes longest_overlap{5};
-    const auto last = std::find_if(entries_.rbegin(), std::reverse_iterator(entry), [&](const Entry& other) {
-      return other.process && other.process->has_name(entry->program) && other.seated_at > entry->seated_at &&
-             other.seated_at > entry->vacant_since - longest_overlap;
-    });
-    if (last == std::reverse_iterator(entry)) continue;
-    seat(*last->process, now, news);
-    last->process.reset();
-    last->vacant_since = now - vacancy_;
+    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+      if (!is_given_up(*entry)) continue;
+      const auto succeeds = [&](const Entry& other) {
+        if (!other.instance || other.instance->process.name != entry->program) return false;
+        const bool is_another_service =
+            other.was_known && other.instance->identity != book_.identity_of(entry->name());
+        return !is_another_service && other.filled_at > entry->filled_at &&
+               other.filled_at > entry->vacant_since - longest_overlap;
+      };
+      const auto heir = std::find_if(entries_.rbegin(), std::reverse_iterator(entry), succeeds);
+      if (heir == std::reverse_iterator(entry)) continue;
+      fill(*entry, *heir->instance);
+      book_.note(heir->name(), "-");
+      heir->instance.reset();
+      heir->vacant_since = {};
+    }
   }
-  std::erase_if(entries_, [&](const Entry& entry) {
-    const bool ends = is_given_up(entry) && !entry.is_permanent;
-    if (ends) entry.seat->close();
-    return ends;
-  });
-}
 
-}  // namespace poolwatch::dotnet
+  const std::vector<std::string> names_;
+  const WatchOptions options_;
+  NameBook book_;
+  std::optional<Scout> scout_;
+  std::vector<Instance> given_;  ///< By pid, and not yet placed.
+  std::vector<Entry> entries_;
+  std::map<std::string, std::weak_ptr<SourceSlot>> names_in_use_;
+  bool has_reported_full_ = false;
+
+  // Of the scan that is under way.
+  trace::Instant now_{};
+  Update update_;
+};
+
+Roster::Roster(const Selection& selection, WatchOptions options, const std::filesystem::path& state_folder)
+    : state_(std::make_unique<State>(selection, std::move(options), state_folder)) {}
+Roster::~Roster() = default;
+
+Roster::Update Roster::scan() { return state_->scan(); }
+
+}  // namespace poolwatch::dotnet::live

@@ -3,81 +3,84 @@
 #include <algorithm>
 #include <utility>
 
-#include "trace/names.hpp"
+#include "trace/bytes.hpp"
 
 namespace poolwatch::dotnet::trace {
+namespace {
 
-std::string written_name(const Method& method) {
-  return method.is_dynamic ? method.name : source_name(method.type, method.name);
+std::size_t bytes_of(const Method& method) {
+  constexpr std::size_t bytes_for_entry = 64;
+  return bytes_for_entry + sizeof method + method.type.size() + method.name.size() +
+         method.mappings.size() * sizeof(Method::Mapping);
 }
+
+}  // namespace
 
 std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t address) {
-  const auto& mappings = method.mappings;
   // The address is that of the instruction after the call, which may belong to the next statement.
   const auto after =
-      std::ranges::lower_bound(mappings, address - method.start, {}, &Method::Mapping::native_offset);
-  return after == mappings.begin() ? std::nullopt : std::optional(std::prev(after)->il_offset);
+      std::ranges::lower_bound(method.mappings, address - method.start, {}, &Method::Mapping::native_offset);
+  return after == method.mappings.begin() ? std::nullopt : std::optional(std::prev(after)->il_offset);
 }
 
-void CodeMap::add(const Event& event) {
-  enum : std::uint32_t { method_event = 144, il_map_event = 150, module_event = 154 };
-  if (event.type.provider != "Microsoft-Windows-DotNETRuntimeRundown") return;
-  bytes_ += sizeof(Method) + event.payload.size();
-  if (bytes_ > most_bytes) throw FormatError("the list of methods takes more than 256 MiB");
-
-  if (event.type.id == method_event) add_method(event.payload);
-  if (event.type.id == il_map_event) add_mappings(event.payload);
-  if (event.type.id == module_event) add_module(event.payload);
+void CodeMap::add(Event event) {
+  if (auto* method = std::get_if<Method>(&event.what)) add(std::move(*method));
+  if (auto* module = std::get_if<Module>(&event.what)) add(std::move(*module));
+  if (auto* map = std::get_if<IlMap>(&event.what)) add(std::move(*map));
 }
 
-void CodeMap::add_method(Bytes payload) {
-  const std::uint64_t id = payload.u64();
-  Method method;
-  method.module = payload.u64();
-  method.start = payload.u64();
-  method.size = payload.u32();
-  method.token = payload.u32();
-  method.is_dynamic = (payload.u32() & 1) != 0;
-  method.type = payload.text();
-  method.name = payload.text();
-  if (std::exchange(mapped_method_, 0) == id) method.mappings = std::exchange(mappings_, {});
-  methods_.push_back(std::move(method));
+void CodeMap::add(Method method) {
+  constexpr std::size_t most_unmapped =
+      1000;  // A map follows at once, but other threads may come in between.
+  IlMap early = std::exchange(early_map_, {});
+  if (early.method == method.id && method.mappings.empty()) method.mappings = std::move(early.mappings);
+  std::ranges::stable_sort(method.mappings, {}, &Method::Mapping::native_offset);
+  if (unmapped_.size() >= most_unmapped) unmapped_.clear();
+  if (method.mappings.empty()) unmapped_[method.id] = method.start;
+
+  forget(method.start, method.size);
+  count(bytes_of(method));
+  methods_[method.start] = std::move(method);
 }
 
-void CodeMap::add_mappings(Bytes payload) {
-  mapped_method_ = payload.u64();
-  payload.skip(9);  // Which version of its IL, and which region of its code.
-  const std::size_t count = payload.u16();
-  Bytes il_offsets(payload.take(count * sizeof(std::int32_t)));
+void CodeMap::add(Module module) {
+  count(sizeof module + module.path.size());
+  modules_[module.id] = std::move(module);
+}
 
-  mappings_.clear();
-  while (!il_offsets.empty()) {
-    const auto il_offset = il_offsets.read<std::int32_t>();
-    const std::uint32_t native_offset = payload.u32();
-    // The others are the prolog, the epilog, and code that belongs to no statement.
-    if (il_offset >= 0) mappings_.push_back({native_offset, static_cast<std::uint32_t>(il_offset)});
+void CodeMap::add(IlMap map) {
+  if (map.precedes_method) {
+    early_map_ = std::move(map);
+  } else if (const auto start = unmapped_.extract(map.method)) {
+    const auto found = methods_.find(start.mapped());
+    if (found == methods_.end() || found->second.id != map.method) return;
+    Method method = found->second;
+    method.mappings = std::move(map.mappings);
+    add(std::move(method));
   }
 }
 
-void CodeMap::add_module(Bytes payload) {
-  Module& module = modules_[payload.u64()];
-  payload.skip(16);  // Its assembly and its flags.
-  module.path = payload.text();
-  payload.skip_text();  // Its native image.
-  payload.skip(2);
-  module.pdb_guid = payload.take(16);
+void CodeMap::count(std::size_t bytes) {
+  bytes_ += bytes;
+  if (bytes_ > most_bytes) throw FormatError("the list of methods takes more than 128 MiB");
 }
 
-void CodeMap::finish() {
-  std::ranges::sort(methods_, {}, &Method::start);
-  for (Method& method : methods_)
-    std::ranges::stable_sort(method.mappings, {}, &Method::Mapping::native_offset);
+bool CodeMap::forget(std::uint64_t start, std::uint32_t size) {
+  auto method = methods_.lower_bound(start);
+  if (method != methods_.begin() && start - std::prev(method)->first < std::prev(method)->second.size)
+    --method;
+  const std::size_t before = methods_.size();
+  while (method != methods_.end() && (method->first <= start || method->first - start < size)) {
+    bytes_ -= bytes_of(method->second);
+    method = methods_.erase(method);
+  }
+  return methods_.size() != before;
 }
 
 const Method* CodeMap::method_at(std::uint64_t address) const {
-  const auto after = std::ranges::upper_bound(methods_, address, {}, &Method::start);
+  const auto after = methods_.upper_bound(address);
   if (after == methods_.begin()) return nullptr;
-  const Method& method = *std::prev(after);
+  const Method& method = std::prev(after)->second;
   // A call that is the last instruction returns to the end.
   return address - method.start <= method.size ? &method : nullptr;
 }

@@ -1,4 +1,4 @@
-#include "trace/fields.hpp"
+#include "fields.hpp"
 
 namespace poolwatch::dotnet::trace {
 namespace {

@@ -1,78 +1,142 @@
 #include "trace/symbols.hpp"
 
+#include <limits>
+
+#include "names.hpp"
 #include "text/text.hpp"
+#include "trace/assembly.hpp"
 #include "trace/pdb.hpp"
 
 namespace poolwatch::dotnet::trace {
 namespace {
 
-Author author_of(const std::string& assembly, const std::set<std::string>& packages) {
-  if (assembly.starts_with("Microsoft.AspNetCore.")) return Author::web_framework;
-  if (assembly.starts_with("System.") || assembly.starts_with("Microsoft.")) return Author::runtime;
-  return packages.contains(assembly) ? Author::package : Author::user;
-}
-
 /// After a deployment the files may be those of a newer build, whose lines would be wrong.
-bool is_pdb_of(const Module& module, const std::string& pdb) try {
-  return PortablePdb(pdb).guid() == module.pdb_guid;
+bool is_pdb_of(const Module& module, const std::optional<std::string>& pdb) try {
+  return pdb && PortablePdb(*pdb).guid() == module.pdb_guid;
 } catch (const FormatError&) {
   return false;
 }
 
-}  // namespace
-
-Symbols::Symbols(CodeMap code, std::set<std::string> packages, FileReader read_file)
-    : code_(std::move(code)), packages_(std::move(packages)), read_file_(std::move(read_file)) {
-  code_.finish();
+void add_from_il(Frame& frame, const Assembly& assembly, std::uint32_t token, std::uint32_t il_offset) {
+  frame.is_in_loop = assembly.is_in_loop(token, il_offset);
+  const StatementCall call = assembly.statement_call(token, il_offset);
+  if (call == StatementCall::monitor_enter) frame.calls = HiddenCall::lock;
+  if (call == StatementCall::native) frame.calls = HiddenCall::native;
 }
 
-std::vector<Frame> Symbols::frames(const std::vector<std::uint64_t>& addresses) {
-  constexpr std::size_t most_kept = 20'000;  // Running code is seen at a new address each time.
-  if (frames_.size() > most_kept) frames_.clear();
+void add_line(Site& site, const SourceLine& line) {
+  site.file = text::valid_utf8(file_name_of(line.path));
+  site.line = line.line;
+}
 
-  std::vector<Frame> found;
-  for (const std::uint64_t address : addresses) {
+}  // namespace
+
+bool is_assembly_of(const Module& module, std::string_view assembly) try {
+  return !module.pdb_guid.empty() && Assembly(assembly).pdb_guid() == module.pdb_guid;
+} catch (const FormatError&) {
+  return false;
+}
+
+Symbols::Symbols(ModuleFiles files, Authors authors, LibraryCode library_code)
+    : files_(std::move(files)), authors_(std::move(authors)), library_code_(std::move(library_code)) {}
+
+CodeMap& Symbols::change_code() {
+  by_address_.clear();
+  by_stack_.clear();
+  return code_;
+}
+
+void Symbols::forget(std::uint64_t start, std::uint32_t size) {
+  if (code_.forget(start, size)) change_code();
+}
+
+std::shared_ptr<const Frames> Symbols::frames(const RawStack& stack) {
+  // Running code is seen at a new address each time.
+  constexpr std::size_t most_addresses = 20'000;
+  constexpr std::size_t most_stacks = 500;
+  if (by_address_.size() > most_addresses) by_address_.clear();
+  if (by_stack_.size() > most_stacks) by_stack_.clear();
+
+  std::shared_ptr<const Frames>& known = by_stack_[stack.hash];
+  if (known) return known;
+  Frames found;
+  for (const std::uint64_t address : stack.addresses) {
     const Method* method = code_.method_at(address);
     if (method == nullptr) continue;
-    const auto [entry, is_new] = frames_.try_emplace(address);
+    const auto [entry, is_new] = by_address_.try_emplace(address);
     if (is_new) entry->second = look_up(*method, address);
     found.push_back(entry->second);
   }
-  return found;
+  return known = std::make_shared<const Frames>(std::move(found));
 }
 
 Frame Symbols::look_up(const Method& method, std::uint64_t address) {
-  Frame frame{.site = {.function = written_name(method)}, .author = Author::generated};
   const Module* module = code_.module_of(method);
-  if (method.is_dynamic || module == nullptr) return frame;
-  frame.author = author_of(std::filesystem::path(module->path).filename(), packages_);
+  if (method.is_dynamic) return {.site = {text::valid_utf8(method.name)}, .author = Author::generated};
+
+  Frame frame{.site = {source_name(method.type, method.name)},
+              // A trace that was cut short may name a method and not its module.
+              .author = authors_.of(module != nullptr ? module->path : method.type),
+              .is_async = method.name == "MoveNext" && method.type.find("+<") != std::string::npos};
+  if (module == nullptr) return frame;
+  if (method.name.empty()) frame.site.function = text::valid_utf8(file_name_of(module->path));
   if (frame.author < Author::package) return frame;
 
+  std::string source_path;
   try {
-    const std::string& pdb = pdb_of(*module);
-    if (pdb.empty()) return frame;
+    const OpenFiles& files = files_of(*module);
+    frame.has_source = !files.pdb.empty();
     const auto il_offset = il_offset_at(method, address);
-    if (const auto found = PortablePdb(pdb).line_at(method.token, il_offset.value_or(0))) {
-      frame.site.file = text::valid_utf8(found->path.substr(found->path.find_last_of("/\\") + 1));
-      frame.site.line = found->line;
+    if (il_offset && !files.pdb.empty()) {
+      if (const auto found = PortablePdb(files.pdb).line_at(method.token, *il_offset)) {
+        source_path = found->path;
+        add_line(frame.site, *found);
+      }
     }
-    return frame;
+    if (il_offset && !files.assembly.empty())
+      add_from_il(frame, Assembly(files.assembly), method.token, *il_offset);
   } catch (const FormatError&) {
-    return frame;  // A damaged PDB is as good as none.
+    // A damaged file is as good as none.
   }
+  if (library_code_.contains(source_path, method.type + '.' + method.name) ||
+      library_code_.contains(module->path, frame.site.function)) {
+    frame.author = Author::package;
+  }
+  return frame;
 }
 
-const std::string& Symbols::pdb_of(const Module& module) {
-  const auto [entry, is_new] = pdbs_.try_emplace(module.path);
-  if (!is_new) return entry->second;
+std::optional<Site> Symbols::handler_of(const std::string& route, const Module& module) try {
+  const OpenFiles& files = files_of(module);
+  if (files.assembly.empty()) return std::nullopt;
+  const Assembly assembly(files.assembly);
+  std::vector<RouteHandler> handlers = assembly.routes();
+  std::erase_if(handlers, [&](const RouteHandler& handler) { return handler.route != normal_route(route); });
+  if (handlers.size() != 1) return std::nullopt;
 
-  auto pdb = read_file_(std::filesystem::path(module.path).replace_extension(".pdb"));
-  if (!pdb || !is_pdb_of(module, *pdb)) {
-    const auto assembly = read_file_(module.path);
-    pdb = assembly ? embedded_pdb(*assembly) : std::nullopt;
-  }
-  if (pdb && is_pdb_of(module, *pdb)) entry->second = std::move(*pdb);
-  return entry->second;
+  const std::uint32_t token = handlers.front().token;
+  const MethodName name = assembly.name_of(token);
+  Site site{source_name(name.type, name.name)};
+  if (files.pdb.empty()) return site;
+  // Where in the handler a thread stands is unknown, so only one that has a single line has a known line.
+  const PortablePdb pdb(files.pdb);
+  const auto first = pdb.line_at(token, 0);
+  if (first && first == pdb.line_at(token, std::numeric_limits<std::uint32_t>::max())) add_line(site, *first);
+  return site;
+} catch (const FormatError&) {
+  return std::nullopt;
+}
+
+const Symbols::OpenFiles& Symbols::files_of(const Module& module) {
+  const auto [entry, is_new] = open_files_.try_emplace(module.id);
+  OpenFiles& files = entry->second;
+  if (!is_new) return files;
+
+  if (auto assembly = files_.assembly(module); assembly && is_assembly_of(module, *assembly))
+    files.assembly = *std::move(assembly);
+  auto pdb = files_.pdb(module);
+  if (!is_pdb_of(module, pdb) && !files.assembly.empty()) pdb = embedded_pdb(files.assembly);
+  if (is_pdb_of(module, pdb)) files.pdb = *std::move(pdb);
+  return files;
 }
 
 }  // namespace poolwatch::dotnet::trace

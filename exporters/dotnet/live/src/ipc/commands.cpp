@@ -1,6 +1,5 @@
-#include "ipc/commands.hpp"
+#include "live/commands.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -11,12 +10,16 @@
 #include <optional>
 
 #include "ipc/guard.hpp"
+#include "live/root.hpp"
+#include "live/socket.hpp"
 #include "proc/proc.hpp"
-#include "process/discovery.hpp"
+#include "text/text.hpp"
 #include "trace/bytes.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
+
+using trace::Bytes;
 
 constexpr std::string_view ipc_magic{"DOTNET_IPC_V1\0", 14};
 constexpr std::size_t ipc_header_bytes = 20;
@@ -54,16 +57,13 @@ AttachError no_answer(const Process& process) {
       "socket");
 }
 
-Descriptor connect_to(const Process& process) {
-  const SocketPlace place = socket_place(process);
-  // Through the folder's descriptor, since the whole path may be too long for an address.
-  const Descriptor folder(open(process.file(place.folder).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!folder.is_open()) throw explain_unreachable(process, errno);
+proc::Descriptor connect_to(const Process& process) {
+  const proc::Descriptor file = locate_socket(process);
+  if (!file.is_open()) throw explain_unreachable(process, errno);
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.number(),
-                   place.name);
+  path_of(file).native().copy(address.sun_path, sizeof address.sun_path - 1);
 
-  Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  proc::Descriptor connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!connection.is_open() ||
       connect(connection.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw errno == EAGAIN ? no_answer(process) : explain_unreachable(process, errno);
@@ -118,7 +118,7 @@ class Call {
                     process_.title(), code));
   }
 
-  Descriptor into_stream() { return std::move(connection_); }
+  proc::Descriptor into_stream() { return std::move(connection_); }
 
  private:
   std::string receive(std::size_t count) {
@@ -138,25 +138,26 @@ class Call {
   const Process& process_;
   std::chrono::steady_clock::time_point deadline_;
   std::string request_;
-  Descriptor connection_;
+  proc::Descriptor connection_;
 };
 
-AttachError too_old(const Process& process) {
-  return AttachError(process.title() + " has a runtime that is too old. poolwatch needs .NET 8 or newer");
+AttachError too_old(const Process& process, const std::string& version = "5 or older") {
+  return AttachError(fmt::format("{} runs on .NET {}, and poolwatch needs .NET {} or newer", process.title(),
+                                 text::printable(version), oldest_runtime));
 }
 
-std::string tracing_request(Command command, Purpose purpose, const std::vector<Provider>& providers) {
-  // Only a cap, and never a setting: 0 crashes .NET 8 and 9, and a rundown that does not fit is cut short.
-  const std::uint32_t buffer_megabytes = purpose == Purpose::rundown ? 256 : 16;
+std::string tracing_request(Command command, Purpose purpose, const std::vector<trace::Provider>& providers) {
+  // Only a cap, and never a setting: 0 crashes .NET 8 and 9. Each thread that writes takes 100 KB of it, and
+  // a rundown that does not fit is cut short.
+  const std::uint32_t buffer_megabytes = purpose == Purpose::rundown ? 256 : 64;
   constexpr std::uint32_t nettrace_format = 1;
-  constexpr std::uint32_t informational_level = 4;
 
   std::string request =
       encoded(buffer_megabytes) + encoded(nettrace_format) + encoded(purpose == Purpose::rundown);
   if (command == Command::collect_tracing_3) request += encoded(purpose == Purpose::stacks);
   request += encoded(static_cast<std::uint32_t>(providers.size()));
-  for (const Provider& provider : providers) {
-    request += encoded(provider.keywords) + encoded(informational_level) + encoded_text(provider.name) +
+  for (const trace::Provider& provider : providers) {
+    request += encoded(provider.keywords) + encoded(provider.level) + encoded_text(provider.name) +
                encoded_text(provider.arguments);
   }
   return request;
@@ -165,14 +166,14 @@ std::string tracing_request(Command command, Purpose purpose, const std::vector<
 }  // namespace
 
 void require_awake(const Process& process) {
-  if (const auto stat = read_stat(proc_folder(process.pid)); stat && stat->is_stopped()) {
+  if (const auto stat = proc::read_stat(proc::proc_folder(process.pid)); stat && stat->is_stopped()) {
     throw AttachError(fmt::format("{} is stopped, by a signal or a debugger. `kill -CONT {}` lets it go on",
                                   process.title(), process.pid));
   }
 }
 
 StartedTracing start_tracing(const Process& process, Purpose purpose,
-                             const std::vector<Provider>& providers) {
+                             const std::vector<trace::Provider>& providers) {
   require_awake(process);
   // .NET 8 knows only the second, and so walks the stack for each event.
   for (const Command command : {Command::collect_tracing_3, Command::collect_tracing_2}) {
@@ -182,8 +183,10 @@ StartedTracing start_tracing(const Process& process, Purpose purpose,
   throw too_old(process);
 }
 
-void stop_tracing(const Process& process, std::uint64_t session_id) {
-  Call(process, Command::stop_tracing, encoded(session_id), stop_timeout).answer();
+void stop_tracing(const Process& process, std::uint64_t session_id, const std::function<void()>& meanwhile) {
+  Call call(process, Command::stop_tracing, encoded(session_id), stop_timeout);
+  if (meanwhile) meanwhile();
+  call.answer();
 }
 
 std::string runtime_version(const Process& process) try {
@@ -193,10 +196,13 @@ std::string runtime_version(const Process& process) try {
   Bytes info = Bytes(*answer).at(24);  // After its pid and its cookie.
   // The command line, system, architecture and entry assembly.
   for (int text = 0; text < 4; ++text) info.skip(std::uint64_t{info.u32()} * sizeof(char16_t));
-  const std::string version = info.u32() == 0 ? "" : info.text();
-  return version.substr(0, version.find('+'));
-} catch (const FormatError& error) {
+  constexpr std::size_t longest_version = 50;
+  std::string version = info.u32() == 0 ? "" : info.text();
+  version = text::printable(version.substr(0, std::min(version.find('+'), longest_version)));
+  if (major_of(version) < oldest_runtime) throw too_old(process, version);
+  return version;
+} catch (const trace::FormatError& error) {
   throw AttachError(fmt::format("{} sent an answer that cannot be read: {}", process.title(), error.what()));
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <system_error>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
 
 /// One byte, with one descriptor beside it.
@@ -117,4 +117,4 @@ void guard_socket(int socket) {
   sendmsg(orders, &parcel.message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 
 inline constexpr std::chrono::seconds longest_unread{3};
 
@@ -14,4 +14,4 @@ inline constexpr std::chrono::seconds longest_unread{3};
 /// close(). It ends with us.
 void guard_socket(int socket);
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -1,19 +1,19 @@
-#include "dotnet/process.hpp"
+#include "live/process.hpp"
 
 #include <fmt/format.h>
 #include <pwd.h>
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "proc/proc.hpp"
-#include "process/discovery.hpp"
 #include "text/text.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
 
-bool has_ended(const TaskStat& stat) { return stat.state == 'Z' || stat.state == 'X'; }
+bool has_ended(const proc::TaskStat& stat) { return stat.state == 'Z' || stat.state == 'X'; }
 
 bool is_assembly(std::string_view path) { return text::normalized(path).ends_with(".dll"); }
 
@@ -32,7 +32,7 @@ std::optional<std::string> hosted_assembly(const std::vector<std::string>& argum
 }  // namespace
 
 Process Process::with_pid(int pid) {
-  const auto stat = read_stat(proc_folder(pid));
+  const auto stat = proc::read_stat(proc::proc_folder(pid));
   if (!stat || has_ended(*stat)) {
     throw AttachError(
         fmt::format("there is no process {} here. `poolwatch ps` lists the .NET processes; for one in "
@@ -40,13 +40,14 @@ Process Process::with_pid(int pid) {
                     "poolwatch on the host, or share that container's process namespace",
                     pid));
   }
-  const auto group = numbers_after(read_file(proc_folder(pid) / "status").value_or(""), "Tgid:");
+  const auto group =
+      proc::numbers_after(proc::read_file(proc::proc_folder(pid) / "status").value_or(""), "Tgid:");
   if (!group.empty() && group.front() != pid) {
     throw AttachError(fmt::format("{} is a thread. Give the pid of its process, {}", pid, group.front()));
   }
 
   Process process{.pid = pid, .start_ticks = stat->start_ticks, .name = stat->name};
-  const std::string command = read_file(proc_folder(pid) / "cmdline").value_or("");
+  const std::string command = proc::read_file(proc::proc_folder(pid) / "cmdline").value_or("");
   for (const std::string_view argument : text::split(command, '\0')) {
     if (!argument.empty()) process.arguments.emplace_back(argument);
   }
@@ -66,44 +67,39 @@ bool Process::has_name(std::string_view wanted) const {
 }
 
 bool Process::is_alive() const {
-  const auto stat = read_stat(proc_folder(pid));
+  const auto stat = proc::read_stat(proc::proc_folder(pid));
   return stat && stat->start_ticks == start_ticks && !has_ended(*stat);
 }
 
+std::int64_t Process::user_id() const {
+  const auto ids =
+      proc::numbers_after(proc::read_file(proc::proc_folder(pid) / "status").value_or(""), "Uid:");
+  return ids.empty() ? -1 : ids.back();
+}
+
 std::string Process::user() const {
-  const auto ids = numbers_after(read_file(proc_folder(pid) / "status").value_or(""), "Uid:");
-  if (ids.empty()) return "?";
+  const std::int64_t id = user_id();
+  if (id < 0) return "?";
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 4096> texts;
-  getpwuid_r(static_cast<uid_t>(ids.front()), &entry, texts.data(), texts.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(ids.front());
+  getpwuid_r(static_cast<uid_t>(id), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(id);
 }
 
 std::string Process::title() const { return fmt::format("{} (pid {})", name, pid); }
 
-std::filesystem::path Process::file(const std::filesystem::path& path) const {
-  return proc_folder(pid) / (path.is_absolute() ? "root" : "cwd") / path.relative_path();
+std::filesystem::path Process::entry_assembly() const {
+  if (const auto assembly = hosted_assembly(arguments)) return *assembly;
+  std::error_code hidden;
+  std::filesystem::path program = read_symlink(proc::proc_folder(pid) / "exe", hidden);
+  return hidden ? std::filesystem::path() : program += ".dll";
 }
 
-std::filesystem::path entry_assembly(const Process& process) {
-  if (const auto assembly = hosted_assembly(process.arguments)) return *assembly;
-  std::error_code unreadable;
-  return read_symlink(proc_folder(process.pid) / "exe", unreadable) += ".dll";
+int major_of(std::string_view version) {
+  int major = 0;
+  std::from_chars(version.begin(), version.end(), major);
+  return major;
 }
 
-std::vector<Process> list_processes() {
-  std::vector<Process> found;
-  for (const int pid : list_ids("/proc")) {
-    try {
-      if (!has_several_threads(pid)) continue;
-      if (Process process = Process::with_pid(pid); has_runtime(process)) found.push_back(std::move(process));
-    } catch (const AttachError&) {
-      continue;  // It has just ended.
-    }
-  }
-  std::ranges::stable_sort(found, {}, &Process::start_ticks);
-  return found;
-}
-
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -1,122 +1,108 @@
-#include "process/settings.hpp"
+#include "live/settings.hpp"
 
-#include <sched.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <cstdlib>
-#include <sstream>
 
+#include "live/root.hpp"
+#include "os/processor_count.hpp"
 #include "proc/proc.hpp"
-#include "process/discovery.hpp"
 #include "text/text.hpp"
+#include "trace/dotnet_json.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
 
 namespace json = boost::json;
+using trace::member;
 
-/// Null if the file is missing or broken.
-json::value read_beside_assembly(const Process& process, const char* extension) {
-  std::string text =
-      read_file(process.file(entry_assembly(process).replace_extension(extension))).value_or("");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  json::parse_options lenient;
-  lenient.allow_comments = true;
-  std::error_code broken;
-  return json::parse(text, broken, {}, lenient);
-}
-
-const json::value& member(const json::value& parent, std::string_view key) {
-  static const json::value none;
-  const json::value* found = parent.is_object() ? parent.get_object().if_contains(key) : nullptr;
-  return found != nullptr ? *found : none;
-}
-
-const json::object& members(const json::value& parent) {
-  static const json::object none;
-  return parent.is_object() ? parent.get_object() : none;
-}
-
-std::optional<int> thread_count(const std::optional<std::string>& text, int base) {
-  constexpr long most = 32767;  // The runtime counts threads in 16 bits.
-  if (!text) return std::nullopt;
-  char* end = nullptr;
-  const long count = std::strtol(text->c_str(), &end, base);
-  return *end == '\0' && count > 0 && count <= most ? std::optional(static_cast<int>(count)) : std::nullopt;
-}
-
-std::optional<int> read_limit(const Process& process, const json::value& config, const std::string& which) {
-  for (const std::string prefix : {"DOTNET_", "COMPlus_"}) {
-    const auto variable =
-        read_variable(process.pid, (prefix + "ThreadPool_Force").append(which) + "WorkerThreads");
-    if (variable) return thread_count(variable, 16);
+/// Where the entry assembly was loaded from, whatever has since become of the links that led there. Nothing
+/// if it has been deleted or replaced, or is part of a single-file build.
+std::optional<std::filesystem::path> mapped_entry_assembly(const Process& process) {
+  constexpr std::size_t most_bytes = std::size_t{32} << 20;
+  const std::string ending = '/' + process.entry_assembly().filename().native();
+  const std::string maps = proc::read_file(proc::proc_folder(process.pid) / "maps", most_bytes).value_or("");
+  for (const std::string_view line : text::split(maps, '\n')) {
+    if (line.ends_with(ending)) return line.substr(line.find('/'));
   }
-  const json::value& properties = member(member(config, "runtimeOptions"), "configProperties");
-  const json::value& limit = member(properties, "System.Threading.ThreadPool." + which + "Threads");
-  return thread_count(limit.is_string() ? std::string(limit.get_string()) : json::serialize(limit), 10);
+  return std::nullopt;
 }
 
-/// In whole CPUs, rounded up, from the files of either version of cgroups.
-std::optional<std::int64_t> cpu_quota(const std::filesystem::path& group) {
-  std::istringstream numbers(read_file(group / "cpu.max").value_or("") +
-                             read_file(group / "cpu.cfs_quota_us").value_or("") +
-                             read_file(group / "cpu.cfs_period_us").value_or(""));
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  numbers >> quota >> period;
-  return quota > 0 && period > 0 ? std::optional((quota - 1) / period + 1) : std::nullopt;
+bool is_older_than(const proc::Descriptor& file, const Process& process) {
+  struct stat status {};
+  timespec since_boot{};
+  if (fstat(file.number(), &status) != 0 || clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return false;
+  const auto duration = [](timespec time) {
+    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+  };
+  // The start is rounded down to a tick.
+  const Duration started =
+      Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK) * (process.start_ticks + 1);
+  return Time(duration(status.st_ctim)) <= std::chrono::system_clock::now() - duration(since_boot) + started;
+}
+
+std::optional<int> whole_number(const std::string& text, int base, long most) {
+  char* end = nullptr;
+  const long number = std::strtol(text.c_str(), &end, base);
+  const bool is_valid = !text.empty() && *end == '\0' && number >= 0 && number <= most;
+  return is_valid ? std::optional(static_cast<int>(number)) : std::nullopt;
+}
+
+std::optional<int> read_runtime_variable(const Process& process, const std::string& name, int base,
+                                         long most) {
+  auto text = proc::read_variable(process.pid, "DOTNET_" + name);
+  if (!text) text = proc::read_variable(process.pid, "COMPlus_" + name);
+  return text ? whole_number(*text, base, most) : std::nullopt;
+}
+
+/// 0 if it is not set, and nothing if that is unknown.
+std::optional<int> read_limit(const Process& process, const std::optional<json::value>& config,
+                              const std::string& which) {
+  constexpr long most = 32767;  // The runtime counts threads in 16 bits.
+  if (const auto set = read_runtime_variable(process, "ThreadPool_Force" + which + "WorkerThreads", 16, most))
+    return set;
+  if (!config) return std::nullopt;
+  const json::value& limit = member(*config, "System.Threading.ThreadPool." + which + "Threads");
+  return whole_number(limit.is_string() ? std::string(limit.get_string()) : json::serialize(limit), 0, most)
+      .value_or(0);
 }
 
 std::optional<int> count_processors(const Process& process) {
-  if (const auto set = thread_count(read_variable(process.pid, "DOTNET_PROCESSOR_COUNT"), 10)) return set;
-  std::array<cpu_set_t, 8> allowed{};
-  if (sched_getaffinity(process.pid, sizeof allowed, allowed.data()) != 0) return std::nullopt;
-  std::int64_t count = CPU_COUNT_S(sizeof allowed, allowed.data());
-
-  // A container has its own group at the top of the mount. Elsewhere it is below, at the path in these lines.
-  const std::string groups = read_file(proc_folder(process.pid) / "cgroup").value_or("");
-  for (const std::string_view line : text::split(groups, '\n')) {
-    const auto parts = text::split(line, ':');
-    if (parts.size() < 3) continue;
-    std::filesystem::path group = process.file("/sys/fs/cgroup") / parts[1];
-    for (const std::string_view name : text::split(parts[2], '/')) {
-      if (name == "..") break;
-      count = std::min(count, cpu_quota(group /= name).value_or(count));
-    }
-  }
-  return static_cast<int>(count);
+  constexpr long most = 65535;
+  if (const auto set = read_runtime_variable(process, "PROCESSOR_COUNT", 10, most); set > 0) return set;
+  const auto found = os::processor_count_of_process(process.pid);
+  return found ? std::optional(found->count) : std::nullopt;
 }
 
 }  // namespace
 
-PoolSettings read_pool_settings(const Process& process) {
-  const json::value config = read_beside_assembly(process, ".runtimeconfig.json");
-  PoolSettings settings{count_processors(process), read_limit(process, config, "Min"),
-                        read_limit(process, config, "Max")};
-  // The runtime raises the maximum to the minimum, which is at first the number of processors.
-  if (settings.max_threads) {
-    settings.max_threads =
-        std::max(settings.max_threads, settings.min_threads ? settings.min_threads : settings.processors);
-  }
+std::optional<json::value> read_config_properties(const Process& process) {
+  auto path = mapped_entry_assembly(process);
+  if (!path || std::ranges::count(process.arguments, "--runtimeconfig") > 0) return std::nullopt;
+  const proc::Descriptor file = Root(process).locate(path->replace_extension(".runtimeconfig.json"));
+  const auto text = is_older_than(file, process) ? proc::read_file(path_of(file)) : std::nullopt;
+  if (!text) return std::nullopt;
+  return member(member(trace::parse_dotnet_json(*text), "runtimeOptions"), "configProperties");
+}
+
+trace::SettingsRead read_pool_settings(const Process& process) {
+  trace::SettingsRead settings{.processors = count_processors(process)};
+  const auto config = read_config_properties(process);
+  const auto min = read_limit(process, config, "Min");
+  const auto max = read_limit(process, config, "Max");
+  // The runtime ignores both if they contradict each other, so neither is known without the other.
+  if (!min || !max || (*max > 0 && *min > *max)) return settings;
+  if (*min > 0) settings.min_threads = min;
+  // It raises a lone maximum to the number of processors.
+  if (*max > 0) settings.max_threads = *min > 0 ? max : std::max(max, settings.processors);
   return settings;
 }
 
-std::set<std::string> read_package_assemblies(const Process& process) {
-  const json::value dependencies = read_beside_assembly(process, ".deps.json");
-  std::set<std::string> assemblies;
-  for (const auto& target : members(member(dependencies, "targets"))) {
-    for (const auto& library : members(target.value())) {
-      if (member(member(member(dependencies, "libraries"), library.key()), "type") != "package") continue;
-      for (const auto& file : members(member(library.value(), "runtime"))) {
-        assemblies.insert(std::filesystem::path(file.key_c_str()).filename());
-      }
-    }
-  }
-  return assemblies;
+trace::Authors read_authors(const Process& process) {
+  auto path = mapped_entry_assembly(process).value_or(process.entry_assembly());
+  return trace::Authors(Root(process).read(path.replace_extension(".deps.json")).value_or(""));
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

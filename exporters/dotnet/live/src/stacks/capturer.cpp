@@ -3,132 +3,123 @@
 #include <algorithm>
 #include <thread>
 
-#include "ipc/session.hpp"
-#include "proc/proc.hpp"
-#include "process/settings.hpp"
-#include "trace/pdb.hpp"
+#include "analysis/thread_stack.hpp"
+#include "live/session.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
 
 using namespace std::chrono_literals;
 
 /// Besides its pause, a capture costs the process two threads and a few milliseconds.
-constexpr auto least_between_captures = 1500ms;
-/// A starved pool adds a worker about once a second, and that worker begins a request.
-constexpr auto request_window = 1200ms;
-/// Stopping a session waits for the runtime's timer, which costs it nothing.
-constexpr auto flush_period = 100ms;
+constexpr Duration least_between_captures = 1500ms;
 
-Rest rest_between(const WorkerThread& before, const WorkerThread& after) {
+bool has_slept(const KernelThread& before, const KernelThread& after, Duration between) {
   // One that waits for the garbage collector is asleep too, but works in between.
-  if (!before.is_asleep || !after.is_asleep || before.cpu_ticks != after.cpu_ticks) return Rest::none;
-  return before.may_be_on_lock && after.may_be_on_lock ? Rest::on_futex : Rest::elsewhere;
+  constexpr int idle_for_each_part_busy = 10;
+  const Duration used = after.cpu_time.value_or(Duration()) - before.cpu_time.value_or(Duration());
+  return before.is_asleep && after.is_asleep && used * idle_for_each_part_busy < between;
 }
 
 }  // namespace
 
-std::optional<Capture> Capturer::capture(const WorkerThreads& known) {
-  if (Clock::now() < next_capture_ || !pauses_.allows(Clock::now())) return std::nullopt;
-  next_capture_ = Clock::now() + least_between_captures;
-  std::optional<Capture> plain = sample(known, nullptr);
-
-  const Clock::time_point now = Clock::now();
-  if (!plain || !lacks_a_path_ || !pauses_.allows(now) || !request_tracing_.allows(now)) return plain;
-  request_tracing_.spend(now, request_window);
-  RequestLog requests;
-  const Session session(process_, Purpose::events, RequestLog::providers(),
-                        [&](const Event& event) { requests.add(event); });
-  std::this_thread::sleep_for(request_window);
-  std::optional<Capture> traced = sample(known, &requests);
-  return traced ? traced : plain;
-}
-
-std::optional<Capture> Capturer::sample(const WorkerThreads& known, const RequestLog* requests) {
-  const WorkerThreads before = read_workers(process_.pid, known);
-  Capture capture{.time = Clock::now()};
-  const Round round = take_round();
-  const WorkerThreads after = read_workers(process_.pid, before);
+std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted_methods) {
+  const std::scoped_lock lock(mutex_);
+  if (now() < next_capture_ || !pauses_.allows(now()) || !own_time_.allows(now())) return std::nullopt;
+  next_capture_ = now() + least_between_captures;
+  Look seen = look();
   // With frames missing, the site would be some caller's.
-  if (!learn_addresses(round, after)) return std::nullopt;
+  if (!namer_.learn(seen.round, jitted_methods)) return std::nullopt;
 
-  std::vector<SeenWorker> workers;
-  for (const auto& [thread, sample] : round.by_thread()) {
-    const auto first = before.find(thread);
-    const auto last = after.find(thread);
-    const Rest rest =
-        first != before.end() && last != after.end() ? rest_between(first->second, last->second) : Rest::none;
-    WorkerStack stack(symbols_->frames(sample.addresses), rest);
-    if (!stack.is_of_pool && last == after.end()) continue;
+  read_locks(seen);
 
-    ++(stack.is_idle ? capture.idle : stack.wait ? capture.busy.blocked : capture.busy.running);
-    if (requests != nullptr && stack.began_request && !stack.inlined_handler.empty()) {
-      if (const auto path = requests->path_on(thread, sample.time))
-        paths_.emplace(stack.inlined_handler, *path);
-    }
-    const auto unmoved_for =
-        rest != Rest::none ? std::max(capture.time - last->second.unmoved_since, {}) : 0s;
-    workers.push_back({.stack = std::move(stack), .unmoved_for = unmoved_for});
-  }
-  symbols_->close_files();
-
-  lacks_a_path_ = false;
-  for (SeenWorker& worker : workers) {
-    const auto path = paths_.find(worker.stack.inlined_handler);
-    if (path != paths_.end()) worker.request_path = path->second;
-    lacks_a_path_ |= path == paths_.end() && !worker.stack.inlined_handler.empty() && worker.stack.wait;
-  }
-  capture.stacks = group_workers(workers);
-  return capture;
+  trace::Captured captured{.wall_time = std::chrono::system_clock::now() - (now() - seen.round.time())};
+  for (const auto& [id, sample] : seen.round.by_thread())
+    captured.threads.push_back(describe(id, sample, seen));
+  namer_.symbols().close_files();
+  return trace::Event{.time = seen.round.time(), .what = std::move(captured)};
 }
 
-Round Capturer::take_round() {
-  // Each millisecond is one more round, and so one more pause. On a crowded machine the profiler starts late.
-  for (const auto time : {2ms, 10ms, 50ms}) {
-    Round round;
-    Session session(process_, Purpose::stacks, Round::providers(),
-                    [&](const Event& event) { round.add(event); });
+Capturer::Look Capturer::look() {
+  constexpr Duration unknown_pause = 100ms;
+  // Each millisecond is one more round, and so one more pause. On a crowded machine the sampler starts late.
+  for (const Duration time : {2ms, 10ms, 50ms}) {
+    Look seen{.before = read_kernel_threads()};
+    const trace::Instant began = now();
+    Session session(process_, Purpose::stacks, {trace::sampler(), trace::runtime_events(trace::gc_keyword)},
+                    [&](const trace::Event& event) { seen.round.add(event); });
     std::this_thread::sleep_for(time);
     try {
-      session.stop();
+      session.stop([&] {
+        seen.after = read_kernel_threads();
+        seen.between = now() - began;
+      });
     } catch (...) {
-      pauses_.spend(Clock::now(), flush_period);  // What it cost is unknown.
+      pauses_.spend(now(), unknown_pause);
       throw;
     }
-    pauses_.spend(Clock::now(), round.pause());
-    if (!round.by_thread().empty()) return round;
+    pauses_.spend(now(), seen.round.pause());
+    if (seen.round.has_lost_events()) throw AttachError(process_.title() + " did not send all of its stacks");
+    if (!seen.round.by_thread().empty()) return seen;
   }
   throw AttachError(process_.title() + " gave no stacks");
 }
 
-bool Capturer::learn_addresses(const Round& round, const WorkerThreads& workers) {
-  std::vector<std::uint64_t> addresses;
-  for (const auto& [thread, sample] : round.by_thread()) {
-    if (workers.contains(thread))
-      addresses.insert(addresses.end(), sample.addresses.begin(), sample.addresses.end());
+void Capturer::read_locks(Look& look) {
+  // Threads with one stack nearly always wait for one lock, and a deadlock has few members.
+  constexpr int most_for_each_stack = 16;
+  std::map<std::size_t, int> read_by_stack;
+  for (const auto& [id, sample] : look.round.by_thread()) {
+    const auto thread = look.after.find(id);
+    if (thread == look.after.end() || !thread->second.is_asleep || sample.has_moved) continue;
+    if (++read_by_stack[sample.stack->hash] > most_for_each_stack) continue;
+    const analysis::ThreadStack stack(*namer_.symbols().frames(*sample.stack));
+    const bool is_idle = stack.frames.empty() || (stack.is_of_pool && !stack.is_in_item);
+    if (is_idle || stack.wait.kind.value_or(WaitKind::lock) != WaitKind::lock) continue;
+    if (const auto wait = locks_.wait_of(thread->second.task)) look.locks[id] = {wait->lock, wait->owner};
   }
-  const auto is_known = [&](std::uint64_t address) {
-    return symbols_->knows(address) || stubs_.contains(address);
-  };
-  if (symbols_ && std::ranges::all_of(addresses, is_known)) return true;
-
-  const Clock::time_point start = Clock::now();
-  if (!rundowns_.allows(start)) return false;
-  rundowns_.spend(start, flush_period / 2);  // Also if it fails.
-  CodeMap code;
-  // A session needs a provider. One that does not exist sends nothing.
-  Session(process_, Purpose::rundown, {{"Poolwatch-Rundown"}}, [&](const Event& event) {
-    code.add(event);
-  }).stop();
-  rundowns_.spend(start, std::max<Clock::duration>(Clock::now() - start - flush_period, 0s));
-
-  symbols_.emplace(
-      std::move(code), read_package_assemblies(process_),
-      [this](const std::filesystem::path& path) { return read_file(process_.file(path), most_pdb_bytes); });
-  for (const std::uint64_t address : addresses) {
-    if (!symbols_->knows(address)) stubs_.insert(address);
-  }
-  return true;
 }
 
-}  // namespace poolwatch::dotnet
+std::optional<trace::HandlerFound> Capturer::find_handler(const std::string& route) {
+  const std::scoped_lock lock(mutex_);
+  if (!routes_looked_up_.insert(route).second) return std::nullopt;
+  const auto site = namer_.handler_of(route);
+  return site ? std::optional(trace::HandlerFound{route, *site}) : std::nullopt;
+}
+
+trace::CapturedThread Capturer::describe(trace::ThreadId id, const Round::Sample& sample, const Look& look) {
+  trace::CapturedThread thread{
+      .id = id, .frames = namer_.symbols().frames(*sample.stack), .is_cut = sample.stack->is_cut()};
+  const auto before = look.before.find(id);
+  const auto after = look.after.find(id);
+  if (after == look.after.end()) return thread;
+  if (const auto lock = look.locks.find(id); lock != look.locks.end()) thread.lock = lock->second;
+  thread.has_worker_name = after->second.has_worker_name;
+  if (before == look.before.end() || sample.has_moved ||
+      !has_slept(before->second, after->second, look.between))
+    return thread;
+  thread.motion = trace::Motion::asleep;
+  thread.unmoved_for = std::max(look.round.time() - after->second.unmoved_since, Duration());
+  return thread;
+}
+
+KernelThreads Capturer::read_kernel_threads() {
+  threads_read_at_ = now();
+  return own_time_.spend_cpu_on(now(), [&] { return threads_.read(); });
+}
+
+std::optional<trace::ThreadsRead> Capturer::read_threads() {
+  constexpr Duration between_readings = 3s;
+  constexpr Duration longest_idle = 22s;  // An idle worker ends after 20 s.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || now() - threads_read_at_ < between_readings || !own_time_.allows(now())) return std::nullopt;
+  trace::ThreadsRead read;
+  for (const auto& [id, thread] : read_kernel_threads()) {
+    const Duration unmoved_for = thread.is_asleep ? now() - thread.unmoved_since : Duration();
+    read.unmoved_for[id] = unmoved_for;
+    read.has_old_worker |= thread.has_worker_name && unmoved_for > longest_idle;
+  }
+  return read;
+}
+
+}  // namespace poolwatch::dotnet::live

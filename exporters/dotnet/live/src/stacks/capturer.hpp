@@ -1,57 +1,69 @@
 #pragma once
 
-#include <map>
+#include <cstdint>
+#include <mutex>
 #include <optional>
+#include <set>
 #include <string>
-#include <unordered_set>
-#include <vector>
 
-#include "dotnet/process.hpp"
-#include "model/observation.hpp"
-#include "process/workers.hpp"
-#include "stacks/budget.hpp"
-#include "stacks/grouping.hpp"
-#include "stacks/request_log.hpp"
+#include "budget.hpp"
+#include "live/process.hpp"
+#include "live/watch_options.hpp"
+#include "memory/lock_reader.hpp"
+#include "process/threads.hpp"
+#include "stacks/namer.hpp"
 #include "stacks/round.hpp"
-#include "trace/symbols.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 
-struct Capture {
-  Clock::time_point time{};
-  Stacks stacks{};
-  WorkerStates busy{};
-  int idle = 0;
-};
-
-/// Takes the stacks of one process's workers, at a cost to it that is bounded. For one thread at a time.
+/// Takes the stacks of one process's threads, at a cost to it and to us that is bounded. Any thread may call
+/// any member.
 class Capturer {
  public:
-  explicit Capturer(Process process) : process_(std::move(process)) {}
+  Capturer(const Process& process, int major_version, const WatchOptions& options)
+      : process_(process),
+        threads_(process.pid),
+        locks_(process.pid, major_version),
+        namer_(process, major_version, options.library_code),
+        pauses_(300, std::chrono::milliseconds(options.is_one_look ? 300 : 60)) {}
 
-  /// Nothing if it is too early for another. `known` says since when each worker has not run. Throws
-  /// AttachError or FormatError.
-  std::optional<Capture> capture(const WorkerThreads& known);
+  /// The event `Captured`. Nothing if it is too early for another. Throws AttachError or FormatError.
+  std::optional<trace::Event> capture(std::optional<std::int64_t> jitted_methods);
+  /// Costs the process nothing. Nothing if it is too early for another, or a capture is under way.
+  std::optional<trace::ThreadsRead> read_threads();
+
+  /// Nothing if there is none, or the route has been asked for before.
+  std::optional<trace::HandlerFound> find_handler(const std::string& route);
+
+  void note_new_code(trace::Instant time, const trace::Method& method) { namer_.note_new_code(time, method); }
 
  private:
-  std::optional<Capture> sample(const WorkerThreads& known, const RequestLog* requests);
-  Round take_round();
-  bool learn_addresses(const Round& round, const WorkerThreads& workers);
+  struct Look {
+    Round round{};
+    KernelThreads before{};
+    KernelThreads after{};
+    Duration between{};
+    std::map<trace::ThreadId, trace::LockWait> locks{};
+  };
 
-  const Process process_;
-  Clock::time_point next_capture_{};
-  /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident.
-  Budget pauses_{300, std::chrono::milliseconds(40)};
-  /// 2% of one of its processors. In the first seconds of an incident the hot methods are compiled again and
-  /// again, and each time needs a rundown.
-  Budget rundowns_{50, std::chrono::seconds(1)};
-  /// Tracing requests slows a busy server by a seventh, so it is done for a tenth of the time at most.
-  Budget request_tracing_{10, std::chrono::seconds(3)};
+  Look look();
+  void read_locks(Look& look);
+  KernelThreads read_kernel_threads();
+  trace::CapturedThread describe(trace::ThreadId id, const Round::Sample& sample, const Look& look);
 
-  std::optional<Symbols> symbols_;
-  std::unordered_set<std::uint64_t> stubs_;   ///< Addresses that were missing from a later rundown too.
-  std::map<std::string, std::string> paths_;  ///< By WorkerStack::inlined_handler.
-  bool lacks_a_path_ = false;
+  const Process& process_;
+  std::mutex mutex_;
+  ThreadReader threads_;
+  const memory::LockReader locks_;
+  Namer namer_;
+  std::set<std::string> routes_looked_up_;
+  trace::Instant next_capture_{};
+  trace::Instant threads_read_at_{};
+  /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident, or
+  /// for all that one command takes.
+  Budget pauses_;
+  /// 1% of one of our processors, for reading /proc.
+  Budget own_time_{100, std::chrono::milliseconds(100)};
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

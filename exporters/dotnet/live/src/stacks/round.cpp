@@ -2,45 +2,37 @@
 
 #include <algorithm>
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 namespace {
 
-constexpr std::string_view profiler_provider = "Microsoft-DotNETCore-SampleProfiler";
 /// More would be a mistake of the runtime's, and must not put off the next capture for years.
-constexpr std::chrono::nanoseconds longest_pause = std::chrono::seconds(10);
+constexpr Duration longest_pause = std::chrono::seconds(10);
 
 }  // namespace
 
-std::vector<Provider> Round::providers() {
-  constexpr std::uint64_t gc_keyword = 0x1;  // Suspensions are among the garbage collector's events.
-  return {{profiler_provider}, {runtime_provider, gc_keyword}};
-}
-
-void Round::add(const Event& event) {
-  enum : std::uint32_t { restart_ends = 3, suspension_begins = 9 };
-  constexpr std::uint32_t not_for_gc = 0;
-  constexpr std::size_t deepest = 100;  // As in the runtime.
-
-  if (event.type.provider == profiler_provider) {
+void Round::add(const trace::Event& event) {
+  constexpr std::size_t most_threads = 1 << 16;
+  if (const auto* sampled = event.as<trace::Sampled>(); sampled != nullptr && event.stack) {
+    if (samples_.empty()) first_sample_ = event.time;
     last_sample_ = event.time;
-    if (samples_.size() == NettraceReader::most_threads || samples_.contains(event.thread)) return;
-    const auto stack = event.stack.first(std::min(event.stack.size(), deepest));
-    samples_[event.thread] = {event.time, {stack.begin(), stack.end()}};
+    if (samples_.size() == most_threads) return;
+    const auto [entry, is_first] = samples_.try_emplace(event.thread, Sample{event.stack});
+    // The first sample that the runtime ever takes of a thread may call it managed wherever it is.
+    Sample& sample = entry->second;
+    if (!is_first) sample.has_moved |= sampled->is_in_managed_code || sample.stack->hash != event.stack->hash;
   }
-  if (event.type.provider != runtime_provider) return;
-  if (event.type.id == suspension_begins && Bytes(event.payload).u32() == not_for_gc) {
-    suspension_ = {event.thread, event.time};
+  if (const auto* began = event.as<trace::PauseBegan>(); began != nullptr && !began->is_for_gc)
+    paused_since_ = event.time;
+  if (const auto* ended = event.as<trace::PauseEnded>(); ended != nullptr && !ended->is_for_gc) {
+    pause_ = std::min(pause_ + ended->length, longest_pause);
+    paused_since_.reset();
   }
-  if (event.type.id == restart_ends && suspension_ && suspension_->thread == event.thread) {
-    pause_ = std::clamp(pause_ + (event.time - suspension_->start), pause_, longest_pause);
-    suspension_.reset();
-  }
+  has_lost_events_ |= event.as<trace::EventsLost>() != nullptr;
 }
 
-std::chrono::nanoseconds Round::pause() const {
+Duration Round::pause() const {
   // The session may end within a round.
-  return suspension_ ? std::clamp(pause_ + (last_sample_ - suspension_->start), pause_, longest_pause)
-                     : pause_;
+  return paused_since_ ? std::clamp(pause_ + (last_sample_ - *paused_since_), pause_, longest_pause) : pause_;
 }
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

@@ -1,43 +1,37 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
-#include <vector>
 
-#include "ipc/commands.hpp"
-#include "trace/nettrace.hpp"
+#include "trace/events.hpp"
 
-namespace poolwatch::dotnet {
+namespace poolwatch::dotnet::live {
 
-/// One stack of each managed thread, from the runtime's sample profiler, and what taking them cost.
+/// One stack of each managed thread, from the runtime's sampler, and what taking them cost.
 class Round {
  public:
   struct Sample {
-    std::chrono::nanoseconds time{};
-    std::vector<std::uint64_t> addresses{};  ///< Innermost first.
+    std::shared_ptr<const trace::RawStack> stack{};
+    bool has_moved = false;  ///< In a later round it ran managed code, or had another stack.
   };
 
-  static std::vector<Provider> providers();
+  /// Takes each event of the session. The sampler goes round until it is stopped; the first round is kept.
+  void add(const trace::Event& event);
 
-  /// Takes each event of the session. The profiler goes round until it is stopped; the first round is kept.
-  void add(const Event& event);
-
-  const std::map<std::uint64_t, Sample>& by_thread() const { return samples_; }
+  const std::map<trace::ThreadId, Sample>& by_thread() const { return samples_; }
+  trace::Instant time() const { return first_sample_; }
+  bool has_lost_events() const { return has_lost_events_; }
   /// How long the runtime held its threads still, over all rounds, by its own events.
-  std::chrono::nanoseconds pause() const;
+  Duration pause() const;
 
  private:
-  std::map<std::uint64_t, Sample> samples_;
-  std::chrono::nanoseconds last_sample_{};
-
-  struct Suspension {
-    std::uint64_t thread = 0;
-    std::chrono::nanoseconds start{};
-  };
-  std::optional<Suspension> suspension_;  ///< That has not ended.
-  std::chrono::nanoseconds pause_{};
+  std::map<trace::ThreadId, Sample> samples_;
+  trace::Instant first_sample_{};
+  trace::Instant last_sample_{};
+  bool has_lost_events_ = false;
+  std::optional<trace::Instant> paused_since_;
+  Duration pause_{};
 };
 
-}  // namespace poolwatch::dotnet
+}  // namespace poolwatch::dotnet::live

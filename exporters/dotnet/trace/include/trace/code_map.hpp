@@ -1,45 +1,48 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "trace/code.hpp"
-#include "trace/nettrace.hpp"
+#include "trace/events.hpp"
 
 namespace poolwatch::dotnet::trace {
 
-std::string written_name(const Method& method);
+/// Where in the IL the call is that returns to `address`. Nothing for precompiled code, which has no map.
 std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t address);
 
-/// Which method and module each address of a process belongs to, from one rundown.
+/// Which method and module each address of a process belongs to.
 class CodeMap {
  public:
-  /// About a million methods. An empty ASP.NET Core service has 6,000.
-  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
+  /// About 400,000 methods. An empty ASP.NET Core service has 6,000.
+  static constexpr std::size_t most_bytes = std::size_t{128} << 20;
 
-  /// Takes each event of the rundown, in order. Throws FormatError.
-  void add(const Event& event);
-  /// Call it after the last event, and before the first look-up.
-  void finish();
+  /// Takes the events of code, in their order, and passes over all others. Throws FormatError past the limit.
+  void add(Event event);
+  void add(Method method);
+  void add(Module module);
+  /// Other code has been put at these addresses. Returns whether any was known there.
+  bool forget(std::uint64_t start, std::uint32_t size);
 
   const Method* method_at(std::uint64_t address) const;
   const Module* module_of(const Method& method) const;
+  const std::unordered_map<std::uint64_t, Module>& modules() const { return modules_; }
+  bool empty() const { return methods_.empty(); }
 
  private:
-  void add_method(Bytes payload);
-  void add_mappings(Bytes payload);
-  void add_module(Bytes payload);
+  void add(IlMap map);
+  void count(std::size_t bytes);
 
-  std::vector<Method> methods_;
+  std::map<std::uint64_t, Method> methods_;  ///< By their start.
   std::unordered_map<std::uint64_t, Module> modules_;
   std::size_t bytes_ = 0;
 
-  // A map comes just before the method that it belongs to.
-  std::uint64_t mapped_method_ = 0;
-  std::vector<Method::Mapping> mappings_;
+  IlMap early_map_;  ///< For the next method.
+  std::unordered_map<std::uint64_t, std::uint64_t>
+      unmapped_;  ///< By id, where a method starts whose map may follow.
 };
 
 }  // namespace poolwatch::dotnet::trace

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "model/runtime_stats.hpp"
+#include "model/stacks.hpp"
+#include "trace/events.hpp"
+
+namespace poolwatch::dotnet::analysis {
+
+/// How well a route's template fits a path: the number of its literal segments. Nothing if it does not fit.
+std::optional<int> fit_of(std::string_view route, std::string_view path);
+
+/// The requests under way on each route, and the routes of handlers that have no frame.
+class Routes {
+ public:
+  static constexpr std::size_t most_routes = 1000;
+
+  void add(const trace::RouteMatched& matched);
+  void add(const trace::RouteFinished& finished);
+  void add(const trace::RequestsActive& active) { next_active_ += active.count; }
+  void add(trace::HistogramsExhausted /*event*/) { lacks_histograms_ = true; }
+  void add(trace::Instant time, trace::ThreadId thread, const trace::RequestBegan& request);
+  void add(const trace::HandlerFound& handler) { handlers_[handler.route] = handler.site; }
+  void end_tick(trace::Instant time);
+  /// The meters count from zero again.
+  void restart();
+
+  /// The thread stands in this generated method, and has been in one request since before `time`.
+  void learn_route(const std::string& inlined_handler, trace::ThreadId thread, trace::Instant time);
+  Place place_of(const std::string& inlined_handler) const;
+  /// Routes of inlined handlers whose methods are not known.
+  std::vector<std::string> without_handler() const;
+
+  /// As of the last tick, most active first.
+  const std::vector<RouteObservation>& observations() const { return observations_; }
+
+ private:
+  struct Route {
+    std::int64_t matched = 0;
+    std::uint64_t finished = 0;
+    Duration handler_time{};
+    trace::RouteFinished in_tick{};
+  };
+  struct Request {
+    trace::Instant began{};
+    std::string path{};
+  };
+
+  Route* find(const std::string& route);
+  RouteObservation observe(const std::string& name, const Route& route, Duration tick) const;
+
+  std::map<std::string, Route> routes_;
+  std::int64_t next_active_ = 0;  ///< On all routes, summed during a tick.
+  bool lacks_histograms_ = false;
+  std::optional<trace::Instant> last_tick_;
+  std::vector<RouteObservation> observations_;
+
+  std::unordered_map<trace::ThreadId, Request> last_request_;
+  std::map<std::string, std::string> route_of_inlined_;
+  std::map<std::string, Site> handlers_;  ///< By route.
+};
+
+}  // namespace poolwatch::dotnet::analysis

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "locks.hpp"
+#include "model/process_stats.hpp"
+#include "pool.hpp"
+#include "stacks.hpp"
+
+namespace poolwatch::dotnet::analysis {
+
+/// Stacks pause the process and meters slow it, so neither is taken of a service that shows no sign of
+/// trouble. This finds the signs, in evidence that costs it nothing.
+class TroubleDetector {
+ public:
+  void add(trace::Instant time, const ProcessStats& process, const Pool& pool);
+  void add(const trace::ThreadsRead& threads) { has_old_worker_ = threads.has_old_worker; }
+  void add(const Capture& capture);
+
+  bool wants_stacks(trace::Instant now, const Pool& pool, const LockWaits& locks) const;
+  /// Whether connections have lately become far more, as they do when requests pile up.
+  bool has_connection_surge(trace::Instant now) const;
+
+ private:
+  struct Look {
+    trace::Instant time{};
+    int threads = 0;
+    bool found_blocking = false;
+    bool found_awaited_wait = false;
+  };
+
+  std::optional<Look> last_look_;
+  bool has_old_worker_ = false;
+
+  std::optional<std::pair<trace::Instant, Duration>> last_cpu_;
+  int ticks_of_lone_computing_ = 0;  ///< In a row: a processor was full, and next to nothing completed.
+  std::optional<double> usual_descriptors_;
+  std::optional<trace::Instant> last_surge_;
+};
+
+}  // namespace poolwatch::dotnet::analysis

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "model/stacks.hpp"
+#include "trace/frame.hpp"
+
+namespace poolwatch::dotnet::analysis {
+
+/// What the innermost frames of a stack say of a wait.
+struct FrameWait {
+  std::optional<WaitKind> kind{};
+  std::optional<WaitDetail> detail{};
+  bool is_parked = false;         ///< The thread is in a call that does nothing but wait.
+  bool takes_from_queue = false;  ///< It waits for the next item of a collection that others fill.
+};
+
+FrameWait find_wait(std::span<const trace::Frame> innermost_first);
+
+}  // namespace poolwatch::dotnet::analysis

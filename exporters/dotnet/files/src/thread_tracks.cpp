@@ -1,0 +1,63 @@
+#include "thread_tracks.hpp"
+
+#include <algorithm>
+
+#include "analysis/thread_stack.hpp"
+
+namespace poolwatch::dotnet::files {
+
+using namespace std::chrono_literals;
+
+ThreadTracks::Track& ThreadTracks::track_of(trace::ThreadId thread) {
+  constexpr std::size_t most_threads = 1 << 16;
+  if (tracks_.size() == most_threads) tracks_.clear();
+  return tracks_[thread];
+}
+
+void ThreadTracks::add_sample(const trace::Event& event, bool is_in_managed_code) {
+  if (!event.stack) return;
+  Track& track = track_of(event.thread);
+  if (round_ == 0 || (track.stack && track.round == round_)) ++round_;
+  track.round = round_;
+  const bool is_elsewhere = !track.stack || track.stack->hash != event.stack->hash;
+  if (is_elsewhere) track.stack = event.stack;
+  if (is_elsewhere || is_in_managed_code) track.since = event.time;
+}
+
+void ThreadTracks::begin_wait(const trace::Event& event) {
+  if (event.stack) track_of(event.thread) = {.stack = event.stack, .since = event.time};
+}
+
+void ThreadTracks::end_wait(const trace::Event& event) {
+  const auto track = tracks_.find(event.thread);
+  if (track == tracks_.end()) return;
+  track->second.has_left_wait = true;
+  track->second.since = event.time;
+}
+
+std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, trace::Symbols& symbols) {
+  constexpr Duration longest_idle = 20s;
+  // A thread that computes is seen at the same place a few times in a row, when it gets no processor in
+  // between.
+  constexpr Duration shortest_sleep = 8ms;
+  std::erase_if(tracks_, [&](const auto& entry) {
+    const Track& track = entry.second;
+    return track.round + 1 < round_ || (track.has_left_wait && now - track.since > longest_idle);
+  });
+
+  std::vector<trace::CapturedThread> threads;
+  for (const auto& [id, track] : tracks_) {
+    trace::CapturedThread& thread = threads.emplace_back(trace::CapturedThread{
+        .id = id, .frames = symbols.frames(*track.stack), .is_cut = track.stack->is_cut()});
+    if (track.has_left_wait) {
+      thread.frames = std::make_shared<const trace::Frames>(analysis::outside_item(*thread.frames));
+    } else if (round_ == 0 || now - track.since >= shortest_sleep) {
+      thread.motion = trace::Motion::asleep;
+      thread.unmoved_for = std::max(now - track.since, Duration());
+    }
+  }
+  std::ranges::sort(threads, {}, &trace::CapturedThread::id);
+  return threads;
+}
+
+}  // namespace poolwatch::dotnet::files

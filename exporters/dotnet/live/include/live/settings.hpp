@@ -1,0 +1,22 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <optional>
+
+#include "live/process.hpp"
+#include "trace/authors.hpp"
+#include "trace/events.hpp"
+
+/// What a runtime does not tell over its socket, read from where it read it itself.
+namespace poolwatch::dotnet::live {
+
+/// The `configProperties` of the runtimeconfig.json that the process started with. Nothing if the file has
+/// changed since, or is inside a single-file build.
+std::optional<boost::json::value> read_config_properties(const Process& process);
+
+trace::SettingsRead read_pool_settings(const Process& process);
+
+/// By the program's deps.json.
+trace::Authors read_authors(const Process& process);
+
+}  // namespace poolwatch::dotnet::live

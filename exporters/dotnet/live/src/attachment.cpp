@@ -1,0 +1,122 @@
+#include "attachment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "live/settings.hpp"
+#include "proc/proc.hpp"
+#include "process/connections.hpp"
+
+namespace poolwatch::dotnet::live {
+
+using namespace std::chrono_literals;
+
+Attachment::Attachment(Process process, WatchOptions options)
+    : process_(std::move(process)),
+      options_(std::move(options)),
+      version_(runtime_version(process_)),
+      capturer_(process_, major_of(version_), options_),
+      analysis_(options_.interval),
+      runtime_(process_, inbox_,
+               [this](trace::Instant time, const trace::Method& method) {
+                 capturer_.note_new_code(time, method);
+               }),
+      counters_(process_, major_of(version_), options_, inbox_) {
+  inbox_.add(read_pool_settings(process_));
+}
+
+template <class Reader>
+auto Attachment::with_analysis(const Reader& reader) {
+  const std::scoped_lock lock(mutex_);
+  for (const trace::Event& event : inbox_.take()) {
+    if (options_.on_event) options_.on_event(event);
+    analysis_.add(event);
+  }
+  return reader(std::as_const(analysis_));
+}
+
+void Attachment::wait_for_first_tick() {
+  // Another tool's ticks may be far apart, so we hardly wait for those.
+  const trace::Instant deadline = now() + (counters_.is_only_listening() ? 1200ms : 2500ms);
+  while (!counters_.has_ticked() && !is_over() && now() < deadline) std::this_thread::sleep_for(10ms);
+}
+
+Observation Attachment::observe() {
+  if (!std::exchange(has_waited_for_tick_, true)) wait_for_first_tick();
+  const auto observe_now = [](const analysis::Analysis& analysis) { return analysis.observe(now()); };
+  const auto is_blind = [](const Observation& seen) { return !seen.queued && !seen.workers; };
+
+  if (auto threads = capturer_.read_threads()) inbox_.add(*std::move(threads));
+  Observation seen = with_analysis(observe_now);
+  const bool is_collecting = seen.gc && seen.gc->pause_percent > 10;
+  if (!seen.queued) {
+    require_awake(process_);
+    if (const auto stats = proc::read_process(process_.pid)) inbox_.add(trace::ProcessRead{*stats});
+    if (is_blind(seen) && !is_collecting) capture();
+    seen = with_analysis(observe_now);
+  }
+  if (is_blind(seen) && !is_collecting) {
+    throw AttachError(fmt::format("{} sends no counters, and gives no stacks just now. It may be frozen",
+                                  process_.title()));
+  }
+  // The runtime starts no session during a collection, and we would hang with it.
+  if (!is_collecting) grant(with_analysis([](const auto& analysis) { return analysis.wishes(now()); }));
+
+  seen.runtime = version_;
+  seen.routes_are_kept = options_.keeps_meters;
+  seen.own_stacks->wants_new |= options_.is_one_look && !is_collecting;
+  if (seen.caveat.empty() && major_of(version_) > newest_runtime)
+    seen.caveat = fmt::format("poolwatch is not tested with .NET {}, so check what it says.", version_);
+  return seen;
+}
+
+bool Attachment::keeps_meter_window_open(bool is_wished) {
+  // Two ticks after the one that begins the counts.
+  const Duration window = 3 * options_.interval + 500ms;
+  const Duration elapsed = now() - std::exchange(last_granted_, now());
+  if (now() < meters_until_ && !is_wished) meter_time_.spend(now(), elapsed);
+  if (is_wished && (now() < meters_until_ || meter_time_.allows(now()))) meters_until_ = now() + window;
+  return now() < meters_until_;
+}
+
+void Attachment::grant(const analysis::Wishes& wishes) {
+  if (wishes.sockets && socket_time_.allows(now())) {
+    if (auto sockets = socket_time_.spend_cpu_on(now(), [&] { return read_connections(process_.pid); }))
+      inbox_.add(*std::move(sockets));
+  }
+  runtime_.keep_up(wishes.lock_events);
+  const bool has_window = keeps_meter_window_open(wishes.meters);
+  counters_.keep_up(has_window);
+  if (!has_window || !wishes.request_starts) {
+    request_starts_.reset();
+  } else if (!request_starts_) {
+    request_starts_.emplace(process_, Purpose::events, std::vector{trace::request_starts()},
+                            [this](trace::Event event) {
+                              if (event.as<trace::RequestBegan>() != nullptr)
+                                inbox_.add(std::move(event), trace::Stream::runtime);
+                            });
+  }
+}
+
+void Attachment::capture() try {
+  const auto methods = with_analysis([](const auto& analysis) { return analysis.jitted_methods(); });
+  if (auto captured = capturer_.capture(methods)) inbox_.add(*std::move(captured), trace::Stream::counters);
+  for (const std::string& route :
+       with_analysis([](const auto& analysis) { return analysis.wishes(now()).handlers; })) {
+    if (auto handler = capturer_.find_handler(route)) inbox_.add(*std::move(handler));
+  }
+} catch (const AttachError& error) {
+  inbox_.add(trace::CaptureFailed{fmt::format("No line is known, since {}.", error.what())});
+  throw;
+}
+
+std::optional<Stacks> Attachment::capture_stacks() {
+  capture();
+  const auto stacks = with_analysis([](const auto& analysis) { return analysis.last_stacks(); });
+  return stacks ? std::optional(*stacks) : std::nullopt;
+}
+
+}  // namespace poolwatch::dotnet::live

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "analysis/analysis.hpp"
+#include "budget.hpp"
+#include "counter_feed.hpp"
+#include "inbox.hpp"
+#include "live/watch_options.hpp"
+#include "model/source.hpp"
+#include "runtime_feed.hpp"
+#include "stacks/capturer.hpp"
+
+namespace poolwatch::dotnet::live {
+
+/// Our sessions with one process, from their opening until one breaks. It hands their events to the analysis,
+/// and fetches the evidence that the analysis wishes for, within budgets. It interprets nothing itself.
+///
+/// As for a Source, observe() and capture_stacks() each have a thread of their own. Members throw AttachError
+/// or FormatError.
+class Attachment {
+ public:
+  Attachment(Process process, WatchOptions options);
+
+  bool is_over() const { return counters_.is_over() || runtime_.is_over(); }
+  Observation observe();
+  std::optional<Stacks> capture_stacks();
+
+ private:
+  /// Gives the analysis what has come, and then calls the reader with it.
+  template <class Reader>
+  auto with_analysis(const Reader& reader);
+  void wait_for_first_tick();
+  void capture();
+  void grant(const analysis::Wishes& wishes);
+  bool keeps_meter_window_open(bool is_wished);
+
+  const Process process_;
+  const WatchOptions options_;
+  const std::string version_;
+  Inbox inbox_;
+  Capturer capturer_;
+
+  std::mutex mutex_;
+  analysis::Analysis analysis_;
+
+  // For observe().
+  bool has_waited_for_tick_ = false;
+  trace::Instant meters_until_{};
+  trace::Instant last_granted_ = now();
+  /// The meters of requests slow a busy server by up to a tenth, so they are on for a fifth of the time at
+  /// most. While requests pile up, few pass through them.
+  Budget meter_time_{5, std::chrono::seconds(20)};
+  Budget socket_time_{300, std::chrono::milliseconds(50)};
+
+  // Last, since their threads use the others.
+  RuntimeFeed runtime_;
+  CounterFeed counters_;
+  std::optional<Session> request_starts_;
+};
+
+}  // namespace poolwatch::dotnet::live

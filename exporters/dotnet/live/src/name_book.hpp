@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace poolwatch::dotnet::live {
+
+/// Which instance last had each source's name. With a file, that outlasts a restart of poolwatch, so that
+/// each instance finds its own history again.
+class NameBook {
+ public:
+  static constexpr std::size_t most_names = 10'000;
+
+  /// With an empty path it keeps no file. One that cannot be read or written only costs that memory.
+  explicit NameBook(std::filesystem::path file);
+
+  /// Empty if none has had it.
+  std::string identity_of(const std::string& name) const;
+  bool knows(const std::string& identity) const;
+  void note(const std::string& name, const std::string& identity);
+
+ private:
+  std::filesystem::path file_;
+  std::map<std::string, std::string> identities_;  ///< By name.
+};
+
+}  // namespace poolwatch::dotnet::live

@@ -1,0 +1,131 @@
+#include "stacks/namer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "live/root.hpp"
+#include "live/session.hpp"
+#include "live/settings.hpp"
+#include "trace/pdb.hpp"
+
+namespace poolwatch::dotnet::live {
+namespace {
+
+trace::ModuleFiles files_of(const Process& process) {
+  const auto read = [&process](const std::filesystem::path& path) {
+    return Root(process).read(path, trace::most_pdb_bytes);
+  };
+  return {.pdb =
+              [read](const trace::Module& module) {
+                return read(std::filesystem::path(module.path).replace_extension(".pdb"));
+              },
+          .assembly = [read](const trace::Module& module) { return read(module.path); }};
+}
+
+/// While the runtime lists its methods, no thread can compile one. That takes about 4 microseconds a method
+/// before .NET 10, and ever more beyond 20,000. A long list also takes much of our memory.
+std::int64_t most_methods_to_list(int major_version, bool has_another_way) {
+  return major_version < 10 || has_another_way ? 15'000 : 100'000;
+}
+
+}  // namespace
+
+Namer::Namer(const Process& process, int major_version, const LibraryCode& library_code)
+    : process_(process),
+      major_version_(major_version),
+      memory_(process.pid, major_version),
+      symbols_(files_of(process), read_authors(process), library_code) {}
+
+void Namer::note_new_code(trace::Instant time, const trace::Method& method) {
+  constexpr std::size_t most_kept = 10'000;
+  const std::scoped_lock lock(mutex_);
+  has_missed_new_code_ |= new_code_.size() == most_kept;
+  if (has_missed_new_code_) {
+    new_code_ = {};
+  } else {
+    new_code_.push_back({time, method.start, method.size});
+  }
+}
+
+void Namer::forget_replaced_code() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(has_missed_new_code_, false)) {
+    symbols_.change_code() = {};
+    stubs_.clear();
+  }
+  for (const NewCode& code : std::exchange(new_code_, {})) {
+    if (code.time < listed_at_) continue;
+    symbols_.forget(code.start, code.size);
+    std::erase_if(stubs_, [&](std::uint64_t address) { return address - code.start <= code.size; });
+  }
+}
+
+std::vector<std::uint64_t> Namer::unknown_addresses(const Round& round) const {
+  std::set<std::size_t> seen_stacks;
+  std::set<std::uint64_t> unknown;
+  for (const auto& [thread, sample] : round.by_thread()) {
+    if (!seen_stacks.insert(sample.stack->hash).second) continue;
+    for (const std::uint64_t address : sample.stack->addresses) {
+      if (symbols_.code().method_at(address) == nullptr && !stubs_.contains(address)) unknown.insert(address);
+    }
+  }
+  return {unknown.begin(), unknown.end()};
+}
+
+bool Namer::learn(const Round& round, std::optional<std::int64_t> jitted_methods) {
+  constexpr std::size_t most_stubs = 10'000;
+  forget_replaced_code();
+  if (unknown_addresses(round).empty()) return true;
+
+  if (jitted_methods && *jitted_methods <= most_methods_to_list(major_version_, memory_.can_read())) {
+    if (!list_all_methods()) return false;
+  } else if (memory_.can_read()) {
+    auto [methods, modules] = memory_.read(unknown_addresses(round));
+    trace::CodeMap& code = symbols_.change_code();
+    for (trace::Module& module : modules) code.add(std::move(module));
+    for (trace::Method& method : methods) code.add(std::move(method));
+  } else {
+    throw AttachError(
+        fmt::format("{} {} too many methods to list without stalling it, and only root or CAP_SYS_PTRACE may "
+                    "read their names from its memory",
+                    process_.title(), jitted_methods ? "has" : "may have"));
+  }
+  if (stubs_.size() > most_stubs) stubs_.clear();
+  for (const std::uint64_t address : unknown_addresses(round)) stubs_.insert(address);
+  return true;
+}
+
+std::optional<Site> Namer::handler_of(const std::string& route) {
+  std::optional<Site> handler;
+  for (const auto& [id, module] : symbols_.code().modules()) {
+    if (handler || symbols_.authors().of(module.path) != trace::Author::user) continue;
+    handler = symbols_.handler_of(route, module);
+    symbols_.close_files();
+  }
+  return handler;
+}
+
+bool Namer::list_all_methods() {
+  // Stopping a session waits this long for the runtime's timer, which costs the process nothing.
+  constexpr std::chrono::milliseconds flush_period{100};
+  const trace::Instant start = now();
+  if (!rundowns_.allows(start)) return false;
+  rundowns_.spend(start, flush_period / 2);  // Also if it fails.
+
+  symbols_.change_code() = {};
+  trace::CodeMap code;
+  bool is_whole = true;
+  Session(process_, Purpose::rundown, {trace::no_events()}, [&](trace::Event event) {
+    is_whole &= event.as<trace::EventsLost>() == nullptr;
+    code.add(std::move(event));
+  }).stop();
+  rundowns_.spend(start, std::max(now() - start - flush_period, Duration()));
+  if (!is_whole) throw AttachError(process_.title() + " did not list all of its methods");
+  symbols_.change_code() = std::move(code);
+  listed_at_ = start;
+  return true;
+}
+
+}  // namespace poolwatch::dotnet::live

@@ -1,0 +1,210 @@
+#include <gmock/gmock.h>
+
+#include "imagined_service.hpp"
+
+// Whole incidents in virtual time, with the cases that are hard to bring about in a real process.
+namespace poolwatch::dotnet {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using trace::GoalReason;
+
+class DotnetVerdict : public ::testing::Test, public ImaginedService {
+ protected:
+  static trace::Frames sleeping(const std::string& function, int line) {
+    return in_request({runtime("Thread.Sleep"), user(function, line)});
+  }
+  static trace::Frames listening() {
+    trace::Frame loop = user("Consumer.Run", 70);
+    loop.is_in_loop = true;
+    return in_item({runtime("SemaphoreSlim.Wait"), loop});
+  }
+  static trace::Frames at_lock(const std::string& function, int line) {
+    return in_request({runtime("Monitor.Enter"), user(function, line)});
+  }
+
+  void starve(std::chrono::seconds time) {
+    queued = 80;
+    completed_per_second = 20;
+    run(time);
+  }
+  std::string culprit() const { return diagnosis().culprit.value().site.value().function; }
+};
+
+TEST_F(DotnetVerdict, AListenerIsNeverStuckAndIsNotBlamedForTheNextIncident) {
+  add_threads(5, listening(), 1h);
+  add_threads(1, idle());
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(60s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::healthy);
+  EXPECT_TRUE(episodes().empty());
+
+  add_threads(2, sleeping("Orders.Get", 15));
+  starve(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::starved);
+  EXPECT_EQ(culprit(), "Orders.Get");
+  EXPECT_EQ(episodes().back().diagnosis.culprit->site->function, "Orders.Get");
+}
+
+TEST_F(DotnetVerdict, ListenersAloneThatStarveThePoolAreGivenThreadsOfTheirOwn) {
+  add_threads(3, listening());
+  starve(6s);
+  EXPECT_EQ(culprit(), "Consumer.Run");
+  EXPECT_THAT(diagnosis().advice, HasSubstr("threads of their own"));
+}
+
+TEST_F(DotnetVerdict, ARequestThatDoesNotMoveIsStuckAlsoAfterAnAwait) {
+  trace::Frame continuation = user("Orders.Load", 30);
+  continuation.is_async = true;
+  add_threads(1, in_item({runtime("Thread.Sleep"), continuation}), 40s);
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
+  EXPECT_EQ(culprit(), "Orders.Load");
+}
+
+TEST_F(DotnetVerdict, ThreadsThatOnlyHaveAWorkersNameAreNotCounted) {
+  add_threads(3, sleeping("Orders.Get", 15));
+  for (int i = 0; i < 30; ++i)
+    add_threads(1, {runtime("Thread.Sleep"), user("Leak.Run", 9)}, 1h).has_worker_name = true;
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("3 of 3 workers are blocked, 3 in Orders.Get"));
+}
+
+TEST_F(DotnetVerdict, TheCountsOfASentenceAreOfOneCapture) {
+  add_threads(8, sleeping("Orders.Get", 15));
+  workers = 7;
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("8 of 8 workers are blocked, 8 in"));
+}
+
+TEST_F(DotnetVerdict, OldStacksAreNotBlamedForANewIncident) {
+  add_threads(3, sleeping("First.Get", 15));
+  starve(6s);
+  can_be_sampled = false;
+  queued = 0;
+  run(2s);
+  EXPECT_EQ(observe().own_stacks->latest, nullptr);
+  starve(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::starved);
+  EXPECT_EQ(diagnosis().culprit, std::nullopt);
+}
+
+TEST_F(DotnetVerdict, ASecondCauseIsNamedFromAQuarterOfTheWorkers) {
+  add_threads(9, sleeping("Orders.Get", 15));
+  add_threads(2, sleeping("Stock.Get", 40));
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, Not(HasSubstr("Stock.Get")));
+  add_threads(1, sleeping("Stock.Get", 40));
+  workers = 12;
+  starve(3s);
+  EXPECT_THAT(diagnosis().summary,
+              HasSubstr(". Also 3 in Stock.Get (Shop.cs:40), sleeping. 80 items queued, CPU"));
+}
+
+TEST_F(DotnetVerdict, LostCountersBeginTheTotalAgain) {
+  run(5s);
+  const std::uint64_t before = observe().incarnation;
+  send(trace::EventsLost{trace::Stream::runtime});
+  EXPECT_EQ(observe().completed, 400U);
+  send(trace::EventsLost{trace::Stream::counters});
+  run(2s);
+  EXPECT_NE(observe().incarnation, before);
+  EXPECT_EQ(observe().completed, 100U);
+}
+
+TEST_F(DotnetVerdict, WithNoCountersStacksTellStarvation) {
+  add_threads(3, sleeping("Orders.Get", 15));
+  run(2s);
+  sends_counters = false;
+  run(10s);
+  EXPECT_EQ(observe().queued, std::nullopt);
+  EXPECT_EQ(diagnosis().verdict, Verdict::starved);
+}
+
+TEST_F(DotnetVerdict, AMaximumIsInferredOnlyWhileThePoolFailsToGrow) {
+  add_threads(16, sleeping("Orders.Get", 15));
+  queued = 50;
+  completed_per_second = 0;
+  for (workers = 6; workers < 16; ++workers) {
+    send(trace::GoalChanged{workers, GoalReason::starvation});
+    run(1s);
+    ASSERT_EQ(observe().max_threads, std::nullopt);
+  }
+  run(5s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::at_max_threads);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("a maximum of 16 is inferred"));
+  send(trace::GoalChanged{17, GoalReason::starvation});
+  EXPECT_EQ(observe().max_threads, std::nullopt);
+}
+
+TEST_F(DotnetVerdict, AHolderIsKnownFromEventsAloneAndOtherwiseOnlyProbable) {
+  const trace::ThreadId holder = add_threads(1, {runtime("Thread.Sleep"), user("Prices.Read", 50)}, 3s).id;
+  const trace::ThreadId waiter = add_threads(3, at_lock("Prices.Read", 48), 2s).id;
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("probable holder is dedicated thread"));
+
+  send(trace::LockWaitBegan{{0xA, holder}}, waiter);
+  starve(3s);
+  const WaitsFor wait = diagnosis().culprit.value().waits_for.value();
+  EXPECT_EQ(wait.holder->site->line, 50);
+  EXPECT_EQ(wait.holder_thread, HolderThread(holder, true, WaitKind::sleep, false));
+}
+
+TEST_F(DotnetVerdict, ACycleOfLocksIsADeadlockAndAChainIsNot) {
+  const trace::ThreadId first = add_threads(1, at_lock("Bank.Transfer", 10)).id;
+  const trace::ThreadId second = add_threads(1, at_lock("Bank.Reconcile", 20)).id;
+  add_threads(1, idle());
+  send(trace::LockWaitBegan{{0xA, second}}, first);
+  run(4s);
+  EXPECT_TRUE(diagnosis().deadlocks.empty());
+  send(trace::LockWaitBegan{{0xB, first}}, second);
+  run(4s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("Bank.Transfer (Shop.cs:10) and Bank.Reconcile (Shop.cs:20)"));
+  EXPECT_THAT(diagnosis().advice, HasSubstr("same order"));
+}
+
+TEST_F(DotnetVerdict, OnlyLongPausesOfTheCollectorCount) {
+  const auto pause_each_second = [&](trace::PauseEnded pause) {
+    for (int second = 0; second < 6; ++second) {
+      send(pause);
+      run(1s);
+    }
+    return diagnosis().verdict;
+  };
+  EXPECT_EQ(pause_each_second({.is_for_gc = false, .length = 900ms}), Verdict::healthy);
+  EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 150ms}), Verdict::healthy);
+  EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 900ms}), Verdict::gc_paused);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("for 900 ms at once"));
+}
+
+TEST_F(DotnetVerdict, ARouteWhoseEndsAreNotCountedIsNoPile) {
+  for (int tick = 1; tick <= 3; ++tick) {
+    run(1s);
+    send(trace::RouteMatched{"/fast", tick * 500L});
+    send(trace::RouteMatched{"/slow", tick * 40L});
+    send(trace::RequestsActive{tick * 40L + 1});
+    send(trace::HistogramsExhausted{});
+    send(trace::MetersTicked{});
+  }
+  run(1s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::healthy);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("120 requests are under way in /slow"));
+}
+
+TEST_F(DotnetVerdict, AnInlinedHandlerIsNamedByItsTemplateAndNeverByAPath) {
+  const trace::Frame generated{.site = {"lambda_method4"}, .author = trace::Author::generated};
+  const trace::ThreadId thread = add_threads(3, in_request({runtime("Thread.Sleep"), generated})).id;
+  send(trace::RequestBegan{"/reset/s3cret"}, thread);
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, Not(HasSubstr("s3cret")));
+  for (const char* route : {"/{page}/{part}", "/reset/{token}", "/reset"})
+    send(trace::RouteMatched{route, 1});
+  starve(3s);
+  EXPECT_EQ(diagnosis().culprit->lane, "/reset/{token}");
+}
+
+}  // namespace
+}  // namespace poolwatch::dotnet
