@@ -93,7 +93,7 @@ void run(const std::filesystem::path& folder, std::chrono::days length) {
   double most_mib = 0;
   for (Time time = start; time < start + length; time += 1h) {
     writer.write({{"shop", {SourceKind::pool, source.hour_from(time)}}}, 0);
-    writer.maintain(time + 1h);
+    writer.maintain(time + 1h, 1h);
     most_mib = std::max(most_mib, mib_in(folder));
   }
 

@@ -1,17 +1,26 @@
 """--state-dir: what outlives the daemon, and what a failing disk may not hold up."""
+import contextlib
+import itertools
 import json
+import os
 import resource
 import shutil
 import sqlite3
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from harness import BINARY, REPOSITORY, SANITIZED, eventually, run_poolwatch
-from harness.recording import report, select
+from harness.recording import data_of, report, select
 
 STARVING = ["--policy=dotnet", "--min-threads=2", "--request-timeout=60s"]
 ELSEWHERE = ["--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"]
+FORMAT_1 = REPOSITORY / "tests/program/released/1.1/state"
+
+needs_mounts = pytest.mark.skipif(subprocess.run(["unshare", "--mount", "true"]).returncode != 0,
+                                  reason="needs a mount namespace")
 
 
 @pytest.fixture
@@ -101,7 +110,7 @@ def test_a_folder_that_is_taken_or_newer_or_a_file_is_refused(start_daemon, fold
     daemon.stop()
     file = folder / "recording.db"
     assert "is a file" in refusal(file)
-    sqlite3.connect(file).execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(file).execute("PRAGMA user_version = 3").connection.close()
     before = file.read_bytes()
     assert "from a newer poolwatch" in refusal(folder)
     assert file.read_bytes() == before
@@ -109,7 +118,7 @@ def test_a_folder_that_is_taken_or_newer_or_a_file_is_refused(start_daemon, fold
 
 @pytest.mark.parametrize("whole_bytes", [0, 4096])
 def test_a_damaged_file_is_set_aside_and_its_ids_are_not_used_again(start_daemon, park, folder, whole_bytes):
-    shutil.copytree(REPOSITORY / "tests/program/released/1.1/state", folder)
+    shutil.copytree(FORMAT_1, folder)
     file = folder / "recording.db"
     damaged = file.read_bytes()[:whole_bytes].ljust(file.stat().st_size, b"\xff")
     file.write_bytes(damaged)
@@ -119,6 +128,104 @@ def test_a_damaged_file_is_set_aside_and_its_ids_are_not_used_again(start_daemon
     assert daemon.log().count("damaged-1.db") == 1 and error_of(daemon) is None
     park(daemon, "/work/sleep?ms=60000", 200)
     assert eventually(lambda: episodes(daemon))[0]["id"] > 1000
+
+
+def test_only_the_owner_can_read_the_recording(start_daemon, tmp_path):
+    new, old = tmp_path / "new", tmp_path / "old"
+    new.mkdir()
+    shutil.copytree(FORMAT_1, old)
+    (old / "damaged-1.db").touch()
+    for file in old.iterdir():
+        file.chmod(0o644)
+    for folder in new, old:
+        start_daemon(f"--state-dir={folder}", wrapper=["sh", "-c", 'umask 0 && exec "$@"', "-"])
+        modes = {file.name: file.stat().st_mode & 0o777 for file in folder.iterdir() if file.name != "lock"}
+        assert "recording.db-wal" in modes and set(modes.values()) == {0o600}
+
+
+def is_between_writes(daemon):
+    """A sample is written just after each whole second."""
+    tasks = Path(f"/proc/{daemon.pid}/task").iterdir()
+    recorder = next(task for task in tasks if (task / "comm").read_text() == "pw-recorder\n")
+    return ") S " in (recorder / "stat").read_text() and 0.3 < time.time() % 1 < 0.8
+
+
+def test_what_another_program_removes_or_truncates_is_logged_and_written_again(start_daemon, tmp_path):
+    def halve(file):
+        os.truncate(file, file.stat().st_size // 2)
+
+    def empty(file):
+        os.truncate(file, 0)
+
+    def recorded(folder):
+        return select(folder, "SELECT time_ms FROM samples WHERE step_s = 1")
+
+    cases = []
+    for suffix in "", "-wal", "-shm":
+        for harm in Path.unlink, empty, halve:
+            folder = tmp_path / f"{harm.__name__}{suffix}"
+            cases.append((start_daemon(f"--state-dir={folder}"), folder, harm, f"recording.db{suffix}"))
+    before = {}
+    for daemon, folder, harm, name in cases:
+        before[folder] = eventually(lambda: recorded(folder))
+        eventually(lambda: is_between_writes(daemon))
+        harm(folder / name)
+        assert daemon.admin("/api/history?from=0").status == 200
+    for daemon, folder, _, _ in cases:
+        eventually(lambda: f"the recording in {folder}" in daemon.log())
+        eventually(lambda: daemon.admin("/api/recorded").json().get("sources"))
+        wait_for_a_write(daemon, folder)
+        assert error_of(daemon) is None
+        daemon.kill()
+        assert recorded(folder)[:len(before[folder])] == before[folder], folder
+        assert select(folder, "SELECT kind FROM events") == ["start"]
+
+
+def on_a_small_disk(folder, size, first=":"):
+    """A wrapper that mounts a disk for the daemon alone, and runs a command in it."""
+    folder.mkdir(parents=True)
+    script = f'mount -t tmpfs -o size={size} small "$0" && (cd "$0" && {first}) && exec "$@"'
+    return ["unshare", "--mount", "sh", "-c", script, str(folder)]
+
+
+@needs_mounts
+@pytest.mark.parametrize("free_bytes", [0, 65536])
+def test_a_shorter_retention_frees_a_full_disk(start_daemon, folder, tmp_path, free_bytes):
+    file = Path(shutil.copy(FORMAT_1 / "recording.db", tmp_path))
+    now_ms = int(time.time()) * 1000
+    with contextlib.closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE state SET pruned_ms = ?", [now_ms])
+        db.executemany("INSERT OR IGNORE INTO samples (source, step_s, time_ms, verdict, queued, cpu_percent)"
+                       " VALUES (1, 1, ?, 'healthy', 7, 0.1)", ([now_ms - 1000 * age] for age in range(1, 40000)))
+    size = file.stat().st_size
+    daemon = start_daemon(f"--state-dir={folder}", "--retention=1h",
+                          wrapper=on_a_small_disk(folder, size + free_bytes, f"cp '{file}' ."))
+    seen = Path(f"/proc/{daemon.pid}/root{folder}/recording.db")
+    eventually(lambda: seen.stat().st_size < size / 4 and error_of(daemon) is None)
+    kept = daemon.admin(f"/api/history?from={now_ms - 600_000}&to={now_ms - 1000}").json()["samples"]
+    assert kept["queued"] == [7] * 600 and "damaged" not in daemon.log()
+
+
+@needs_mounts
+def test_a_disk_that_another_program_fills_gets_the_reserve(start_daemon, folder):
+    daemon = start_daemon(f"--state-dir={folder}", wrapper=on_a_small_disk(folder, "8m"))
+    seen = Path(f"/proc/{daemon.pid}/root{folder}")
+    eventually((seen / "reserve").exists)
+    with pytest.raises(OSError, match="No space"):
+        (seen / "hog").write_bytes(bytes(8 << 20))
+    maxima = itertools.count(100)
+
+    def write_more():
+        daemon.admin("/api/limits", method="PUT", body=json.dumps({"max_threads": next(maxima)}),
+                     headers={"Content-Type": "application/json"})
+        return not (seen / "reserve").exists()
+
+    eventually(write_more)
+    filled_ms = daemon.status()["time_ms"]
+    eventually(lambda: daemon.admin("/api/recorded").json()["sources"][0]["last_ms"] > filled_ms)
+    (seen / "hog").unlink()
+    eventually((seen / "reserve").exists)
+    assert "warning" not in daemon.log()
 
 
 def outlast(daemon, folder, repair):
@@ -143,8 +250,7 @@ def test_a_full_disk(start_daemon, folder):
     outlast(daemon, folder, lambda: resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, unlimited))
 
 
-@pytest.mark.skipif(subprocess.run(["unshare", "--mount", "true"]).returncode != 0,
-                    reason="needs a mount namespace")
+@needs_mounts
 def test_a_disk_that_is_read_only_after_a_crash(start_daemon, folder):
     daemon = start_daemon(f"--state-dir={folder}")
     wait_for_a_write(daemon, folder)
@@ -178,6 +284,14 @@ def test_a_disk_that_hangs(start_daemon, folder, tmp_path):
     assert daemon.stop() == 0
 
 
+@needs_mounts
+def test_format_1_is_read_on_a_read_only_disk(folder, tmp_path):
+    shutil.copytree(FORMAT_1, folder)
+    subprocess.run(["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', folder, BINARY,
+                    "report", f"--state-dir={folder}", "--episode=1", "-o", tmp_path / "made.html"], check=True)
+    assert data_of((tmp_path / "made.html").read_text())["episode"]["stacks"]
+
+
 def test_a_recording_of_release_1_1_opens_whole(start_daemon, folder, tmp_path):
     def holds(found, kept):
         if isinstance(kept, dict):
@@ -190,6 +304,10 @@ def test_a_recording_of_release_1_1_opens_whole(start_daemon, folder, tmp_path):
     shutil.copytree(released / "state", folder)
     found = report(tmp_path / "report.html", f"--state-dir={folder}", "--episode=1")
     assert holds(found, json.loads((released / "state.json").read_text()))
-    daemon = start_daemon(f"--state-dir={folder}")
+    assert select(folder, "PRAGMA user_version") == [1]
+
+    daemon = start_daemon(f"--state-dir={folder}", "--retention=366d")
     wait_for_a_write(daemon, folder)
-    assert "damaged" not in daemon.log()
+    assert select(folder, "PRAGMA user_version") == [2] and "damaged" not in daemon.log()
+    migrated = report(tmp_path / "report.html", f"--state-dir={folder}", "--episode=1")
+    assert migrated["episode"] == found["episode"]

@@ -1,11 +1,16 @@
 #include <gmock/gmock.h>
+#include <sqlite3.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <random>
 
 #include "exporters/scene.hpp"
 #include "formats/bodies.hpp"
+#include "model/series.hpp"
 #include "model/thinning.hpp"
 #include "recording/source_history.hpp"
 #include "recording/writer.hpp"
@@ -22,8 +27,16 @@ class Recording : public ::testing::Test {
   ~Recording() override { std::filesystem::remove_all(folder); }
 
   void write(Timeline timeline) { writer.write({{"shop", {SourceKind::pool, std::move(timeline)}}}, 0); }
-  void write_news(Scene& scene) {
-    if (auto news = scene.tracker.take_news()) write(*std::move(news));
+  void write_update(Scene& scene) {
+    if (auto update = scene.tracker.take_news()) write(*std::move(update));
+  }
+  /// As if the daemon had run until then, with a clock that was right.
+  void age_to(Time time) { writer.maintain(time, time - std::exchange(maintained, time)); }
+  void execute(const char* sql) const {
+    sqlite3* database = nullptr;
+    sqlite3_open(recording::recording_file(folder).c_str(), &database);
+    EXPECT_EQ(sqlite3_exec(database, sql, nullptr, nullptr, nullptr), SQLITE_OK) << sqlite3_errmsg(database);
+    sqlite3_close(database);
   }
   Timeline stretch(recording::Span span = {}) const {
     const recording::Reader reader(folder);
@@ -36,6 +49,7 @@ class Recording : public ::testing::Test {
 
   const std::filesystem::path folder = make_folder();
   recording::Writer writer{folder, std::chrono::days(10)};
+  Time maintained = Scene::start;
 };
 
 std::int64_t longest_queue(const std::deque<Point>& points, recording::Span span = {}) {
@@ -55,11 +69,11 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
   scene.run(4s, [&](int sample) {
     scene.latencies.add(130ms);
     scene.pool.max_threads = sample < 20 ? 1000 : 77;
-    write_news(scene);
+    write_update(scene);
   });
   scene.release();
-  scene.run(3s, [&](int) { write_news(scene); });
-  write_news(scene);
+  scene.run(3s, [&](int) { write_update(scene); });
+  write_update(scene);
 
   const recording::SourceHistory memory({"shop"}, scene.tracker.timeline(), nullptr);
   EXPECT_EQ(formats::episode_body(story(1)), formats::episode_body(memory.story(1)));
@@ -75,19 +89,168 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
             formats::stretch_body(recorded));
 }
 
-TEST_F(Recording, WhatASourceCannotKnowStaysUnknown) {
+TEST_F(Recording, KeepsEachSeriesAndWhatIsAbsentStaysAbsent) {
+  Point full{.time = Scene::start + 1h};
+  for (const Series& series : all_series()) {
+    if (series.access.set != nullptr) series.access.set(full, series.name == "threads" ? 500 : 125);
+  }
+  const std::vector points{Point{.time = Scene::start}, full};
+  write({.history = {points[0]}});
+  write({.history = {points[1]},
+         .episodes = {{.id = 1, .start = Scene::start, .end = full.time, .points = points}}});
+  age_to(full.time);
+  const recording::Reader reader(folder);
+  for (const Series& series : all_series()) {
+    const auto expect_both = [&](const auto& found) {
+      EXPECT_EQ(series.access.get(found.at(0)), std::nullopt) << series.name;
+      EXPECT_EQ(series.access.get(found.at(1)), series.access.get(full)) << series.name;
+    };
+    expect_both(reader.points("shop", {}, 1s));
+    expect_both(reader.points("shop", {}, 10min));
+    expect_both(reader.episode("shop", 1).value().points);
+  }
+}
+
+TEST_F(Recording, ReadsAndWritesWhatALaterReleaseHasAddedTo) {
+  write({.history = {{.time = Scene::start, .queued = 3}},
+         .episodes = {{.id = 1, .start = Scene::start, .end = Scene::start}},
+         .changes = {{Scene::start, ChangeKind::start, "Began"}}});
+  execute(R"(
+      ALTER TABLE samples ADD COLUMN later REAL;
+      UPDATE samples SET verdict = 'later', later = 7;
+      INSERT INTO events SELECT source, time_ms, 'later', 'Something new' FROM events;
+      UPDATE episodes SET body = '{"verdict": "later", "summary": "Slow", "later": [1],
+                                   "culprit": {"waits_for": {"kind": "later", "name": "db"}}}';
+      UPDATE evidence SET samples = '{"time_ms": [5], "later": [1], "queued": [4]}',
+                          stacks = '{"groups": [{"count": 2, "later": {}}]}')");
+  write({.history = {{.time = Scene::start + 1s, .queued = 5}}});
+
+  const Timeline found = stretch();
+  EXPECT_EQ(found.history.at(0).verdict, Verdict::unknown);
+  EXPECT_EQ(found.history.at(0).queued, 3);
+  EXPECT_EQ(found.history.at(1).queued, 5);
+  EXPECT_EQ(found.changes.size(), 1);
+  const Episode episode = story(1).episode;
+  EXPECT_EQ(episode.diagnosis.verdict, Verdict::unknown);
+  EXPECT_EQ(episode.diagnosis.summary, "Slow");
+  EXPECT_EQ(episode.diagnosis.culprit.value().waits_for, WaitsFor{.name = "db"});
+  EXPECT_EQ(episode.points.at(0).queued, 4);
+  EXPECT_EQ(episode.stacks->groups.at(0).count, 2);
+}
+
+TEST_F(Recording, ACoarseRowOfFormatOneHasNoMoreWorkersThanThreads) {
+  write({.history = {{.time = Scene::start, .threads = 8, .workers = WorkerStates{0, 6}}}});
+  age_to(Scene::start);
+  execute("UPDATE samples SET running = 8 WHERE step_s > 1");
+  EXPECT_EQ(recording::Reader(folder).points("shop", {}, 10s).at(0).workers.value().active(), 8);
+}
+
+TEST_F(Recording, AClockThatIsAheadForAWhileDeletesNothing) {
   write({.history = {{.time = Scene::start, .queued = 3}}});
-  const Point point = stretch().history.at(0);
-  EXPECT_EQ(point.queued, 3);
-  EXPECT_FALSE(point.threads || point.workers || point.oldest_queued_age || point.cpu_percent ||
-               point.latency_p99);
+  age_to(Scene::start);
+  for (int hour = 1; hour <= 23; ++hour) {
+    // A restart does not make it believe the clock either.
+    recording::Writer(folder, std::chrono::days(10))
+        .maintain(Scene::start + std::chrono::years(5) + hour * 1h, 1h);
+  }
+  writer.maintain(Scene::start + 24h, 1h);
+  writer.maintain(Scene::start + std::chrono::years(5), 0s);
+  EXPECT_EQ(stretch().step, 1s);
+  EXPECT_EQ(stretch().history.at(0).queued, 3);
+}
+
+TEST_F(Recording, AStepThatLastsADayIsFollowedButOnlyAsFarAsItLasted) {
+  const Time later = Scene::start + std::chrono::days(5);
+  write({.history = {{.time = Scene::start, .queued = 3}, {.time = later, .queued = 4}}});
+  age_to(later);
+  const Time restart = later + std::chrono::days(6);
+  writer.maintain(restart, 0s);
+  writer.maintain(restart + 23h, 23h);
+  EXPECT_EQ(stretch().history.front().queued, 3);
+  writer.maintain(restart + std::chrono::years(5), 2h);
+  EXPECT_EQ(stretch().history.front().queued, 4);
+}
+
+TEST_F(Recording, AClockThatWasAheadFromTheStartHidesNoDetail) {
+  writer.maintain(Scene::start + std::chrono::years(5), 0s);
+  write({.history = {{.time = Scene::start}, {.time = Scene::start + 1s}}});
+  writer.maintain(Scene::start + 1min, 1min);
+  EXPECT_EQ(stretch().history.size(), 2);
+}
+
+TEST_F(Recording, AClockThatIsSetBackOverwritesNothing) {
+  const Time later = Scene::start + 20min;
+  write({.history = {{.time = Scene::start, .queued = 9}, {.time = later, .queued = 8}}});
+  age_to(later);
+  const Timeline again{.time = Scene::start, .history = {{.time = Scene::start, .queued = 1, .threads = 4}}};
+  write(again);
+  writer.maintain(Scene::start, 1min);
+
+  const recording::Reader reader(folder);
+  const std::deque<Point> both = reader.points("shop", {Scene::start, Scene::start + 999ms}, 1s);
+  EXPECT_EQ(both.at(0).queued, 9);
+  EXPECT_EQ(both.at(1).queued, 1);
+  const Point coarse = reader.points("shop", {}, 10min).at(0);
+  EXPECT_TRUE(coarse.queued == 9 && coarse.threads == 4);
+  EXPECT_EQ(
+      recording::SourceHistory({"shop"}, again, &reader).stretch({later, later + 1s}).history.at(0).queued,
+      8);
+}
+
+/// Returns false if the migration needed fewer writes than that, and so was not killed.
+bool migrate_and_die_at_write(const std::filesystem::path& folder, int number) {
+  static int writes_left = 0;
+  writes_left = number;
+  const auto write_or_die = +[](int file, const void* bytes, std::size_t count, off64_t offset) {
+    if (--writes_left == 0) ::raise(SIGKILL);
+    return ::pwrite64(file, bytes, count, offset);
+  };
+  const pid_t child = ::fork();
+  if (child == 0) {
+    sqlite3_vfs* system = sqlite3_vfs_find(nullptr);
+    system->xSetSystemCall(system, "pwrite64", reinterpret_cast<sqlite3_syscall_ptr>(write_or_die));
+    { const recording::Writer writer(folder, std::chrono::days(7)); }
+    ::_exit(0);
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  EXPECT_TRUE(status == 0 || WTERMSIG(status) == SIGKILL);
+  return status != 0 && WTERMSIG(status) == SIGKILL;
+}
+
+TEST_F(Recording, FormatOneIsWholeAfterAKillAtAnyWriteOfItsMigration) {
+  const std::filesystem::path copy = folder / "released";
+  const auto copy_released = [&] {
+    std::filesystem::remove_all(copy);
+    std::filesystem::copy(RELEASED_FOLDER "/1.1/state", copy);
+  };
+  const auto contents = [&] {
+    const recording::Reader reader(copy);
+    Report report = recording::SourceHistory::recorded(reader, {}, 1).report(1, {});
+    report.generated = report.stretch.time = {};
+    return formats::report_body(report);
+  };
+  copy_released();
+  const std::string before = contents();
+
+  int kills = 0;
+  while (migrate_and_die_at_write(copy, kills + 1)) {
+    recording::Writer next(copy, std::chrono::days(7));
+    next.verify();
+    EXPECT_EQ(contents(), before) << kills;
+    next.write({{"trace", {SourceKind::dotnet, {.history = {{.time = Scene::start}}}}}}, 0);
+    EXPECT_EQ(recording::Reader(copy).points("trace", {}, 1s).size(), 1) << "A sample may lack its queue.";
+    ++kills;
+    copy_released();
+  }
+  EXPECT_GT(kills, 10);
 }
 
 TEST_F(Recording, AnEpisodeThatAKillLeftOpenEndsAtItsLastSample) {
   Scene scene;
   scene.stall();
   scene.run(3s);
-  write_news(scene);
+  write_update(scene);
   {
     const recording::FolderLock daemon(folder);
     EXPECT_TRUE(story(1).episode.ongoing);
@@ -114,7 +277,7 @@ TEST_F(Recording, AnyStretchOfTwelveDaysHasItsPeakInABoundedNumberOfRows) {
   const auto unfolded = all.end() - 20;
   for (auto first = all.begin(); first < unfolded; first += 100) {
     write({.history = {first, std::min(first + 100, unfolded)}});
-    writer.maintain(std::min(first + 100, unfolded)->time);
+    age_to(std::min(first + 100, unfolded)->time);
   }
   write({.history = {unfolded, all.end()}});
 
@@ -145,12 +308,12 @@ TEST_F(Recording, KeepsTheEvidenceOfTheNewestAndTheLongestEpisodes) {
         {.id = id, .start = start, .end = start + (id == 2 ? 50s : 1s), .ongoing = false, .stacks = stacks});
   }
   write(timeline);
-  writer.maintain(Scene::start + 3h);
+  age_to(Scene::start + 3h);
   EXPECT_FALSE(story(1).episode.stacks);
   EXPECT_TRUE(story(2).episode.stacks && story(21).episode.stacks && story(120).episode.stacks);
   EXPECT_EQ(stretch().episodes.size(), 120);
 
-  writer.maintain(Scene::start + std::chrono::days(10) + 100min + 30s);
+  age_to(Scene::start + std::chrono::days(10) + 100min + 30s);
   EXPECT_EQ(stretch().episodes.size(), 20);
   EXPECT_THROW(story(2), recording::NotFound);
 }

@@ -122,26 +122,6 @@ ProcessStatus read_process(const JsonValue& process) {
           .resident_bytes = number_or_none<std::int64_t>(process.at("resident_bytes"))};
 }
 
-Point read_row(const JsonValue& columns, std::size_t row) {
-  const auto cell = [&](std::string_view name) -> const JsonValue& { return columns.at(name).at(row); };
-  const auto read_seconds = [](const JsonValue& ms) { return ms.to_number<float>() / 1000; };
-  const auto read_workers = [&](const JsonValue& running) {
-    return WorkerStates{running.to_number<int>(), cell("blocked").to_number<int>()};
-  };
-  return {.time = Time(read_ms(cell("time_ms"))),
-          .oldest_queued_age = unless_null(cell("oldest_queued_ms"), read_ms),
-          .queued = number_or_none<std::int64_t>(cell("queued")),
-          .threads = number_or_none<int>(cell("threads")),
-          .workers = unless_null(cell("running"), read_workers),
-          .min_threads = number_or_none<int>(cell("min_threads")),
-          .max_threads = number_or_none<int>(cell("max_threads")),
-          .completed_per_second = number_or_none<float>(cell("completed_per_second")),
-          .cpu_percent = number_or_none<float>(cell("cpu_percent")),
-          .latency_p50 = unless_null(cell("latency_p50_ms"), read_seconds),
-          .latency_p99 = unless_null(cell("latency_p99_ms"), read_seconds),
-          .verdict = read_verdict(cell("verdict").as_string())};
-}
-
 }  // namespace
 
 Time time_from_ms(std::int64_t unix_ms) {
@@ -153,7 +133,6 @@ Time time_from_ms(std::int64_t unix_ms) {
 
 Verdict read_verdict(std::string_view name) { return enumerator_named(name, all_verdicts.back()); }
 SourceKind read_source_kind(std::string_view name) { return enumerator_named(name, SourceKind::dotnet); }
-ChangeKind read_change_kind(std::string_view name) { return enumerator_named(name, ChangeKind::limits); }
 
 Status read_status(const JsonValue& status) {
   const JsonValue* read_at = status.as_object().if_contains("totals_read_ms");
@@ -194,33 +173,6 @@ std::vector<StackGroup> read_groups(const JsonValue& groups) {
                       .work = optional_field(group, "work") == "listener" ? Work::listener : Work::awaited,
                       .is_dedicated = optional_field(group, "thread") == "dedicated"};
   });
-}
-
-std::vector<Point> read_columns(const JsonValue& columns) {
-  std::vector<Point> points(columns.at("time_ms").as_array().size());
-  for (std::size_t row = 0; row < points.size(); ++row) points[row] = read_row(columns, row);
-  return points;
-}
-
-Episode read_episode(const JsonValue& episode) {
-  const Time start(read_ms(episode.at("start_ms")));
-  const JsonValue& peaks = episode.at("peaks");
-  return {.id = episode.at("id").to_number<std::uint64_t>(),
-          .start = start,
-          .end = start + read_ms(episode.at("duration_ms")),
-          .ongoing = episode.at("ongoing").as_bool(),
-          .cut_off = episode.at("cut_off").as_bool(),
-          .diagnosis = {.verdict = read_verdict(episode.at("verdict").as_string()),
-                        .since = start,
-                        .culprit = unless_null(episode.at("culprit"), read_culprit),
-                        .summary = text_or_empty(episode.at("summary")),
-                        .advice = text_or_empty(episode.at("advice")),
-                        .deadlocks = read_deadlocks(episode.at("deadlocks"))},
-          .peaks = {.threads = number_or_none<int>(peaks.at("threads")),
-                    .blocked = number_or_none<int>(peaks.at("blocked")),
-                    .queued = number_or_none<std::int64_t>(peaks.at("queued")),
-                    .oldest_queued_age = unless_null(peaks.at("oldest_queued_ms"), read_ms),
-                    .cpu_percent = number_or_none<double>(peaks.at("cpu_percent"))}};
 }
 
 }  // namespace poolwatch::formats

@@ -23,19 +23,19 @@ void append_up_to(std::size_t most, std::deque<Item>& earlier, std::deque<Item>&
 }  // namespace
 
 void append_batch(Batch& earlier, Batch&& later) {
-  for (auto& [name, news] : later) {
+  for (auto& [name, update] : later) {
     SourceUpdate& kept = earlier[name];
     Timeline& timeline = kept.timeline;
-    kept.kind = news.kind;
-    timeline.time = news.timeline.time;
-    if (!news.timeline.episodes.empty()) {
+    kept.kind = update.kind;
+    timeline.time = update.timeline.time;
+    if (!update.timeline.episodes.empty()) {
       // An open episode comes again each time that it has grown.
-      const std::uint64_t first = news.timeline.episodes.front().id;
+      const std::uint64_t first = update.timeline.episodes.front().id;
       std::erase_if(timeline.episodes, [&](const Episode& episode) { return episode.id == first; });
     }
-    append_up_to(most_waiting_points, timeline.history, news.timeline.history);
-    append_up_to(diagnosis::EpisodeLog::capacity, timeline.episodes, news.timeline.episodes);
-    append_up_to(most_waiting_changes, timeline.changes, news.timeline.changes);
+    append_up_to(most_waiting_points, timeline.history, update.timeline.history);
+    append_up_to(diagnosis::EpisodeLog::capacity, timeline.episodes, update.timeline.episodes);
+    append_up_to(most_waiting_changes, timeline.changes, update.timeline.changes);
   }
   while (earlier.size() > most_waiting_sources) {
     earlier.erase(

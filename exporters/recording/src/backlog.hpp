@@ -4,7 +4,8 @@
 
 namespace poolwatch::recording {
 
-/// Adds later news to earlier. Of each source it keeps as much as a sampler does, and drops the oldest.
+/// Adds a later batch to an earlier one. Of each source it keeps as much as a sampler does, and drops the
+/// oldest.
 void append_batch(Batch& earlier, Batch&& later);
 
 }  // namespace poolwatch::recording

@@ -24,6 +24,28 @@ struct flock whole_file() {
 
 fs::path recording_file(const fs::path& folder) { return folder / "recording.db"; }
 
+void create_private_recording(const fs::path& folder) {
+  // Closing a descriptor of an existing database would release the locks that this process has on it.
+  const int descriptor =
+      ::open(recording_file(folder).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor >= 0) {
+    ::close(descriptor);
+  } else if (errno != EEXIST) {
+    throw std::system_error(errno, std::generic_category());
+  }
+
+  // A file that is shared with its group alone was set so on purpose. One of another owner cannot be changed.
+  std::error_code ignored;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
+    const std::string name = file.path().filename();
+    const bool is_ours = name.starts_with("recording.db") ||
+                         (name.starts_with("damaged-") && name.find(".db") != std::string::npos);
+    if (is_ours && (file.status(ignored).permissions() & fs::perms::others_all) != fs::perms::none) {
+      fs::permissions(file, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+    }
+  }
+}
+
 FileIdentity identify(const fs::path& file) {
   struct stat status {};
   if (::stat(file.c_str(), &status) != 0) return std::nullopt;

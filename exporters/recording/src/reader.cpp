@@ -1,13 +1,14 @@
 #include "recording/reader.hpp"
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
 
+#include "database.hpp"
 #include "formats/json_reading.hpp"
 #include "formats/json_values.hpp"
 #include "model/thinning.hpp"
 #include "recording/folder.hpp"
-#include "schema.hpp"
+#include "samples_table.hpp"
+#include "stored_form.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::recording {
@@ -18,14 +19,15 @@ using formats::time_from_ms;
 
 /// Every query goes through this, so that a damaged page is reported as such.
 bool next_row(SQLite::Statement& rows) try { return rows.executeStep(); } catch (...) {
-  rethrow_telling_damage();
+  rethrow_classified();
 }
 
-boost::json::value json_in(const SQLite::Column& column) { return boost::json::parse(column.getText()); }
-
-/// From a row that begins with `body` and `ongoing`.
+/// From a row that begins with `body`, `ongoing`, `id`, `start_ms` and `end_ms`.
 Episode episode_in(SQLite::Statement& row, bool is_being_written) {
-  Episode episode = formats::read_episode(json_in(row.getColumn(0)));
+  Episode episode = load_episode(row.getColumn(0).getText());
+  episode.id = static_cast<std::uint64_t>(row.getColumn(2).getInt64());
+  episode.start = episode.diagnosis.since = time_from_ms(row.getColumn(3).getInt64());
+  episode.end = time_from_ms(row.getColumn(4).getInt64());
   const bool goes_on = is_being_written && row.getColumn(1).getInt() != 0;
   if (episode.ongoing && !goes_on) {
     episode.ongoing = false;
@@ -37,10 +39,10 @@ Episode episode_in(SQLite::Statement& row, bool is_being_written) {
 }  // namespace
 
 Reader::Reader(const std::filesystem::path& folder) try
-    : is_being_written_(FolderLock::is_held(folder)), database_(open_recording(folder, Access::read)) {
+    : is_being_written_(FolderLock::is_held(folder)), database_(open_to_read(folder)) {
   database_->exec("BEGIN");
 } catch (...) {
-  rethrow_telling_damage();
+  rethrow_classified();
 }
 
 Reader::~Reader() = default;
@@ -57,8 +59,9 @@ std::vector<SourceInfo> Reader::sources() const {
                (SELECT max(time_ms) FROM events WHERE source = sources.id) DESC, id)");
   std::vector<SourceInfo> sources;
   while (next_row(rows)) {
-    sources.push_back(
-        {rows.getColumn(0).getString(), formats::read_source_kind(rows.getColumn(1).getText())});
+    if (const auto kind = enumerator_named<SourceKind>(rows.getColumn(1).getText())) {
+      sources.push_back({rows.getColumn(0).getString(), *kind});
+    }
   }
   return sources;
 }
@@ -86,12 +89,17 @@ std::optional<Span> Reader::extent(const std::string& source) const {
   return extent;
 }
 
-std::chrono::seconds Reader::finest_step(Time time) const {
+std::chrono::seconds Reader::finest_step(const std::string& source, Time time) const {
   auto row = query(*database_, "SELECT pruned_ms FROM state");
   const Duration age = time_from_ms(next_row(row) ? row.getColumn(0).getInt64() : 0) - time;
-  return std::ranges::find_if(tiers.begin(), tiers.end() - 1,
-                              [&](const Tier& tier) { return age <= tier.kept; })
-      ->step;
+  const auto is_kept = [&](const Tier& tier) {
+    if (age <= tier.kept) return true;
+    // If the recording's clock is ahead of the system's, a tier reaches further back than that clock says.
+    auto older = query(*database_, "SELECT 1 FROM samples WHERE source = ? AND step_s = ? AND time_ms <= ?",
+                       id_of(source), tier.step.count(), in_ms(time));
+    return next_row(older);
+  };
+  return std::ranges::find_if(tiers.begin(), tiers.end() - 1, is_kept)->step;
 }
 
 std::deque<Point> Reader::points(const std::string& source, Span span, std::chrono::seconds step) const try {
@@ -107,7 +115,7 @@ std::deque<Point> Reader::points(const std::string& source, Span span, std::chro
   }
   return points;
 } catch (...) {
-  rethrow_telling_damage();
+  rethrow_classified();
 }
 
 std::deque<Episode> Reader::episodes(const std::string& source, Span span, int most) const {
@@ -115,7 +123,7 @@ std::deque<Episode> Reader::episodes(const std::string& source, Span span, int m
       WITH inside AS (SELECT id, end_ms - start_ms AS length FROM episodes
                       WHERE source = ?1 AND start_ms <= ?3 AND end_ms >= ?2),
            newest AS (SELECT id FROM inside ORDER BY id DESC LIMIT 100)
-      SELECT body, ongoing FROM episodes
+      SELECT body, ongoing, id, start_ms, end_ms FROM episodes
       WHERE id IN (SELECT id FROM inside ORDER BY id IN newest DESC, length DESC LIMIT ?4) ORDER BY id)",
                     id_of(source), in_ms(span.from), in_ms(span.to), most);
   std::deque<Episode> episodes;
@@ -125,15 +133,15 @@ std::deque<Episode> Reader::episodes(const std::string& source, Span span, int m
 
 std::optional<Episode> Reader::episode(const std::string& source, std::uint64_t id) const {
   auto row = query(*database_, R"(
-      SELECT body, ongoing, samples, stacks FROM episodes LEFT JOIN evidence ON episode = id
-      WHERE source = ? AND id = ?)",
+      SELECT body, ongoing, id, start_ms, end_ms, samples, stacks
+      FROM episodes LEFT JOIN evidence ON episode = id WHERE source = ? AND id = ?)",
                    id_of(source), static_cast<std::int64_t>(id));
   if (!next_row(row)) return std::nullopt;
   Episode episode = episode_in(row, is_being_written_);
-  if (!row.isColumnNull(2)) {
-    episode.points = formats::read_columns(json_in(row.getColumn(2)));
-    episode.stacks = std::make_shared<Stacks>(
-        Stacks{formats::read_groups(json_in(row.getColumn(3))), episode.diagnosis.deadlocks});
+  if (!row.isColumnNull("samples")) {
+    episode.points = load_points(row.getColumn("samples").getText());
+    episode.stacks =
+        std::make_shared<Stacks>(load_stacks(row.getColumn("stacks").getText(), episode.diagnosis));
   }
   return episode;
 }
@@ -145,9 +153,9 @@ std::deque<Change> Reader::changes(const std::string& source, Span span, int mos
                     id_of(source), in_ms(span.from), in_ms(span.to), most);
   std::deque<Change> changes;
   while (next_row(rows)) {
-    changes.push_front({time_from_ms(rows.getColumn(0).getInt64()),
-                        formats::read_change_kind(rows.getColumn(1).getText()),
-                        rows.getColumn(2).getString()});
+    if (const auto kind = enumerator_named<ChangeKind>(rows.getColumn(1).getText())) {
+      changes.push_front({time_from_ms(rows.getColumn(0).getInt64()), *kind, rows.getColumn(2).getString()});
+    }
   }
   return changes;
 }

@@ -2,22 +2,20 @@
 
 #include <SQLiteCpp/Transaction.h>
 #include <fmt/format.h>
-#include <sqlite3.h>
 
-#include "formats/json_reading.hpp"
-#include "formats/json_values.hpp"
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "database.hpp"
 #include "recording/folder.hpp"
 
 namespace poolwatch::recording {
 namespace {
 
 constexpr std::int64_t application_id = 0x706f6f6c;  // "pool"
-constexpr std::int64_t schema_version = 1;
-constexpr int busy_timeout_ms = 1000;
 
-// docs/recording.md explains each column. This is a released format: a change needs a new version and a
-// migration.
-constexpr const char* tables = R"(
+constexpr const char* to_format_1 = R"(
 CREATE TABLE state (reserved_id INTEGER NOT NULL, pruned_ms INTEGER NOT NULL);
 INSERT INTO state VALUES (0, 0);
 CREATE TABLE sources (
@@ -38,114 +36,47 @@ CREATE TABLE events (source INTEGER NOT NULL, time_ms INTEGER NOT NULL, kind TEX
 CREATE INDEX events_by_time ON events (source, time_ms);
 )";
 
-void create_tables(SQLite::Database& database) {
-  database.exec("PRAGMA auto_vacuum = INCREMENTAL");
-  SQLite::Transaction transaction(database);
-  database.exec(tables);
-  database.exec(
-      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, schema_version));
-  transaction.commit();
-}
+// ALTER TABLE cannot drop a NOT NULL. Editing the table's definition is the way that SQLite documents for
+// it, and unlike a copy of the table it takes no time and no space.
+constexpr const char* to_format_2 = R"(
+PRAGMA writable_schema = ON;
+UPDATE sqlite_master SET sql = replace(sql, 'queued INTEGER NOT NULL', 'queued INTEGER') WHERE name = 'samples';
+PRAGMA writable_schema = RESET;
+ALTER TABLE state ADD COLUMN clock_error_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE state ADD COLUMN clock_error_for_ms INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN unfolded_until_ms INTEGER;
+)";
 
-template <class Number>
-std::optional<Number> figure_in(const SQLite::Column& column) {
-  return column.isNull() ? std::nullopt : std::optional(static_cast<Number>(column.getDouble()));
-}
-
-Point point_in(SQLite::Statement& row) {
-  Point point{.time = formats::time_from_ms(row.getColumn(0).getInt64()),
-              .queued = row.getColumn(2).getInt64(),
-              .threads = figure_in<int>(row.getColumn(4)),
-              .min_threads = figure_in<int>(row.getColumn(7)),
-              .max_threads = figure_in<int>(row.getColumn(8)),
-              .completed_per_second = figure_in<float>(row.getColumn(9)),
-              .cpu_percent = figure_in<float>(row.getColumn(10)),
-              .latency_p50 = figure_in<float>(row.getColumn(11)),
-              .latency_p99 = figure_in<float>(row.getColumn(12)),
-              .verdict = formats::read_verdict(row.getColumn(1).getText())};
-  if (!row.isColumnNull(3)) point.oldest_queued_age = std::chrono::milliseconds(row.getColumn(3).getInt64());
-  if (!row.isColumnNull(5)) point.workers = {row.getColumn(5).getInt(), row.getColumn(6).getInt()};
-  return point;
-}
+/// A new recording takes all the steps, so it is the same as a migrated one. A released step never changes.
+/// A Reader does not migrate, so its queries must work in every format.
+constexpr std::array migration_steps{to_format_1, to_format_2};
+constexpr int present_format = migration_steps.size();
 
 }  // namespace
 
-std::unique_ptr<SQLite::Database> open_recording(const std::filesystem::path& folder, Access access) {
-  const int flags =
-      access == Access::read ? SQLite::OPEN_READONLY : SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE;
-  auto database = std::make_unique<SQLite::Database>(recording_file(folder).string(), flags, busy_timeout_ms);
-  const bool is_empty = number_from(query(*database, "SELECT count(*) FROM sqlite_master")) == 0;
-  if (is_empty && access == Access::read) throw std::runtime_error("nothing has been recorded yet");
-  if (is_empty) create_tables(*database);
-
-  const std::int64_t version = number_from(query(*database, "PRAGMA user_version")).value_or(0);
-  if (version > schema_version) {
+int format_of(const SQLite::Database& database) {
+  if (number_from(query(database, "SELECT count(*) FROM sqlite_master")) == 0) return 0;
+  const auto format = static_cast<int>(number_from(query(database, "PRAGMA user_version")).value_or(0));
+  if (format > present_format) {
     throw UnusableFolder(
         fmt::format("{} is from a newer poolwatch: it has format {}, and this one reads up to {}",
-                    recording_file(folder).string(), version, schema_version));
+                    database.getFilename(), format, present_format));
   }
-  if (number_from(query(*database, "PRAGMA application_id")) != application_id) {
+  if (format < 1 || number_from(query(database, "PRAGMA application_id")) != application_id) {
     throw DamagedFile("it is another program's database");
   }
-  if (access == Access::write) {
-    // With a write-ahead log, a commit outlives a kill without waiting for the disk, and readers hold up
-    // nobody.
-    database->exec(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304;"
-        "PRAGMA foreign_keys = ON; PRAGMA cache_size = -512");
-  }
-  database->exec("PRAGMA temp_store = MEMORY");  // A container may have no /tmp to write to.
-  return database;
+  return format;
 }
 
-void rethrow_telling_damage() {
-  try {
-    throw;
-  } catch (const SQLite::Exception& error) {
-    if (error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB)
-      throw DamagedFile(error.what());
-    throw;
-  }
-}
-
-std::optional<std::int64_t> number_from(SQLite::Statement statement) {
-  if (!statement.executeStep() || statement.isColumnNull(0)) return std::nullopt;
-  return statement.getColumn(0).getInt64();
-}
-
-std::deque<Point> select_points(const SQLite::Database& database, std::int64_t source, const Tier& tier,
-                                Time from, Time to) {
-  auto rows = query(database, R"(
-      SELECT time_ms, verdict, queued, oldest_queued_ms, threads, running, blocked, min_threads, max_threads,
-             completed_per_second, cpu_percent, latency_p50_s, latency_p99_s
-      FROM samples WHERE source = ? AND step_s = ? AND time_ms BETWEEN ? AND ?)",
-                    source, tier.step.count(), formats::in_ms(from), formats::in_ms(to));
-  std::deque<Point> points;
-  while (rows.executeStep()) points.push_back(point_in(rows));
-  return points;
-}
-
-void insert_points(const SQLite::Database& database, std::int64_t source, const Tier& tier,
-                   const std::deque<Point>& points) {
-  auto insert = query(database, "INSERT OR REPLACE INTO samples VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                      source, tier.step.count());
-  for (const Point& point : points) {
-    int index = 2;
-    const auto bind = [&](const auto&... figure) {
-      ((figure ? insert.bind(++index, *figure) : insert.bind(++index)), ...);
-    };
-    const auto& age = point.oldest_queued_age;
-    const auto& workers = point.workers;
-    insert.bind(++index, formats::in_ms(point.time));
-    insert.bind(++index, std::string(to_string(point.verdict)));
-    insert.bind(++index, point.queued.value_or(0));
-    bind(age ? std::optional(formats::in_ms(*age)) : std::nullopt, point.threads,
-         workers ? std::optional(workers->running) : std::nullopt,
-         workers ? std::optional(workers->blocked) : std::nullopt, point.min_threads, point.max_threads,
-         point.completed_per_second, point.cpu_percent, point.latency_p50, point.latency_p99);
-    insert.exec();
-    insert.reset();
-  }
+void migrate(SQLite::Database& database, int format) {
+  if (format == present_format) return;
+  check_integrity(database);  // A damaged file is set aside as it was found.
+  SQLite::Transaction transaction(database);
+  for (const char* step : std::span(migration_steps).subspan(static_cast<std::size_t>(format)))
+    database.exec(step);
+  database.exec(
+      fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, present_format));
+  transaction.commit();
 }
 
 }  // namespace poolwatch::recording

@@ -1,5 +1,4 @@
 #include "recording/source_history.hpp"
-#include "diagnosis/episodes.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "diagnosis/episodes.hpp"
 #include "model/thinning.hpp"
 #include "text/text.hpp"
 
@@ -21,10 +21,18 @@ constexpr std::size_t episodes_with_evidence = 20;
 /// A report of an episode shows so much on either side of it.
 constexpr std::chrono::minutes surroundings{5};
 
-/// The part of the span that is older than `time`, by the recording's milliseconds.
-Span before(Span span, Time time) {
-  const std::chrono::milliseconds tick{1};
-  return {span.from, std::min<Time>(span.to, std::chrono::floor<std::chrono::milliseconds>(time) - tick)};
+/// The parts of the span that must come from the recording, given the points or changes that are in memory:
+/// what is older than those, and what is newer. The recording has newer ones only after the clock was set
+/// back, so a span with no end leaves them out. A part may be empty.
+template <class Item>
+std::pair<Span, Span> outside(Span span, const std::deque<Item>& in_memory, Time now) {
+  constexpr std::chrono::milliseconds tick{1};  // The recording's times are whole milliseconds.
+  constexpr Span nothing{Time(tick), Time()};
+  if (in_memory.empty()) return {span, nothing};
+  const Time first = std::chrono::floor<std::chrono::milliseconds>(in_memory.front().time);
+  const Span older{span.from, std::min(span.to, first - tick)};
+  if (span.to == Time::max()) return {older, nothing};
+  return {older, {std::max(span.from, now + tick), span.to}};
 }
 
 NotFound no_episode(std::uint64_t id) { return NotFound(fmt::format("episode {} is not kept", id)); }
@@ -48,26 +56,31 @@ SourceHistory SourceHistory::recorded(const Reader& recording, const std::option
   throw NotFound(fmt::format("the recording has no source \"{}\"{}", text::printable(*wanted), others));
 }
 
-std::optional<Span> SourceHistory::extent() const {
+std::optional<Span> SourceHistory::extent(Span span) const {
   const std::optional<Span> recorded = recording_ ? recording_->extent(source_.name) : std::nullopt;
   if (memory_.history.empty()) return recorded;
-  const Time first = memory_.history.front().time;
-  return Span{recorded ? std::min(recorded->from, first) : first, memory_.history.back().time};
+  const Span remembered{memory_.history.front().time, memory_.history.back().time};
+  if (!recorded) return remembered;
+  const bool has_newer = span.to != Time::max() && recorded->to > memory_.time;
+  return Span{std::min(recorded->from, remembered.from), has_newer ? recorded->to : remembered.to};
 }
 
 Timeline SourceHistory::stretch(Span span) const {
   Timeline stretch{.time = memory_.time, .episodes = episodes(span, most_listed), .changes = changes(span)};
-  const std::optional<Span> kept = extent();
+  const std::optional<Span> kept = extent(span);
   if (!kept || span.to < kept->from || kept->to < span.from) return stretch;
 
   span = {std::chrono::ceil<std::chrono::seconds>(std::max(span.from, kept->from)),
           std::min(span.to, kept->to)};
   stretch.step = step_for(span.to - span.from);
   std::deque<Point> points;
-  const Span older = memory_.history.empty() ? span : before(span, memory_.history.front().time);
+  const auto [older, newer] = outside(span, memory_.history, memory_.time);
   if (recording_ && older.from <= older.to) {
-    stretch.step = std::max(stretch.step, recording_->finest_step(span.from));
+    stretch.step = std::max(stretch.step, recording_->finest_step(source_.name, span.from));
     points = recording_->points(source_.name, older, stretch.step);
+  }
+  if (recording_ && newer.from <= newer.to) {
+    std::ranges::move(recording_->points(source_.name, newer, stretch.step), std::back_inserter(points));
   }
   std::ranges::copy_if(memory_.history, std::back_inserter(points),
                        [&](const Point& point) { return span.holds(point.time); });
@@ -79,7 +92,7 @@ Timeline SourceHistory::stretch(Span span) const {
 std::deque<Episode> SourceHistory::episodes(Span span, int most) const {
   std::deque<Episode> found =
       recording_ ? recording_->episodes(source_.name, span, most) : std::deque<Episode>();
-  // Memory has the newer word on those that it has.
+  // Where an episode is both in memory and on disk, the copy in memory is newer.
   if (!memory_.episodes.empty()) {
     std::erase_if(found, [&](const Episode& episode) { return episode.id >= memory_.episodes.front().id; });
   }
@@ -92,10 +105,12 @@ std::deque<Episode> SourceHistory::episodes(Span span, int most) const {
 
 std::deque<Change> SourceHistory::changes(Span span) const {
   std::deque<Change> found;
-  const Span older = memory_.changes.empty() ? span : before(span, memory_.changes.front().time);
+  const auto [older, newer] = outside(span, memory_.changes, memory_.time);
   if (recording_) found = recording_->changes(source_.name, older, most_listed);
   std::ranges::copy_if(memory_.changes, std::back_inserter(found),
                        [&](const Change& change) { return span.holds(change.time); });
+  if (recording_)
+    std::ranges::move(recording_->changes(source_.name, newer, most_listed), std::back_inserter(found));
   while (std::ssize(found) > most_listed) found.pop_front();
   return found;
 }

@@ -1,12 +1,17 @@
 #include "recording/writer.hpp"
 
 #include <SQLiteCpp/Transaction.h>
+#include <sqlite3.h>
+#include <unistd.h>
 
-#include <boost/json/serialize.hpp>
+#include <algorithm>
 
+#include "database.hpp"
+#include "file_watch.hpp"
 #include "formats/json_values.hpp"
 #include "maintenance.hpp"
-#include "schema.hpp"
+#include "samples_table.hpp"
+#include "stored_form.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::recording {
@@ -23,83 +28,130 @@ std::int64_t add_source(const SQLite::Database& database, const std::string& raw
   return number_from(query(database, "SELECT id FROM sources WHERE name = ?", name)).value();
 }
 
-void write_points(const SQLite::Database& database, std::int64_t source, const std::deque<Point>& points) {
+void write_points(const SQLite::Database& database, std::int64_t source, const std::deque<Point>& points,
+                  IfPresent if_present) {
   if (points.empty()) return;
-  insert_points(database, source, tiers.front(), points);
-  const Time oldest = std::ranges::min(points, {}, &Point::time).time;
-  query(database,
-        "UPDATE sources SET unfolded_ms = ?2 WHERE id = ?1 AND (unfolded_ms IS NULL OR unfolded_ms > ?2)",
-        source, in_ms(oldest))
+  insert_points(database, source, tiers.front(), points, if_present);
+  const auto [oldest, newest] = std::ranges::minmax(points, {}, &Point::time);
+  // The end is rounded up, so that this row is rewritten only once in a while.
+  const Time until = std::chrono::ceil<std::chrono::minutes>(newest.time + tiers.front().step);
+  query(database, R"(
+      UPDATE sources SET unfolded_ms = min(?2, coalesce(unfolded_ms, ?2)),
+                         unfolded_until_ms = max(?3, coalesce(unfolded_until_ms, ?3))
+      WHERE id = ?1 AND NOT coalesce(unfolded_ms <= ?2 AND unfolded_until_ms >= ?3, 0))",
+        source, in_ms(oldest.time), in_ms(until))
       .exec();
 }
 
 void write_episode(const SQLite::Database& database, std::int64_t source, const Episode& episode) {
-  namespace json = boost::json;
   const auto id = static_cast<std::int64_t>(episode.id);
-  const std::string samples = json::serialize(formats::columns_json(episode.points));
-  const std::string stacks = episode.stacks ? json::serialize(formats::groups_json(*episode.stacks)) : "[]";
+  const std::string samples = store_points(episode.points);
+  const std::string stacks = episode.stacks ? store_stacks(*episode.stacks) : "{}";
   query(database, "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?)", id, source,
         in_ms(episode.start), in_ms(episode.end), static_cast<int>(episode.ongoing),
-        std::ssize(samples) + std::ssize(stacks), json::serialize(formats::episode_json(episode)))
+        std::ssize(samples) + std::ssize(stacks), store_episode(episode))
       .exec();
   query(database, "INSERT OR REPLACE INTO evidence VALUES (?, ?, ?)", id, samples, stacks).exec();
+}
+
+void write_change(const SQLite::Database& database, std::int64_t source, const Change& change,
+                  IfPresent if_present) {
+  query(database, R"(
+      INSERT INTO events SELECT ?1, ?2, ?3, ?4
+      WHERE ?5 OR NOT EXISTS (SELECT 1 FROM events WHERE source = ?1 AND time_ms = ?2 AND text = ?4))",
+        source, in_ms(change.time), std::string(to_string(change.kind)), change.text,
+        static_cast<int>(if_present == IfPresent::keep_both))
+      .exec();
+}
+
+void write_batch(const SQLite::Database& database, const Batch& batch, IfPresent if_present) {
+  for (const auto& [name, update] : batch) {
+    const std::int64_t source = add_source(database, name, update.kind);
+    write_points(database, source, update.timeline.history, if_present);
+    for (const Episode& episode : update.timeline.episodes) write_episode(database, source, episode);
+    for (const Change& change : update.timeline.changes) write_change(database, source, change, if_present);
+  }
 }
 
 }  // namespace
 
 Writer::Writer(const std::filesystem::path& folder, Duration retention) try
-    : file_(recording_file(folder)),
-      retention_(retention),
-      database_(open_recording(folder, Access::write)),
-      identity_(identify(file_)) {
+    : retention_(retention), database_(open_to_write(folder)) {
+  query(*database_, "SELECT 1 FROM state").executeStep();  // The first read creates the log and its index.
+  files_ = std::make_unique<FileWatch>(folder);
 } catch (...) {
-  rethrow_telling_damage();
+  rethrow_classified();
 }
 
-Writer::~Writer() = default;
-
-std::uint64_t Writer::recover() try {
-  SQLite::Transaction transaction(*database_);
-  close_after_kill(*database_);
-  const auto reserved_id = number_from(
-      query(*database_, "SELECT max(reserved_id, coalesce((SELECT max(id) FROM episodes), 0)) FROM state"));
-  transaction.commit();
-  return static_cast<std::uint64_t>(reserved_id.value_or(0));
-} catch (...) {
-  rethrow_telling_damage();
-}
-
-void Writer::write(const Batch& news, std::uint64_t reserved_id) try {
-  SQLite::Transaction transaction(*database_);
-  query(*database_, "UPDATE state SET reserved_id = ?1 WHERE reserved_id != ?1",
-        static_cast<std::int64_t>(reserved_id))
-      .exec();
-  for (const auto& [name, of_source] : news) {
-    const std::int64_t source = add_source(*database_, name, of_source.kind);
-    write_points(*database_, source, of_source.timeline.history);
-    for (const Episode& episode : of_source.timeline.episodes) write_episode(*database_, source, episode);
-    for (const Change& change : of_source.timeline.changes) {
-      query(*database_, "INSERT INTO events VALUES (?, ?, ?, ?)", source, in_ms(change.time),
-            std::string(to_string(change.kind)), change.text)
-          .exec();
-    }
+Writer::~Writer() {
+  if (!interference()) return;
+  // Closing normally copies the log into the database, which is safe only if no file has lost any bytes.
+  sqlite3_db_config(database_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  const auto& [database, log, index] = *files_;
+  if (database.is_unlinked()) {
+    // SQLite would apply this log to whichever database has the name next.
+    if (!log.is_unlinked()) ::unlink(log.path().c_str());
+    if (!index.is_unlinked()) ::unlink(index.path().c_str());
+  } else if (!database.has_shrunk() && !log.has_shrunk() && !index.has_shrunk()) {
+    // A log that was removed can still be read through this connection, but through no other.
+    database_->tryExec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
-  transaction.commit();
-} catch (...) {
-  rethrow_telling_damage();
 }
 
-void Writer::maintain(Time now) try {
+std::optional<std::string> Writer::interference() const { return files_->interference(); }
+
+void Writer::verify() const try { check_integrity(*database_); } catch (...) {
+  rethrow_classified();
+}
+
+template <class Work>
+void Writer::in_transaction(Work work) try {
   SQLite::Transaction transaction(*database_);
-  fold(*database_);
-  prune(*database_, now, retention_);
+  work(*database_);
   transaction.commit();
+  files_->note_sizes();
 } catch (...) {
-  rethrow_telling_damage();
+  rethrow_classified();
+}
+
+std::uint64_t Writer::recover() {
+  std::optional<std::int64_t> reserved_id;
+  in_transaction([&](const SQLite::Database& database) {
+    close_after_kill(database);
+    reserved_id = number_from(
+        query(database, "SELECT max(reserved_id, coalesce((SELECT max(id) FROM episodes), 0)) FROM state"));
+  });
+  return static_cast<std::uint64_t>(reserved_id.value_or(0));
+}
+
+void Writer::write(const Batch& batch, std::uint64_t reserved_id) {
+  in_transaction([&](const SQLite::Database& database) {
+    query(database, "UPDATE state SET reserved_id = ?1 WHERE reserved_id != ?1",
+          static_cast<std::int64_t>(reserved_id))
+        .exec();
+    // After the clock is set back, two samples have the same time, and nothing says which of them is right.
+    write_batch(database, batch, IfPresent::keep_both);
+  });
+}
+
+void Writer::restore(const Batch& batch) {
+  in_transaction([&](const SQLite::Database& database) { write_batch(database, batch, IfPresent::skip); });
+}
+
+void Writer::maintain(Time system_time, Duration elapsed) {
+  in_transaction([&](SQLite::Database& database) {
+    update_coarse_tiers(database);
+    delete_expired(database, advance_clock(database, system_time, elapsed), retention_, INT64_MAX);
+    delete_excess(database);
+    database.exec("PRAGMA incremental_vacuum");
+  });
+  database_->tryExec("PRAGMA wal_checkpoint(PASSIVE)");  // If it fails, so will a later write.
+  files_->note_sizes();
 }
 
 void Writer::finish() {
   database_->tryExec("PRAGMA journal_mode = DELETE");  // It fails while another reads, and nothing is lost.
+  files_ = std::make_unique<FileWatch>(files_->database.path().parent_path());
 }
 
 }  // namespace poolwatch::recording

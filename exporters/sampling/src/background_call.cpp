@@ -10,8 +10,8 @@
 namespace poolwatch::sampling {
 namespace {
 
-constexpr std::chrono::seconds time_to_end{2};
-constexpr std::chrono::seconds rest_after_exception{1};
+constexpr std::chrono::seconds longest_wait_at_end{2};
+constexpr std::chrono::seconds delay_after_exception{1};
 
 }  // namespace
 
@@ -35,9 +35,14 @@ BackgroundCall::~BackgroundCall() {
   std::unique_lock lock(shared_->mutex);
   shared_->is_ending = true;
   shared_->has_work.notify_one();
-  const bool is_idle = shared_->has_run.wait_for(lock, time_to_end, [&] { return !shared_->busy_since; });
+  const bool is_idle =
+      shared_->has_run.wait_for(lock, longest_wait_at_end, [&] { return !shared_->busy_since; });
   lock.unlock();
-  is_idle ? thread_.join() : thread_.detach();
+  if (is_idle) {
+    thread_.join();
+  } else {
+    thread_.detach();
+  }
 }
 
 BackgroundCall::Ticket BackgroundCall::ask() {
@@ -58,12 +63,12 @@ Duration BackgroundCall::busy_for() const {
 }
 
 void BackgroundCall::run(Shared& shared, const Job& job) {
-  std::optional<Duration> rest;
+  std::optional<Duration> delay;
   std::unique_lock lock(shared.mutex);
   while (true) {
     const auto is_wanted = [&] { return shared.is_ending || shared.asked != shared.answered; };
-    if (rest) {
-      shared.has_work.wait_for(lock, *rest, is_wanted);
+    if (delay) {
+      shared.has_work.wait_for(lock, *delay, is_wanted);
     } else {
       shared.has_work.wait(lock, is_wanted);
     }
@@ -73,9 +78,9 @@ void BackgroundCall::run(Shared& shared, const Job& job) {
     shared.busy_since = Clock::now();
     lock.unlock();
     try {
-      rest = job(was_asked);
+      delay = job(was_asked);
     } catch (...) {  // Such as std::bad_alloc. Watching must not end the process.
-      rest = rest_after_exception;
+      delay = delay_after_exception;
     }
     lock.lock();
     shared.busy_since.reset();

@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Waking up is most of what an idle daemon costs. A stall that is seen late still gets its true start.
+/// An idle pool is sampled less often, since waking up is most of what an idle daemon costs. An episode's
+/// start comes from the age of the queue, so it is still right.
 constexpr Duration idle_period = 250ms;
 constexpr Duration capture_period = 500ms;
 /// A source that has been in one call for this long is taken to hang, and its last answer is dropped.
@@ -53,7 +54,7 @@ class Sampler::State {
   /// The sampler's job. A scrape between two samples is not counted as one, so that reading changes nothing.
   std::optional<Duration> observe(bool is_scrape) {
     try {
-      keep(source->observe(is_scrape ? Depth::scrape : Depth::sample));
+      add_observation(source->observe(is_scrape ? Depth::scrape : Depth::sample));
     } catch (const SourceEnded&) {
       has_ended = true;
       fail(current_reason());
@@ -68,7 +69,7 @@ class Sampler::State {
   /// The capturer's job.
   void capture() {
     std::unique_lock lock(mutex_);
-    const std::vector<TakeStacks> takers = std::exchange(takers_, {});
+    const std::vector<StacksCallback> requests = std::exchange(stack_requests_, {});
     lock.unlock();
     std::shared_ptr<const Stacks> stacks;
     std::string reason = "this source cannot show its stacks";
@@ -81,7 +82,7 @@ class Sampler::State {
     stacks_ = tracker_.wants_stacks() ? stacks : nullptr;
     captured_ = BackgroundCall::Clock::now();
     lock.unlock();
-    for (const TakeStacks& take : takers) take(stacks, reason);
+    for (const StacksCallback& callback : requests) callback(stacks, reason);
   }
 
   void fail(const std::string& reason) {
@@ -89,9 +90,9 @@ class Sampler::State {
     latest_.reset();
     failure_ = reason;
     stacks_.reset();
-    if (has_ended) tell(tracker_.stop(now()));
+    if (has_ended) publish(tracker_.stop(now()));
     const std::vector<diagnosis::Notice> notices = tracker_.fail(now(), reason);
-    if (!has_ended) tell(notices);
+    if (!has_ended) publish(notices);
   }
 
   Snapshot snapshot() {
@@ -105,9 +106,9 @@ class Sampler::State {
     return tracker_.timeline();
   }
 
-  void add_taker(TakeStacks take) {
+  void request_stacks(StacksCallback callback) {
     const std::lock_guard lock(mutex_);
-    takers_.push_back(std::move(take));
+    stack_requests_.push_back(std::move(callback));
   }
 
   void connect(BackgroundCall& capturer) { capturer_ = &capturer; }
@@ -115,9 +116,9 @@ class Sampler::State {
   void disconnect() {
     const std::lock_guard lock(mutex_);
     try {
-      tell(tracker_.stop(now()));
+      publish(tracker_.stop(now()));
     } catch (const std::bad_alloc&) {
-      // The recording then reads as after a kill.
+      // The recording then lacks its stop event, as it does after a kill.
     }
     capturer_ = nullptr;
     on_notice_ = nullptr;
@@ -128,7 +129,7 @@ class Sampler::State {
   std::atomic<bool> has_ended = false;
 
  private:
-  void keep(Observation seen) {
+  void add_observation(Observation seen) {
     const auto time = BackgroundCall::Clock::now();
     const std::lock_guard lock(mutex_);
     const bool was_idle = latest_ && is_idle(*latest_, seen);
@@ -137,31 +138,31 @@ class Sampler::State {
     if (!is_due) return;
 
     if (time - captured_ > longest_capture) stacks_.reset();
-    tell(tracker_.add({.time = now(), .pool = std::move(seen), .stacks = stacks_}));
+    publish(tracker_.add({.time = now(), .pool = std::move(seen), .stacks = stacks_}));
     if (!tracker_.wants_stacks()) {
       stacks_.reset();
     } else if (capturer_ && time >= capture_due_) {
       capturer_->ask();
       capture_due_ = time + capture_period;
     }
-    const bool may_rest = was_idle && tracker_.verdict() == Verdict::healthy;
-    const Duration period = std::max(source->info().period, may_rest ? idle_period : Duration());
-    // On a fixed beat, unless a whole one was missed.
+    const bool may_slow_down = was_idle && tracker_.verdict() == Verdict::healthy;
+    const Duration period = std::max(source->info().period, may_slow_down ? idle_period : Duration());
+    // Samples stay on a fixed schedule, unless this one is over half a period late.
     due_ = (time - due_ < period / 2 ? due_ : time) + period;
   }
 
   Time now() {
     if (const std::chrono::seconds step = clock_.follow_step(); step != 0s) {
       tracker_.shift(step);
-      tell({{true, "the clock was set " + std::string(step > 0s ? "forward" : "back") + " by " +
-                       text::spoken(std::chrono::abs(step)) + "; the history has moved with it"}});
+      publish({{true, "the clock was set " + std::string(step > 0s ? "forward" : "back") + " by " +
+                          text::spoken(std::chrono::abs(step)) + "; the history has moved with it"}});
     }
     return clock_.now();
   }
 
-  void tell(const std::vector<diagnosis::Notice>& notices) {
+  void publish(const std::vector<diagnosis::Notice>& notices) {
     if (on_update_) {
-      if (auto news = tracker_.take_news()) on_update_(source->info(), *std::move(news));
+      if (auto update = tracker_.take_news()) on_update_(source->info(), *std::move(update));
     }
     if (!on_notice_) return;
     for (const diagnosis::Notice& notice : notices) on_notice_(source->info(), notice);
@@ -180,7 +181,7 @@ class Sampler::State {
   std::shared_ptr<const Stacks> stacks_;
   BackgroundCall::Clock::time_point captured_;
   BackgroundCall::Clock::time_point capture_due_;
-  std::vector<TakeStacks> takers_;
+  std::vector<StacksCallback> stack_requests_;
 };
 
 Sampler::Sampler(std::shared_ptr<Source> source, SamplerOptions options)
@@ -192,7 +193,7 @@ Sampler::Sampler(std::shared_ptr<Source> source, SamplerOptions options)
                 }),
       observer_("pw-sampler", [state = state_](bool was_asked) { return state->observe(was_asked); }) {
   state_->connect(capturer_);
-  // With one sample in hand, the first scrape has rates. A slow source would not have it in time.
+  // The first scrape needs an earlier sample for its rates. A slow source is not waited for.
   const BackgroundCall::Ticket first = observer_.ask();
   if (info().period < patience) observer_.wait(first, BackgroundCall::Clock::now(), patience);
 }
@@ -217,10 +218,10 @@ Snapshot Sampler::snapshot_after(BackgroundCall::Ticket ticket, BackgroundCall::
   return state_->snapshot();
 }
 
-void Sampler::capture_stacks(TakeStacks take) {
+void Sampler::capture_stacks(StacksCallback callback) {
   if (capturer_.busy_for() > longest_capture)
-    return take(nullptr, "the last capture of stacks has not ended");
-  state_->add_taker(std::move(take));
+    return callback(nullptr, "the last capture of stacks has not ended");
+  state_->request_stacks(std::move(callback));
   capturer_.ask();
 }
 

@@ -22,9 +22,9 @@ void Watchlist::remove_if(Test test) {
 
 void Watchlist::add(std::shared_ptr<Source> source, Position position) {
   const std::lock_guard adding(adding_);
-  if (const auto namesake = find(source->info().name)) {
-    namesake->snapshot();  // Finds out whether it has just ended.
-    if (!namesake->has_ended()) {
+  if (const auto existing = find(source->info().name)) {
+    existing->snapshot();  // Finds out whether it has just ended.
+    if (!existing->has_ended()) {
       throw std::invalid_argument(fmt::format(
           "poolwatch: a pool named \"{}\" is watched already; give each its own name in its options",
           text::printable(source->info().name)));
@@ -50,7 +50,7 @@ std::vector<std::shared_ptr<Sampler>> Watchlist::samplers() {
 }
 
 std::shared_ptr<Sampler> Watchlist::find(std::string_view name) {
-  // As it is shown, since that is the form in which a client has it.
+  // Names are compared as valid UTF-8, since that is how a client got them.
   const auto all = samplers();
   const auto found = std::ranges::find(all, text::valid_utf8(name),
                                        [](const auto& one) { return text::valid_utf8(one->info().name); });

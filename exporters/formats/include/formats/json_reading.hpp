@@ -16,13 +16,9 @@ Time time_from_ms(std::int64_t unix_ms);
 
 Verdict read_verdict(std::string_view name);
 SourceKind read_source_kind(std::string_view name);
-ChangeKind read_change_kind(std::string_view name);
 
 /// From an object with "groups" and "deadlocks".
 Stacks read_stacks(const boost::json::value& stacks);
 std::vector<StackGroup> read_groups(const boost::json::value& groups);
-std::vector<Point> read_columns(const boost::json::value& columns);
-/// Without its points and its stacks.
-Episode read_episode(const boost::json::value& episode);
 
 }  // namespace poolwatch::formats

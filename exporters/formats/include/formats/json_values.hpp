@@ -10,7 +10,7 @@
 
 #include "model/episode.hpp"
 
-/// The values that several bodies and the recording share. What is unknown is null.
+/// The values that several bodies share. What is unknown is null.
 namespace poolwatch::formats {
 
 namespace json = boost::json;

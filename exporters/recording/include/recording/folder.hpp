@@ -10,7 +10,7 @@
 /// The recording on disk, as docs/recording.md gives it.
 namespace poolwatch::recording {
 
-/// The folder is another daemon's, or a newer version's, or no folder. Waiting will not help.
+/// Another daemon has the folder, a newer version wrote it, or it is a file. Trying again will not help.
 class UnusableFolder : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -22,7 +22,16 @@ class DamagedFile : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class DiskFull : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 std::filesystem::path recording_file(const std::filesystem::path& folder);
+
+/// Creates an empty recording for its owner alone if there is none, and closes existing files that every user
+/// can read. SQLite gives the log and its index the permissions of the database.
+void create_private_recording(const std::filesystem::path& folder);
 
 /// Tells a file from another that has taken its name. Nothing if there is none.
 using FileIdentity = std::optional<std::pair<dev_t, ino_t>>;
@@ -31,7 +40,7 @@ FileIdentity identify(const std::filesystem::path& file);
 /// Renames the recording and its write-ahead log, and returns the new name.
 std::filesystem::path set_aside(const std::filesystem::path& folder);
 
-/// Keeps other writers out of a folder. The kernel lets go of it however the process ends.
+/// Keeps other writers out of a folder. The kernel releases it however the process ends.
 class FolderLock {
  public:
   /// Creates the folder if it is missing. Throws UnusableFolder or std::system_error.
@@ -43,7 +52,7 @@ class FolderLock {
   /// False once the folder has been removed or replaced.
   bool is_intact() const { return identify(file_) == identity_; }
 
-  /// Only looks, so it keeps no daemon from starting.
+  /// It takes no lock, so it keeps no daemon from starting.
   static bool is_held(const std::filesystem::path& folder);
 
  private:

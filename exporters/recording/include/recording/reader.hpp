@@ -45,8 +45,8 @@ class Reader {
   /// From its first sample to its last.
   std::optional<Span> extent(const std::string& source) const;
   /// The shortest step at which samples of that time are still kept.
-  std::chrono::seconds finest_step(Time time) const;
-  /// Points that are thinned() to the span's history at that step. The first may begin before the span.
+  std::chrono::seconds finest_step(const std::string& source, Time time) const;
+  /// Points from which thinned() gives the span's history at that step. The first may begin before the span.
   std::deque<Point> points(const std::string& source, Span span, std::chrono::seconds step) const;
   /// Those that reach into the span, without points and stacks: the newest 100, and the longest of the rest.
   std::deque<Episode> episodes(const std::string& source, Span span, int most) const;

@@ -17,12 +17,12 @@ namespace poolwatch::recording {
 struct RecorderOptions {
   std::filesystem::path folder{};
   Duration retention = std::chrono::days(7);
-  /// From any thread, and it must not wait. Never after the recorder has gone.
+  /// Is called from any thread, and must not wait. It is never called once the recorder is destroyed.
   std::function<void(const diagnosis::Notice&)> on_notice{};
 };
 
-/// Takes the samplers' news to disk, on a thread of its own, so that no disk holds up anybody. While the
-/// disk fails, the news of the last 15 minutes wait in memory. Any thread may call any member.
+/// Writes the samplers' updates to disk on a thread of its own, so that a slow disk holds up nothing else.
+/// While the disk fails, the last 15 minutes wait in memory. Any thread may call any member.
 class Recorder {
  public:
   /// Calls its argument with the recording or, if that cannot be read, with null. It waits for the disk, and
@@ -33,10 +33,10 @@ class Recorder {
   explicit Recorder(RecorderOptions options);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
-  /// Writes the last news, but waits only briefly for the disk.
+  /// Writes the last updates, but waits only briefly for the disk.
   ~Recorder();
 
-  /// Makes samplers with these options send their news here, and take their episodes' ids from here. They
+  /// Makes samplers with these options send their updates here, and take their episodes' ids from here. They
   /// must end before this does.
   void subscribe(sampling::SamplerOptions& options);
 

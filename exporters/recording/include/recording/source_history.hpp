@@ -39,7 +39,7 @@ class SourceHistory {
   Report report(std::optional<std::uint64_t> episode, Span span) const;
 
  private:
-  std::optional<Span> extent() const;
+  std::optional<Span> extent(Span span) const;
   std::optional<Episode> find(std::uint64_t id) const;
   std::deque<Episode> episodes(Span span, int most) const;
   std::deque<Change> changes(Span span) const;

@@ -15,10 +15,11 @@ namespace poolwatch::sampling {
 
 struct SamplerOptions {
   diagnosis::Thresholds thresholds{};
-  /// Called with the sampler's lock held, so it must not wait. Never after the sampler has gone.
+  /// Called with the sampler's lock held, so it must not wait. It is never called once the sampler is
+  /// destroyed.
   std::function<void(const SourceInfo&, const diagnosis::Notice&)> on_notice{};
   WallClock::Read read_clocks = WallClock::read_system;
-  /// Gets the news of the timeline, about once a second. It is called as `on_notice` is.
+  /// Gets what is new in the timeline, about once a second. It is called as `on_notice` is.
   std::function<void(const SourceInfo&, Timeline)> on_update{};
   diagnosis::NextEpisodeId next_episode_id{};
 };
@@ -31,7 +32,7 @@ class Sampler {
   static constexpr std::chrono::milliseconds patience{500};
 
   /// Gets a capture or, with null, the reason why there is none.
-  using TakeStacks = std::function<void(std::shared_ptr<const Stacks>, const std::string& reason)>;
+  using StacksCallback = std::function<void(std::shared_ptr<const Stacks>, const std::string& reason)>;
 
   explicit Sampler(std::shared_ptr<Source> source, SamplerOptions options = {});
   Sampler(const Sampler&) = delete;
@@ -45,8 +46,8 @@ class Sampler {
   /// Asks the source now. For several sources, take_snapshots() waits for all at once.
   Snapshot snapshot();
   Timeline timeline() const;
-  /// Calls `take` once, from any thread, unless the source hangs in this very capture.
-  void capture_stacks(TakeStacks take);
+  /// Calls `callback` once, from any thread, unless the source hangs in this very capture.
+  void capture_stacks(StacksCallback callback);
 
  private:
   friend std::vector<Snapshot> take_snapshots(const std::vector<std::shared_ptr<Sampler>>& samplers);

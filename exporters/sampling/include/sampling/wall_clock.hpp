@@ -7,7 +7,8 @@
 
 namespace poolwatch::sampling {
 
-/// Unix time that moves evenly, and tells apart from that when the system's clock is set. For one thread.
+/// Unix time that never jumps by itself: a step of the system's clock is taken over only by follow_step().
+/// It is not thread-safe.
 class WallClock {
  public:
   struct Readings {

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "model/episode.hpp"
+
+/// What the recording stores of each type, and under which key. To store one more member, add its line here.
+///
+/// A member may be a number, a bool, a string, a Duration, a Time, an enum that has to_string(), a type that
+/// is listed here, or an optional, vector or shared_ptr of those. Where an older recording lacks the key, the
+/// member keeps its default, so that default should mean "unknown". A released key never changes its name or
+/// its meaning. These keys are independent of the API's.
+namespace poolwatch::recording {
+
+template <class T>
+struct FieldsOf {};
+
+void list(FieldsOf<Site>, auto field) {
+  field("function", &Site::function);
+  field("file", &Site::file);
+  field("line", &Site::line);
+}
+
+void list(FieldsOf<Place>, auto field) {
+  field("lane", &Place::lane);
+  field("site", &Place::site);
+}
+
+void list(FieldsOf<WaitsFor>, auto field) {
+  field("kind", &WaitsFor::kind);
+  field("name", &WaitsFor::name);
+  field("peer", &WaitsFor::peer);
+  field("holder", &WaitsFor::holder);
+}
+
+void list(FieldsOf<StackGroup>, auto field) {
+  field("count", &StackGroup::count);
+  field("lane", &StackGroup::lane);
+  field("site", &StackGroup::site);
+  field("waits_for", &StackGroup::waits_for);
+  field("frames", &StackGroup::frames);
+}
+
+void list(FieldsOf<Stacks>, auto field) {
+  field("groups", &Stacks::groups);
+  field("deadlocks", &Stacks::deadlocks);
+}
+
+void list(FieldsOf<Culprit>, auto field) {
+  field("lane", &Culprit::lane);
+  field("origin", &Culprit::origin);
+  field("waits_in", &Culprit::waits_in);
+  field("site", &Culprit::site);
+  field("waits_for", &Culprit::waits_for);
+}
+
+/// These share one object with the fields of the episode.
+void list(FieldsOf<Diagnosis>, auto field) {
+  field("verdict", &Diagnosis::verdict);
+  field("summary", &Diagnosis::summary);
+  field("advice", &Diagnosis::advice);
+  field("culprit", &Diagnosis::culprit);
+  field("deadlocks", &Diagnosis::deadlocks);
+}
+
+void list(FieldsOf<Peaks>, auto field) {
+  field("threads", &Peaks::threads);
+  field("blocked", &Peaks::blocked);
+  field("queued", &Peaks::queued);
+  field("oldest_queued_ms", &Peaks::oldest_queued_age);
+  field("cpu_percent", &Peaks::cpu_percent);
+}
+
+/// Its id, times, points and stacks have columns of their own.
+void list(FieldsOf<Episode>, auto field) {
+  field("ongoing", &Episode::ongoing);
+  field("cut_off", &Episode::cut_off);
+  field("peaks", &Episode::peaks);
+}
+
+}  // namespace poolwatch::recording
