@@ -181,6 +181,10 @@ def test_what_another_program_removes_or_truncates_is_logged_and_written_again(s
         assert select(folder, "SELECT kind FROM events") == ["start"]
 
 
+def read_only(folder):
+    return ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', str(folder)]
+
+
 def on_a_small_disk(folder, size, first=":"):
     """A wrapper that mounts a disk for the daemon alone, and runs a command in it."""
     folder.mkdir(parents=True)
@@ -196,7 +200,8 @@ def test_a_shorter_retention_frees_a_full_disk(start_daemon, folder, tmp_path, f
     with contextlib.closing(sqlite3.connect(file)) as db, db:
         db.execute("UPDATE state SET pruned_ms = ?", [now_ms])
         db.executemany("INSERT OR IGNORE INTO samples (source, step_s, time_ms, verdict, queued, cpu_percent)"
-                       " VALUES (1, 1, ?, 'healthy', 7, 0.1)", ([now_ms - 1000 * age] for age in range(1, 40000)))
+                       " VALUES (1, 1, ?, 'healthy', 7, 0.1)",
+                       ([now_ms - 1000 * age] for age in range(1, 40000)))
     size = file.stat().st_size
     daemon = start_daemon(f"--state-dir={folder}", "--retention=1h",
                           wrapper=on_a_small_disk(folder, size + free_bytes, f"cp '{file}' ."))
@@ -255,8 +260,7 @@ def test_a_disk_that_is_read_only_after_a_crash(start_daemon, folder):
     daemon = start_daemon(f"--state-dir={folder}")
     wait_for_a_write(daemon, folder)
     daemon.kill()
-    read_only = ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', str(folder)]
-    daemon = start_daemon(f"--state-dir={folder}", wrapper=read_only)
+    daemon = start_daemon(f"--state-dir={folder}", wrapper=read_only(folder))
     remount = ["nsenter", f"--target={daemon.pid}", "--mount", "mount", "-o", "remount,bind,rw", folder]
     outlast(daemon, folder, lambda: subprocess.run(remount, check=True))
     assert not list(folder.glob("damaged-*"))
@@ -287,8 +291,8 @@ def test_a_disk_that_hangs(start_daemon, folder, tmp_path):
 @needs_mounts
 def test_format_1_is_read_on_a_read_only_disk(folder, tmp_path):
     shutil.copytree(FORMAT_1, folder)
-    subprocess.run(["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', folder, BINARY,
-                    "report", f"--state-dir={folder}", "--episode=1", "-o", tmp_path / "made.html"], check=True)
+    flags = [f"--state-dir={folder}", "--episode=1", "-o", tmp_path / "made.html"]
+    subprocess.run([*read_only(folder), BINARY, "report", *flags], check=True)
     assert data_of((tmp_path / "made.html").read_text())["episode"]["stacks"]
 
 

@@ -178,6 +178,15 @@ TEST_F(Recording, AClockThatWasAheadFromTheStartHidesNoDetail) {
   EXPECT_EQ(stretch().history.size(), 2);
 }
 
+TEST_F(Recording, SamplesFromAClockThatWasAheadDoNotSqueezeTheOthers) {
+  const Time wrong = Scene::start + std::chrono::years(5);
+  write({.history = {{.time = Scene::start}, {.time = Scene::start + 1s}, {.time = wrong}}});
+  const recording::Reader reader(folder);
+  const recording::SourceHistory history({"shop"}, {.time = Scene::start + 1min}, &reader);
+  EXPECT_EQ(history.stretch({}).step, 1s);
+  EXPECT_EQ(history.stretch({wrong - 1s, wrong}).history.size(), 1);
+}
+
 TEST_F(Recording, AClockThatIsSetBackOverwritesNothing) {
   const Time later = Scene::start + 20min;
   write({.history = {{.time = Scene::start, .queued = 9}, {.time = later, .queued = 8}}});

@@ -73,14 +73,14 @@ std::optional<std::string> Reader::source_of(std::uint64_t episode) const {
   return next_row(row) ? std::optional(row.getColumn(0).getString()) : std::nullopt;
 }
 
-std::optional<Span> Reader::extent(const std::string& source) const {
+std::optional<Span> Reader::extent(const std::string& source, Time until) const {
   std::optional<Span> extent;
   for (const Tier& tier : tiers) {
     auto row = query(*database_, R"(
         SELECT (SELECT min(time_ms) FROM samples WHERE source = ?1 AND step_s = ?2),
-               (SELECT max(time_ms) FROM samples WHERE source = ?1 AND step_s = ?2))",
-                     id_of(source), tier.step.count());
-    if (!next_row(row) || row.isColumnNull(0)) continue;
+               (SELECT max(time_ms) FROM samples WHERE source = ?1 AND step_s = ?2 AND time_ms <= ?3))",
+                     id_of(source), tier.step.count(), in_ms(until));
+    if (!next_row(row) || row.isColumnNull(1)) continue;
     const Span own{time_from_ms(row.getColumn(0).getInt64()), time_from_ms(row.getColumn(1).getInt64())};
     if (!extent) extent = own;
     // A coarser tier's first step begins earlier anyway. It counts only if a finer tier lacks all of it.

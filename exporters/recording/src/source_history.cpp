@@ -35,6 +35,13 @@ std::pair<Span, Span> outside(Span span, const std::deque<Item>& in_memory, Time
   return {older, {std::max(span.from, now + tick), span.to}};
 }
 
+/// Leaves out the samples that a wrong clock put far in the future, unless there are no others. With them,
+/// all the rest would be a few points of a chart.
+std::optional<Span> extent_by(Time now, const Reader& recording, const std::string& source) {
+  const std::optional<Span> plausible = recording.extent(source, now + std::chrono::days(1));
+  return plausible ? plausible : recording.extent(source);
+}
+
 NotFound no_episode(std::uint64_t id) { return NotFound(fmt::format("episode {} is not kept", id)); }
 
 }  // namespace
@@ -57,11 +64,15 @@ SourceHistory SourceHistory::recorded(const Reader& recording, const std::option
 }
 
 std::optional<Span> SourceHistory::extent(Span span) const {
-  const std::optional<Span> recorded = recording_ ? recording_->extent(source_.name) : std::nullopt;
+  const bool has_end = span.to != Time::max();
+  std::optional<Span> recorded;
+  if (recording_)
+    recorded =
+        has_end ? recording_->extent(source_.name) : extent_by(memory_.time, *recording_, source_.name);
   if (memory_.history.empty()) return recorded;
   const Span remembered{memory_.history.front().time, memory_.history.back().time};
   if (!recorded) return remembered;
-  const bool has_newer = span.to != Time::max() && recorded->to > memory_.time;
+  const bool has_newer = has_end && recorded->to > memory_.time;
   return Span{std::min(recorded->from, remembered.from), has_newer ? recorded->to : remembered.to};
 }
 
@@ -157,9 +168,10 @@ Report SourceHistory::report(std::optional<std::uint64_t> episode, Span span) co
 
 std::vector<RecordedSource> latest_sources(const Reader& recording) {
   constexpr std::size_t most_sources = 100;
+  const Time now = std::chrono::system_clock::now();
   std::vector<RecordedSource> latest;
   for (const SourceInfo& source : recording.sources()) {
-    if (const auto extent = recording.extent(source.name)) latest.push_back({source, extent->to});
+    if (const auto extent = extent_by(now, recording, source.name)) latest.push_back({source, extent->to});
     if (latest.size() == most_sources) break;
   }
   return latest;

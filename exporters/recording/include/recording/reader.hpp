@@ -42,8 +42,8 @@ class Reader {
 
   // For a source that is not in the recording, these give nothing.
 
-  /// From its first sample to its last.
-  std::optional<Span> extent(const std::string& source) const;
+  /// From its first sample to its last one that is not after `until`.
+  std::optional<Span> extent(const std::string& source, Time until = Time::max()) const;
   /// The shortest step at which samples of that time are still kept.
   std::chrono::seconds finest_step(const std::string& source, Time time) const;
   /// Points from which thinned() gives the span's history at that step. The first may begin before the span.
