@@ -146,10 +146,15 @@ TEST_F(Overload, AFullLaneShedsAtOnceAndLeavesTheOthersOpen) {
   waiting.emplace_back(server->port()).ask("GET /ok");
   ASSERT_TRUE(queue_reaches(3));
   EXPECT_EQ(metric("poolwatch_http_active_requests"), 4);
+  int refused = 1;
+  EXPECT_TRUE(eventually([&] {
+    refused += ask("GET /stuck").status == 503 ? 1 : 0;
+    return ask_admin("GET /api/status").body.find("GET /stuck refuses ") != std::string::npos;
+  }));
 
   gate.open();
   for (Client& client : waiting) EXPECT_EQ(client.receive().status, 200);
-  EXPECT_EQ(outcomes("shed"), 1);
+  EXPECT_EQ(outcomes("shed"), refused);
 }
 
 TEST_F(Overload, AnAsynchronousHandlerThatNeverWaitsIsOneWorkItem) {

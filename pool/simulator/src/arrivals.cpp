@@ -30,6 +30,16 @@ void append_moves(std::vector<Move>& moves, const Stage& stage, Duration time) {
   }
 }
 
+Duration draw_leaving(const std::vector<Impatience>& kinds, Dice& dice, Duration now) {
+  if (kinds.empty()) return never;
+  double rest = dice.uniform();
+  for (const Impatience& kind : kinds) {
+    rest -= kind.share;
+    if (rest < 0) return now + kind.time;
+  }
+  return never;
+}
+
 }  // namespace
 
 Time Time::with_p99(Duration median, Duration p99) {
@@ -89,12 +99,15 @@ Visit& Arrivals::make_visit(Duration now, std::size_t route) {
   Visit& visit = *spare_.back();
   spare_.pop_back();
   visit.is_live = true;
+  visit.number = made_++;
   visit.route = route;
+  visit.has_started = visit.is_abandoned = false;
   visit.has_client = false;
   visit.arrived = now;
   visit.next_move = 0;
   visit.moves.clear();
   Origin& origin = origins_[route];
+  visit.client_leaves = draw_leaving(origin.traffic.impatience, origin.dice, now);
   for (const Stage& stage : origin.traffic.stages) {
     if (stage.chance < 1 && origin.dice.uniform() >= stage.chance) continue;
     append_moves(visit.moves, stage, origin.dice.draw(stage.time));

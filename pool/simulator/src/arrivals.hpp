@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <vector>
 
@@ -47,6 +48,7 @@ class Arrivals {
   Agenda<Due> agenda_;
   std::deque<Visit> visits_;
   std::vector<Visit*> spare_;
+  std::uint64_t made_ = 0;
 };
 
 }  // namespace poolwatch::simulator

@@ -45,18 +45,20 @@ std::vector<Latency> Simulator::Engine::run_for(Duration length) {
     dispatch();
     const Duration computed = machine_.next_due(now_);
     const Duration retirement = next_retirement();
-    const Duration next = std::max(
-        now_, std::min({computed, timers_.next_due(), arrivals_.next_due(), retirement, next_tick_}));
+    const Duration next = std::max(now_, std::min({computed, leavings_.next_due(), timers_.next_due(),
+                                                   arrivals_.next_due(), retirement, next_tick_}));
     machine_.pass(std::min(next, end) - now_);
     now_ = std::min(next, end);
     if (next >= end) return std::exchange(finished_, {});
 
     if (computed <= now_) {
       awake_.push_back(&machine_.take());
+    } else if (leavings_.next_due() <= now_) {
+      lose_client();
     } else if (timers_.next_due() <= now_) {
       end_timer(*timers_.take());
     } else if (arrivals_.next_due() <= now_) {
-      if (Visit* visit = arrivals_.take(now_)) queues_.push({Ticket::Kind::new_work, visit, now_});
+      if (Visit* visit = arrivals_.take(now_)) arrive(*visit);
     } else if (retirement <= now_) {
       parked_since_.pop_front();
       next_tick_ = now_;
@@ -94,6 +96,7 @@ void Simulator::Engine::start(const Ticket& ticket) {
     wake(*ticket.visit);
   } else {
     ++queues_[ticket.visit->route].workers;
+    if (ticket.kind == Ticket::Kind::new_work) begin_request(*ticket.visit);
     ticket.visit->blocked_in.reset();
     awake_.push_back(ticket.visit);
   }
@@ -160,9 +163,7 @@ void Simulator::Engine::set_traffic(std::size_t route, const Traffic& traffic) {
 }
 
 void Simulator::Engine::burst(std::size_t route, int count) {
-  for (int made = 0; made < count; ++made) {
-    queues_.push({Ticket::Kind::new_work, &arrivals_.make_visit(now_, route), now_});
-  }
+  for (int made = 0; made < count; ++made) arrive(arrivals_.make_visit(now_, route));
 }
 
 void Simulator::Engine::set_capacity(std::size_t resource, int capacity) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "agenda.hpp"
@@ -21,6 +23,7 @@ class Simulator::Engine {
   /// `options` are the scenario's, with their defaults filled in.
   Engine(const Scenario& scenario, const Options& options);
 
+  void set_door(Door& door) { door_ = &door; }
   std::vector<Latency> run_for(Duration length);
   void set_traffic(std::size_t route, const Traffic& traffic);
   void burst(std::size_t route, int count);
@@ -43,6 +46,12 @@ class Simulator::Engine {
   bool is_in_reserve() const;
   int threads() const { return busy_ + static_cast<int>(parked_since_.size()); }
 
+  // clients.cpp: requests that arrive, are refused, lose their client and end.
+  void arrive(Visit& visit);
+  void begin_request(Visit& visit);
+  void lose_client();
+  void end_request(Visit& visit);
+
   // moves.cpp: a visit on its worker.
   void proceed(Visit& visit);
   void begin_wait(Visit& visit);
@@ -62,6 +71,8 @@ class Simulator::Engine {
   Lookout lookout_;
   std::vector<Turnstile> turnstiles_;
   Agenda<Visit*> timers_;
+  Agenda<std::pair<Visit*, std::uint64_t>> leavings_;  ///< With its number, since a visit is reused.
+  Door* door_ = nullptr;
   std::vector<Visit*> awake_;  ///< On a worker, with moves to make at this instant.
 
   Duration now_{};

@@ -1,5 +1,7 @@
 // Simulator::Engine: what a visit does while it has a worker, and how its waits begin and end.
 
+#include <algorithm>
+
 #include "engine.hpp"
 
 namespace poolwatch::simulator {
@@ -8,14 +10,22 @@ namespace {
 /// From the release of a mutex until the waiter that was woken tries for it.
 constexpr Duration wake_up_time = std::chrono::microseconds(50);
 
+/// An awaited pause is cancelled when the client leaves. One that blocks its worker goes on.
+Duration end_of_pause(Duration now, const Visit& visit) {
+  const Move& pause = visit.last_move();
+  return std::min(now + pause.time, pause.blocking == Blocking::await ? visit.client_leaves : never);
+}
+
 }  // namespace
 
 void Simulator::Engine::proceed(Visit& visit) {
   while (visit.next_move < visit.moves.size()) {
     const Move& move = visit.moves[visit.next_move++];
+    if (visit.is_abandoned && move.kind == Move::Kind::acquire) break;
+    if (visit.is_abandoned && move.kind != Move::Kind::release) continue;
     switch (move.kind) {
       case Move::Kind::compute: return machine_.start(visit, move.time);
-      case Move::Kind::pause: timers_.add(now_ + move.time, &visit); return begin_wait(visit);
+      case Move::Kind::pause: timers_.add(end_of_pause(now_, visit), &visit); return begin_wait(visit);
       case Move::Kind::acquire:
         if (!turnstiles_[move.resource].try_enter(now_, visit)) return begin_wait(visit);
         break;
@@ -32,8 +42,7 @@ void Simulator::Engine::proceed(Visit& visit) {
   }
   end_item(visit);
   queues_.finish(visit.route);
-  finished_.push_back({visit.route, visit.arrived, now_ - visit.arrived});
-  arrivals_.finish(now_, visit);
+  end_request(visit);
 }
 
 void Simulator::Engine::begin_wait(Visit& visit) {

@@ -24,6 +24,13 @@ void Queues::push(const Ticket& ticket) {
   ++size_;
 }
 
+void Queues::revoke(const Visit& visit) {
+  Lane& lane = lanes_[visit.route];
+  const auto is_its = [&](const Ticket& ticket) { return ticket.visit == &visit; };
+  size_ -= std::erase_if(lane.new_work, is_its) + std::erase_if(shared_, is_its);
+  ++lane.revoked;
+}
+
 std::optional<Ticket> Queues::take(bool is_in_reserve) {
   if (empty()) return std::nullopt;
   return serves_lanes_fairly_ ? take_in_rank_order(is_in_reserve) : take_in_arrival_order();

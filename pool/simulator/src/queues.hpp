@@ -40,14 +40,19 @@ class Queues {
     int in_flight = 0;
     std::uint64_t arrived = 0;
     std::uint64_t finished = 0;
+    std::uint64_t revoked = 0;
 
     int limit() const;
-    std::int64_t waiting() const { return static_cast<std::int64_t>(arrived - finished) - in_flight; }
+    std::int64_t waiting() const {
+      return static_cast<std::int64_t>(arrived - finished - revoked) - in_flight;
+    }
   };
 
   Queues(std::size_t lanes, bool serves_lanes_fairly);
 
   void push(const Ticket& ticket);
+  /// Takes out new work that has not started.
+  void revoke(const Visit& visit);
   /// `is_in_reserve`: only the last workers are left.
   std::optional<Ticket> take(bool is_in_reserve);
   bool has_work(bool is_in_reserve) const;

@@ -25,6 +25,8 @@ Simulator::Simulator(Simulator&&) noexcept = default;
 Simulator& Simulator::operator=(Simulator&&) noexcept = default;
 Simulator::~Simulator() = default;
 
+void Simulator::set_door(Door& door) { engine_->set_door(door); }
+
 std::vector<Latency> Simulator::run_for(Duration length) { return engine_->run_for(length); }
 
 void Simulator::set_traffic(std::size_t route, const Traffic& traffic) {

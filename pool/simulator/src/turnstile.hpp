@@ -24,6 +24,9 @@ class Turnstile {
 
   void leave(Duration now) { count_holders(now, -1); }
 
+  /// False if the visit was not in the line.
+  bool leave_line(const Visit& visit) { return std::erase(line_, &visit) != 0; }
+
   /// Takes the first out of the line, if there is a place for it to try for.
   Visit* call_next() {
     if (line_.empty() || holders_ >= capacity) return nullptr;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "agenda.hpp"
 #include "simulator/scenario.hpp"
 
 namespace poolwatch::simulator {
@@ -22,9 +23,13 @@ struct Move {
 /// One request on its way through the pool.
 struct Visit {
   bool is_live = false;  ///< Finished ones are kept for reuse.
+  std::uint64_t number = 0;
   std::size_t route = 0;
   Duration arrived{};
-  bool has_client = false;  ///< Of a closed loop.
+  Duration client_leaves = never;
+  bool has_started = false;
+  bool is_abandoned = false;  ///< Its client has gone, or it was refused.
+  bool has_client = false;    ///< Of a closed loop.
   std::vector<Move> moves{};
   std::size_t next_move = 0;
   std::optional<Blocking> blocked_in{};  ///< While it waits.

@@ -96,7 +96,7 @@ void PoolBridge::end_request(Route& route, const Message& message, const Admissi
   const Clock::time_point now = ticket.arrival + ending.duration;
   if (ending.outcome == Outcome::served || ending.outcome == Outcome::failed) {
     route.admission.on_answered(ticket, now);
-  } else if (route.admission.on_lost(ticket, now)) {
+  } else if (ending.outcome != Outcome::shed && route.admission.on_lost(ticket, now)) {
     log_.write(LogLevel::warn, "a route is losing requests, so those past its limit now get 503",
                {{"route", route.lane.name()}, {"limit", static_cast<double>(route.admission.limit())}});
   }

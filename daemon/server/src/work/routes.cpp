@@ -6,9 +6,24 @@
 #include <stdexcept>
 #include <utility>
 
+#include "poolwatch/detail/resource_state.hpp"
+#include "poolwatch/detail/scheduling.hpp"
+#include "poolwatch/detail/watching.hpp"
 #include "server/limits.hpp"
 
 namespace poolwatch::serving {
+
+int count_waiting(Lane lane, detail::PoolId pool) {
+  auto waiting = static_cast<int>(detail::waiting_work(detail::Access::state(lane)));
+  const auto is_lanes = [&](const detail::ResourceState::Claim& claim) {
+    return claim.item.lane == lane.name();
+  };
+  for (const auto& resource : detail::ResourceState::shown_with(pool)) {
+    const detail::ResourceState::Reading reading = resource->read();
+    if (std::ranges::any_of(reading.holders, is_lanes)) waiting += reading.waiters;
+  }
+  return waiting;
+}
 
 Lane Routes::add(ThreadPool& pool, std::string_view method, std::string_view pattern, AnyHandler handler,
                  RouteOptions options, std::source_location where) {
@@ -21,7 +36,8 @@ Lane Routes::add(ThreadPool& pool, std::string_view method, std::string_view pat
 
   lane.set_max_concurrency(options.max_concurrency);
   router_ = std::move(extended);
-  routes_.emplace_back(routes_.size(), method, pattern, std::move(handler), lane, std::move(options));
+  routes_.emplace_back(routes_.size(), method, pattern, std::move(handler), lane,
+                       detail::Watching::workers(pool)->pool(), std::move(options));
   routes_.back().sheds_overload = pool.stats().policy == Policy::adaptive;
   return lane;
 }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "http/router.hpp"
+#include "poolwatch/detail/workers.hpp"
 #include "poolwatch/server.hpp"
 #include "server/admission_limit.hpp"
 
@@ -20,16 +21,20 @@ namespace poolwatch::serving {
 
 using AnyHandler = std::variant<Server::Handler, Server::AsyncHandler>;
 
+/// How many of the lane's requests are queued in it, or wait for a named resource that it holds too.
+int count_waiting(Lane lane, detail::PoolId pool);
+
 struct Route {
   Route(std::size_t index, std::string_view method, std::string_view pattern, AnyHandler handler, Lane lane,
-        RouteOptions options)
+        detail::PoolId pool, RouteOptions options)
       : index(index),
         method(method),
         pattern(pattern),
         handler(std::move(handler)),
         lane(lane),
         origin(std::move(options.origin)),
-        timeout(options.timeout) {}
+        timeout(options.timeout),
+        admission([lane, pool] { return count_waiting(lane, pool); }) {}
 
   std::size_t index;
   std::string method;

@@ -66,13 +66,20 @@ struct Bottleneck {
   bool is_mutex = false;
 };
 
+/// Clients that give up after `time`. Their request then leaves the queue, or ends at its next step.
+struct Impatience {
+  Duration time{};
+  double share = 1;  ///< Of the route's requests.
+};
+
 /// The requests of one route, which has a lane of its own.
 struct Traffic {
   std::vector<Stage> stages{};
-  double rate = 0;          ///< Open loop: arrivals a second, whatever has been answered.
-  bool is_even = false;     ///< Equal gaps, not random (Poisson) ones.
-  int clients = 0;          ///< Closed loop: each asks again a moment after it is answered.
-  int max_concurrency = 0;  ///< 0 for no limit.
+  double rate = 0;                       ///< Open loop: arrivals a second, whatever has been answered.
+  bool is_even = false;                  ///< Equal gaps, not random (Poisson) ones.
+  int clients = 0;                       ///< Closed loop: each asks again a moment after it is answered.
+  int max_concurrency = 0;               ///< 0 for no limit.
+  std::vector<Impatience> impatience{};  ///< The other clients wait for ever.
 };
 
 struct Scenario {

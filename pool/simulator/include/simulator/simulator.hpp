@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "simulator/door.hpp"
 #include "simulator/scenario.hpp"
 
 namespace poolwatch::simulator {
@@ -73,7 +74,10 @@ class Simulator {
   Simulator& operator=(Simulator&&) noexcept;
   ~Simulator();
 
-  /// The requests that finished meanwhile, in that order.
+  /// Before the first run. The door must outlive the runs.
+  void set_door(Door& door);
+
+  /// The requests that were answered meanwhile, in that order.
   std::vector<Latency> run_for(Duration length);
 
   /// For requests that arrive from now on.

@@ -1,0 +1,1 @@
+poolwatch_add_tests(admission_tests poolwatch::server poolwatch_simulator)
