@@ -9,6 +9,7 @@
 
 #include "formats/naming.hpp"
 #include "http/address.hpp"
+#include "options/readers.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "text/duration.hpp"
 #include "text/text.hpp"
@@ -166,6 +167,20 @@ std::vector<std::string> PatternList::read(const Input& input) {
   const auto patterns = input.list();
   if (!patterns) input.refuse(expected());
   return *patterns;
+}
+
+std::vector<std::string> ReaderList::read(const Input& input) {
+  const auto readers = input.list();
+  if (!readers) input.refuse(expected());
+  locate_refusal(input, [&] { serving::parse_readers(*readers); });
+  return *readers;
+}
+
+std::vector<std::string> HostList::read(const Input& input) {
+  const auto hosts = input.list();
+  if (!hosts) input.refuse(expected());
+  locate_refusal(input, [&] { serving::parse_hosts(*hosts); });
+  return *hosts;
 }
 
 std::map<std::string, std::string> LabelList::read(const Input& input) {

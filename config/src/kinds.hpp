@@ -159,6 +159,24 @@ struct PatternList {
   static std::string write(const std::vector<std::string>& value) { return NameSetList::write(value); }
 };
 
+struct ReaderList {
+  static constexpr std::string_view placeholder = "WHO,...";
+
+  static std::string expected() {
+    return R"(a list of readers, such as ["local"] or ["user:ann", "group:adm"])";
+  }
+  static std::vector<std::string> read(const Input& input);
+  static std::string write(const std::vector<std::string>& value) { return NameSetList::write(value); }
+};
+
+struct HostList {
+  static constexpr std::string_view placeholder = "HOST,...";
+
+  static std::string expected() { return R"(a list of host names, such as ["ops.example.com"])"; }
+  static std::vector<std::string> read(const Input& input);
+  static std::string write(const std::vector<std::string>& value) { return NameSetList::write(value); }
+};
+
 struct LabelList {
   static constexpr std::string_view placeholder = "NAME=VALUE,...";
 

@@ -100,6 +100,10 @@ void add_admin(const TableOfSettings& table) {
             "File that holds the token instead");
   table.add("users", FileName(), FIELD(server.admin_users_file), at_start,
             "htpasswd file, with bcrypt, of those who may read");
+  table.add("readers", ReaderList(), FIELD(server.admin_readers), at_start,
+            "Who may read with no login: local, user:NAME, group:NAME or anyone");
+  table.add("hosts", HostList(), FIELD(server.admin_hosts), at_start,
+            "Names beside localhost under which they may ask");
   table.add("tls_cert", FileName(), FIELD(server.admin_tls.cert_file), at_start,
             "PEM certificate, with which the admin port speaks HTTPS");
   table.add("tls_key", FileName(), FIELD(server.admin_tls.key_file), at_start, "Its PEM key");

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <linux/capability.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -16,6 +20,24 @@
 
 namespace poolwatch::program {
 namespace {
+
+bool can_read_other_users() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  if (::geteuid() == 0 || ::syscall(SYS_capget, &header, sets.data()) != 0) return true;
+  return (sets[CAP_TO_INDEX(CAP_SYS_PTRACE)].effective & CAP_TO_MASK(CAP_SYS_PTRACE)) != 0;
+}
+
+/// A daemon that can read every user's processes shows them, by default, only to root and to whoever started
+/// it.
+AdminOptions with_default_readers(AdminOptions options, const config::Variables& environment) {
+  if (!options.readers.empty() || !can_read_other_users()) return options;
+  options.readers = {"user:root"};
+  const auto starter = environment.find("SUDO_UID");
+  if (starter != environment.end() && !starter->second.empty())
+    options.readers.push_back("user:" + starter->second);
+  return options;
+}
 
 class AttachDaemon {
  public:
@@ -97,7 +119,7 @@ class AttachDaemon {
   serving::Log log_{started_with_.admin.log_level, started_with_.admin.log_format};
   serving::Lifecycle lifecycle_{log_};
   serving::AdminPort port_{
-      started_with_.admin,
+      with_default_readers(started_with_.admin, sources_.environment),
       log_,
       {.is_draining = [this] { return lifecycle_.is_stopping(); }, .exports_own_process = false}};
 };

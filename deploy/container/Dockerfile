@@ -15,6 +15,7 @@ RUN --mount=from=build,source=/package,target=/package \
 # A volume that is mounted here takes this owner.
 RUN install --directory --owner=65532 --group=65532 /var/lib/poolwatch
 USER 65532:65532
+# With no login configured, the network gets only /metrics and the probes from the admin port.
 ENV POOLWATCH_LISTEN=0.0.0.0:8080 POOLWATCH_ADMIN_LISTEN=0.0.0.0:9464
 EXPOSE 8080 9464
 ENTRYPOINT ["poolwatch"]

@@ -10,8 +10,12 @@ services:
       dockerfile: deploy/container/Dockerfile
     command: [serve, --state-dir=/var/lib/poolwatch]
     volumes: ["poolwatch:/var/lib/poolwatch"]
-    # Taken from the shell, if they are set there.
-    environment: [POOLWATCH_POLICY, POOLWATCH_ADMIN_TOKEN]
+    environment:
+      # Docker forwards the published port from the bridge's address, so your browser is not a local client.
+      - POOLWATCH_ADMIN_READERS=anyone
+      # Taken from the shell, if they are set there.
+      - POOLWATCH_POLICY
+      - POOLWATCH_ADMIN_TOKEN
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:9464:9464"]
     read_only: true
     cap_drop: [ALL]

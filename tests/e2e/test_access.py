@@ -2,6 +2,7 @@
 import gzip
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -157,5 +158,22 @@ def test_the_manuals_nginx_recipe_lets_a_reader_read_and_an_operator_write(
     refusal = put(port, READER, "/poolwatch")
     assert refusal.status == 403 and "a reader may not change limits" in refusal.json()["error"]
     assert daemon.admin("/api/status", headers=READER).json()["limits"]["max_threads"] == 1024
+    mistyped = put(port, {"Authorization": "Bearer wrong"}, "/poolwatch")
+    assert mistyped.status == 403, "after a 401, a browser forgets the reader's password"
+    assert "token is missing or wrong" in mistyped.json()["error"]
     assert put(port, OPERATOR, "/poolwatch").json()["max_threads"] == 77
     assert TOKEN not in daemon.log()
+
+
+def test_reports_are_not_built_on_the_thread_that_serves_scrapes(start_daemon):
+    daemon = start_daemon()
+
+    def cpu_time(name):
+        return sum(int((task / "schedstat").read_text().split()[0])
+                   for task in Path(f"/proc/{daemon.pid}/task").iterdir()
+                   if (task / "comm").read_text().strip() == name)
+
+    before = cpu_time("poolwatch-admin")
+    for _ in range(10):
+        assert daemon.admin("/api/report", headers={"Accept-Encoding": "gzip"}).status == 200
+    assert cpu_time("poolwatch-admin") - before < cpu_time("pw-reports")

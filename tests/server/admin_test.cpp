@@ -94,6 +94,7 @@ TEST_F(AdminRoutes, WantsTheTokenIfThereIsOne) {
 }
 
 TEST_F(AdminRoutes, IsReadOnlyThroughAProxyWithoutAToken) {
+  options.admin_readers = {"anyone"};
   make().start();
   for (const std::string sign : {"X-Forwarded-For: 127.0.0.1", "Forwarded: for=_a", "Via: 1.1 a",
                                  "Origin: https://ops.example\r\nSec-Fetch-Site: same-origin"}) {
@@ -125,8 +126,7 @@ TEST_F(AdminRoutes, IsReadOnlyOffLoopbackWithoutAToken) {
   options.admin_listen = "0.0.0.0:0";
   make().start();
   EXPECT_EQ(status_with(""), 403);
-  EXPECT_THAT(ask_admin("GET /api/status", "Host: pool.example\r\n").body,
-              HasSubstr(R"("token_required":true)"));
+  EXPECT_THAT(ask_admin("GET /api/status", "Host: 0.0.0.0\r\n").body, HasSubstr(R"("token_required":true)"));
   expect_no_change();
 }
 

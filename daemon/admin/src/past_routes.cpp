@@ -72,8 +72,9 @@ void PastRoutes::recorded(const Message& request, const SidePort::Reply& reply) 
 void PastRoutes::history(const Message& request, const SidePort::Reply& reply) {
   if (!request.query("from") && !request.query("to")) {
     const std::int64_t since_ms = time_parameter(request, "since").value_or(0);
-    return reply(
-        json_response(formats::history_body(chosen_source(request, sources_)->timeline(), since_ms)));
+    return build(request, reply, [timeline = chosen_source(request, sources_)->timeline(), since_ms, reply] {
+      reply(json_response(formats::history_body(timeline, since_ms)));
+    });
   }
   if (request.query("since")) throw HttpError(400, "since does not go with from or to");
   answer(request, std::nullopt, reply,
@@ -125,11 +126,20 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
 
 void PastRoutes::consult(const Message& request, const SidePort::Reply& reply,
                          std::function<void(const recording::Reader*)> respond) {
-  if (recorder_ == nullptr || recorder_->is_stalled()) return respond(nullptr);
+  if (recorder_ == nullptr || recorder_->is_stalled()) {
+    return build(request, reply, [respond = std::move(respond)] { respond(nullptr); });
+  }
   reader_->post(
       request.client_address,
       {.run = [consult = recorder_->reader_access(), respond = std::move(respond)] { consult(respond); },
        .drop = [reply] { reply(json_error(503, "too many requests wait for the recording")); }});
+}
+
+void PastRoutes::build(const Message& request, const SidePort::Reply& reply, std::function<void()> respond) {
+  // Each route takes turns, so that a client's reports do not hold up its own live page.
+  builder_.post(request.client_address + std::string(request.path()),
+                {.run = std::move(respond),
+                 .drop = [reply] { reply(json_error(503, "too many requests wait for the history")); }});
 }
 
 }  // namespace poolwatch::serving

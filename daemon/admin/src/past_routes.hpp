@@ -14,8 +14,9 @@
 
 namespace poolwatch::serving {
 
-/// The routes of docs/admin-api.md that look back. Those that need the disk read it on a thread of their own.
-/// Members throw HttpError.
+/// The routes of docs/admin-api.md that look back. Their answers are large, so they are built and compressed
+/// off the port's thread: on one thread if they need the disk, which may hang, and on another if not. Members
+/// throw HttpError.
 class PastRoutes {
  public:
   /// `recorder` is null if there is no recording.
@@ -38,10 +39,13 @@ class PastRoutes {
   /// Calls `respond` with the recording, or with null if there is none or it cannot be read.
   void consult(const Message& request, const SidePort::Reply& reply,
                std::function<void(const recording::Reader*)> respond);
+  /// For an answer that needs no disk.
+  void build(const Message& request, const SidePort::Reply& reply, std::function<void()> respond);
 
   sampling::Watchlist& sources_;
   const recording::Recorder* recorder_;
   std::optional<SideThread> reader_;
+  SideThread builder_{"pw-reports"};
 };
 
 }  // namespace poolwatch::serving

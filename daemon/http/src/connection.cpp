@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/asio/post.hpp>
+#include <utility>
 
 namespace poolwatch::serving {
 namespace {
@@ -12,13 +13,17 @@ constexpr char tls_handshake_record = 0x16;
 /// A client that closes this soon after its request has not given up: it never meant to send more.
 constexpr std::chrono::milliseconds prompt_close{50};
 
-std::string address_of_peer(const Socket& socket) {
+boost::asio::ip::tcp::endpoint unmapped(const boost::asio::ip::tcp::endpoint& endpoint) {
   namespace ip = boost::asio::ip;
+  const ip::address address = endpoint.address();
+  if (!address.is_v6() || !address.to_v6().is_v4_mapped()) return endpoint;
+  return {ip::make_address_v4(ip::v4_mapped, address.to_v6()), endpoint.port()};
+}
+
+std::string address_of_peer(const Socket& socket) {
   boost::system::error_code has_left;
-  const ip::address address = socket.remote_endpoint(has_left).address();
-  if (has_left) return "";
-  const bool is_mapped = address.is_v6() && address.to_v6().is_v4_mapped();
-  return is_mapped ? ip::make_address_v4(ip::v4_mapped, address.to_v6()).to_string() : address.to_string();
+  const auto peer = socket.remote_endpoint(has_left);
+  return has_left ? "" : unmapped(peer).address().to_string();
 }
 
 }  // namespace
@@ -42,6 +47,15 @@ void Connection::start() noexcept {
     }
     read();
   });
+}
+
+std::optional<Connection::Ends> Connection::ends() {
+  boost::system::error_code error;
+  const auto client = transport_.socket().remote_endpoint(error);
+  if (error) return std::nullopt;
+  const auto server = transport_.socket().local_endpoint(error);
+  if (error) return std::nullopt;
+  return Ends{unmapped(client), unmapped(server)};
 }
 
 void Connection::begin_serving() {
@@ -136,6 +150,7 @@ void Connection::parse() {
   reader_.reset();
   framing_ = {message.method() == "HEAD", message.is_http_1_0, message.keep_alive};
   state_ = State::waiting;
+  has_had_request_ = true;
   thread_.sink_->serve(*this, std::move(message));
 }
 

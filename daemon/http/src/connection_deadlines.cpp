@@ -11,6 +11,8 @@ namespace {
 constexpr std::chrono::seconds linger_time{1};
 /// A request that was on its way when the drain began is still served.
 constexpr std::chrono::milliseconds idle_time_in_drain{200};
+/// A new connection counts as idle only after this, since its request may be on its way.
+constexpr std::chrono::milliseconds time_for_first_request{250};
 /// A timer that is this late shows that the process was stopped, which is not the client's fault.
 constexpr std::chrono::seconds sign_of_a_pause{1};
 
@@ -37,12 +39,17 @@ Clock::duration Connection::time_allowed() const {
   return std::min(allowed, patience.value_or(allowed));
 }
 
-std::pair<bool, Clock::time_point> Connection::worth() const {
-  // A handshake has little time, but counts as a new idle connection, or each newcomer would displace the
-  // last.
-  const PortLimits& limits = thread_.limits_;
-  if (state_ == State::handshake) return {false, deadline_ - limits.read_timeout + limits.keep_alive_timeout};
-  return {state_ == State::writing, deadline_};
+Connection::Activity Connection::activity(Clock::time_point now) {
+  if (state_ == State::reading) return Activity::reading;
+  if (state_ == State::waiting) return Activity::waiting;
+  if (state_ == State::writing) return Activity::writing;
+  if (state_ == State::lingering) return Activity::idle;
+  if (state_ == State::handshake && has_heard_from_client_) return Activity::handshake;
+
+  boost::system::error_code has_left;
+  if (transport_.socket().available(has_left) > 0) return Activity::about_to_ask;
+  const Clock::duration silent_for = now - (deadline_ - time_allowed());
+  return !has_had_request_ && silent_for < time_for_first_request ? Activity::about_to_ask : Activity::idle;
 }
 
 void Connection::hurry() noexcept {

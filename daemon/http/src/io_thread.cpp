@@ -6,6 +6,7 @@
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
+#include <map>
 #include <memory>
 #include <tuple>
 #include <vector>
@@ -89,8 +90,16 @@ void IoThread::drain(Clock::duration patience) {
 void IoThread::expire_all() { post_to_each(&Connection::expire); }
 
 void IoThread::evict_one() {
-  const auto victim = std::ranges::min_element(connections_, {}, &Connection::worth);
-  if (victim != connections_.end()) (*victim)->close();
+  if (connections_.empty()) return;
+  std::map<Connection::Activity, std::vector<Connection*>> groups;
+  const Clock::time_point now = Clock::now();
+  for (Connection* connection : connections_) groups[connection->activity(now)].push_back(connection);
+
+  auto chosen = groups.find(Connection::Activity::idle);
+  if (chosen == groups.end()) {
+    chosen = std::ranges::max_element(groups, {}, [](const auto& group) { return group.second.size(); });
+  }
+  std::ranges::min(chosen->second, {}, &Connection::deadline)->close();
 }
 
 void IoThread::post_to_each(std::function<void(Connection&)> action) {

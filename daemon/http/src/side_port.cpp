@@ -2,11 +2,13 @@
 
 #include <boost/asio/dispatch.hpp>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "http/connection.hpp"
 #include "http/gzip.hpp"
 #include "http/listener.hpp"
+#include "http/socket_owners.hpp"
 
 namespace poolwatch::serving {
 
@@ -60,6 +62,7 @@ class SidePort::Impl final : public RequestSink {
   IoThread thread;
   Listener listener;
   Handler handler;
+  std::optional<SocketOwners> owners;
   const std::shared_ptr<WayBack> way_back = std::make_shared<WayBack>();
 
  private:
@@ -68,11 +71,21 @@ class SidePort::Impl final : public RequestSink {
     const auto reply = awaited_.emplace_back(std::make_shared<AwaitedReply>(connection));
     const Clock::time_point now = Clock::now();
     connection.wait_for(*reply, now, now + time_to_reply);
+    describe_client(connection, message);
     const bool may_compress = accepts_gzip(message);
     handler(std::move(message), [way_back = way_back, reply, may_compress](Response response) {
       gzip_if_accepted(may_compress, response);
       way_back->run_on_thread([reply, response = std::move(response)] { reply->send(response); });
     });
+  }
+
+  void describe_client(Connection& connection, Message& message) const {
+    const auto ends = connection.ends();
+    // A service mesh forwards the network's requests from a loopback address, but to the pod's own address.
+    message.is_over_loopback =
+        ends && ends->client.address().is_loopback() && ends->server.address().is_loopback();
+    if (owners && ends && message.is_over_loopback)
+      message.client_user = owners->owner_of(ends->client, ends->server);
   }
 
   std::vector<std::shared_ptr<AwaitedReply>> awaited_;  ///< A connection does not own what it waits for.
@@ -82,6 +95,8 @@ SidePort::SidePort(std::string_view address, DescriptorReserve& reserve, Log& lo
     : impl_(std::make_unique<Impl>(address, reserve, log)) {}
 
 SidePort::~SidePort() = default;
+
+void SidePort::identify_users() { impl_->owners.emplace(); }
 
 void SidePort::start(const char* thread_name, Handler handler) {
   impl_->handler = std::move(handler);
@@ -99,7 +114,6 @@ SidePort::Post SidePort::post_to_thread() const {
 }
 
 void SidePort::set_tls(TlsContext context) { impl_->port.set_tls(std::move(context)); }
-const std::string& SidePort::host() const { return impl_->address.host; }
 std::uint16_t SidePort::port_number() const { return impl_->listener.port_number(); }
 std::string SidePort::url() const { return impl_->listener.url(); }
 bool SidePort::is_loopback() const { return impl_->listener.is_loopback(); }

@@ -18,7 +18,9 @@ AdminOptions admin_options(const ServerOptions& options) {
           .is_ready = options.is_ready,
           .state_dir = options.state_dir,
           .retention = options.retention,
-          .library_code = options.library_code};
+          .library_code = options.library_code,
+          .readers = options.admin_readers,
+          .hosts = options.admin_hosts};
 }
 
 }  // namespace poolwatch::serving

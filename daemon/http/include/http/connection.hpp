@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "http/io_thread.hpp"
 #include "http/request_reader.hpp"
@@ -35,8 +34,26 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void hurry() noexcept;
   /// Acts as if the present state's time had run out.
   void expire() noexcept;
-  /// Least for the connection that is nearest to being dropped anyway, and most for one in mid-answer.
-  std::pair<bool, Clock::time_point> worth() const;
+
+  /// What the connection is doing, for a port that must close one to make room.
+  enum class Activity {
+    idle,
+    about_to_ask,  ///< It is new, or has bytes that have not been read yet.
+    handshake,
+    reading,
+    waiting,
+    writing
+  };
+  Activity activity(Clock::time_point now);
+  /// Of two connections with the same activity, the one that began it first has the earlier deadline.
+  Clock::time_point deadline() const { return deadline_; }
+
+  struct Ends {
+    boost::asio::ip::tcp::endpoint client;
+    boost::asio::ip::tcp::endpoint server;
+  };
+  /// With IPv4-mapped addresses as plain IPv4. Nothing if the client has left.
+  std::optional<Ends> ends();
 
  private:
   enum class State { handshake, idle, reading, waiting, writing, lingering, closed };
@@ -76,6 +93,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Port::Admission admission_;
   State state_ = State::idle;
   bool has_heard_from_client_ = false;
+  bool has_had_request_ = false;
   bool is_read_pending_ = false;
   bool is_watching_for_reset_ = false;
   bool has_input_ended_ = false;

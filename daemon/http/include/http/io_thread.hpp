@@ -45,7 +45,8 @@ class IoThread {
 
   // For this thread.
 
-  /// Closes the connection that will be missed least.
+  /// Closes the connection that has been idle longest. If none is idle, it closes the oldest of those with
+  /// the commonest activity, so that a flood of slow clients or slow requests displaces its own connections.
   void evict_one();
 
  private:

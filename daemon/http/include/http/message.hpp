@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -31,6 +33,10 @@ class Message {
   std::string client_address;  ///< Empty if the client left before it could be read.
   bool is_http_1_0 = false;
   bool keep_alive = false;
+
+  // Only a SidePort sets these.
+  bool is_over_loopback = false;       ///< Both ends of the connection have loopback addresses.
+  std::optional<uid_t> client_user{};  ///< Over loopback, if the port identifies users.
 
  private:
   std::string_view target() const {

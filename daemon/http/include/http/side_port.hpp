@@ -35,6 +35,8 @@ class SidePort {
   /// Ends the thread, so the handler is not called afterwards.
   ~SidePort();
 
+  /// Before the start. Messages then have their `client_user`.
+  void identify_users();
   void start(const char* thread_name, Handler handler);
 
   // For any thread.
@@ -42,7 +44,6 @@ class SidePort {
   void set_limits(const PortLimits& limits);
   void set_tls(TlsContext context);
   Post post_to_thread() const;
-  const std::string& host() const;  ///< As it was written.
   std::uint16_t port_number() const;
   std::string url() const;
   bool is_loopback() const;

@@ -47,6 +47,13 @@ struct AdminOptions {
   /// function's name ("acme::db::"), or folders or a file in a path ("src/generated"). `*` stands for any
   /// text.
   std::vector<std::string> library_code{};
+
+  /// Who may read stacks, reports and history where there are no users or client certificates: "local", for
+  /// every user of this machine; "user:NAME" and "group:NAME", for only those and root and the process's own
+  /// user; or "anyone" who can connect. Empty means "local".
+  std::vector<std::string> readers{};
+  /// The host names, beside localhost, under which those readers may ask.
+  std::vector<std::string> hosts{};
 };
 
 }  // namespace poolwatch

@@ -81,6 +81,9 @@ struct ServerOptions {
   std::string state_dir{};
   std::chrono::milliseconds retention = std::chrono::days(7);
   std::vector<std::string> library_code{};  ///< As in AdminOptions.
+  /// As `readers` and `hosts` of AdminOptions.
+  std::vector<std::string> admin_readers{};
+  std::vector<std::string> admin_hosts{};
 };
 
 }  // namespace poolwatch
