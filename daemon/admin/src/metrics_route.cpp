@@ -33,15 +33,15 @@ void add_labels(prometheus::MetricFamily& family, const formats::ConstantLabels&
 
 }  // namespace
 
-struct MetricsRoute::Guest::Result {
+struct MetricsRoute::AddedMetrics::Result {
   std::mutex mutex;
   MetricFamilies families;
   std::exception_ptr error;
 };
 
-MetricsRoute::Guest::Guest(std::shared_ptr<prometheus::Collectable> metrics)
+MetricsRoute::AddedMetrics::AddedMetrics(std::shared_ptr<prometheus::Collectable> metrics)
     : result_(std::make_shared<Result>()),
-      errand_("pw-metrics", [metrics = std::move(metrics), result = result_](bool) {
+      collector_("pw-metrics", [metrics = std::move(metrics), result = result_](bool) {
         MetricFamilies families;
         std::exception_ptr error;
         try {
@@ -55,15 +55,15 @@ MetricsRoute::Guest::Guest(std::shared_ptr<prometheus::Collectable> metrics)
         return std::nullopt;
       }) {}
 
-void MetricsRoute::Guest::ask() {
+void MetricsRoute::AddedMetrics::ask() {
   asked_ = sampling::BackgroundCall::Clock::now();
-  ticket_ = errand_.ask();
+  ticket_ = collector_.ask();
 }
 
-MetricsRoute::MetricFamilies MetricsRoute::Guest::take() {
+MetricsRoute::MetricFamilies MetricsRoute::AddedMetrics::take() {
   // Longer than for a source, which has a last answer to fall back on.
   constexpr std::chrono::seconds patience{1};
-  if (!errand_.wait(ticket_, asked_, patience)) throw std::runtime_error("it took over a second");
+  if (!collector_.wait(ticket_, asked_, patience)) throw std::runtime_error("it took over a second");
   const std::lock_guard lock(result_->mutex);
   if (result_->error) std::rethrow_exception(std::exchange(result_->error, nullptr));
   return std::exchange(result_->families, {});
@@ -81,12 +81,12 @@ MetricsRoute::MetricsRoute(const AdminOptions& options, bool exports_own_process
 void MetricsRoute::add(std::shared_ptr<prometheus::Collectable> metrics) {
   if (!metrics) throw std::invalid_argument("poolwatch: the metrics to add are null");
   const std::lock_guard lock(mutex_);
-  guests_.emplace_back(std::move(metrics));
+  added_.emplace_back(std::move(metrics));
 }
 
 Response MetricsRoute::answer(sampling::Watchlist& sources) {
   const std::lock_guard lock(mutex_);
-  for (Guest& guest : guests_) guest.ask();
+  for (AddedMetrics& metrics : added_) metrics.ask();
 
   formats::Families families(names_, labels_);
   const std::vector<Snapshot> snapshots = sources.snapshots();
@@ -96,9 +96,9 @@ Response MetricsRoute::answer(sampling::Watchlist& sources) {
 
   MetricFamilies all = std::move(families).take();
   const std::size_t ours = all.size();
-  for (Guest& guest : guests_) {
+  for (AddedMetrics& metrics : added_) {
     try {
-      for (prometheus::MetricFamily& family : guest.take()) append(all, ours, std::move(family));
+      for (prometheus::MetricFamily& family : metrics.take()) append(all, ours, std::move(family));
     } catch (const std::exception& error) {
       warn_once(fmt::format("/metrics leaves out a collectable that was added: {}", error.what()));
     } catch (...) {

@@ -33,9 +33,9 @@ class MetricsRoute {
   using MetricFamilies = std::vector<prometheus::MetricFamily>;
 
   /// A user's collectable, which may throw or hang.
-  class Guest {
+  class AddedMetrics {
    public:
-    explicit Guest(std::shared_ptr<prometheus::Collectable> metrics);
+    explicit AddedMetrics(std::shared_ptr<prometheus::Collectable> metrics);
     void ask();
     /// Throws what it threw, or that it is late.
     MetricFamilies take();
@@ -43,7 +43,7 @@ class MetricsRoute {
    private:
     struct Result;
     std::shared_ptr<Result> result_;
-    sampling::BackgroundCall errand_;
+    sampling::BackgroundCall collector_;
     sampling::BackgroundCall::Ticket ticket_ = 0;
     sampling::BackgroundCall::Clock::time_point asked_;
   };
@@ -57,7 +57,7 @@ class MetricsRoute {
   Log& log_;
 
   std::mutex mutex_;
-  std::list<Guest> guests_;
+  std::list<AddedMetrics> added_;
   std::set<std::string> warnings_;
 };
 

@@ -14,8 +14,8 @@ namespace poolwatch::serving {
 
 constexpr std::chrono::seconds time_to_reply{30};
 
-/// The way to the port's thread, which replies may use after the port has gone.
-struct WayBack {
+/// Runs functions on the port's thread. Replies share it, since they may come after the port has gone.
+struct ThreadHandle {
   void run_on_thread(std::function<void()> action) {
     const std::lock_guard lock(mutex);
     if (context) boost::asio::dispatch(*context, std::move(action));
@@ -48,13 +48,13 @@ class SidePort::Impl final : public RequestSink {
       : address(written),
         thread(port, log),
         listener(address, Listener::Role::admin, {&thread}, port, reserve, log) {
-    way_back->context = &thread.context();
+    handle->context = &thread.context();
   }
 
   ~Impl() {
     thread.stop();
-    const std::lock_guard lock(way_back->mutex);
-    way_back->context = nullptr;
+    const std::lock_guard lock(handle->mutex);
+    handle->context = nullptr;
   }
 
   const Address address;
@@ -63,7 +63,7 @@ class SidePort::Impl final : public RequestSink {
   Listener listener;
   Handler handler;
   std::optional<SocketOwners> owners;
-  const std::shared_ptr<WayBack> way_back = std::make_shared<WayBack>();
+  const std::shared_ptr<ThreadHandle> handle = std::make_shared<ThreadHandle>();
 
  private:
   void serve(Connection& connection, Message message) override {
@@ -73,9 +73,9 @@ class SidePort::Impl final : public RequestSink {
     connection.wait_for(*reply, now, now + time_to_reply);
     describe_client(connection, message);
     const bool may_compress = accepts_gzip(message);
-    handler(std::move(message), [way_back = way_back, reply, may_compress](Response response) {
+    handler(std::move(message), [handle = handle, reply, may_compress](Response response) {
       gzip_if_accepted(may_compress, response);
-      way_back->run_on_thread([reply, response = std::move(response)] { reply->send(response); });
+      handle->run_on_thread([reply, response = std::move(response)] { reply->send(response); });
     });
   }
 
@@ -110,7 +110,7 @@ void SidePort::set_limits(const PortLimits& limits) {
 }
 
 SidePort::Post SidePort::post_to_thread() const {
-  return std::bind_front(&WayBack::run_on_thread, impl_->way_back);
+  return std::bind_front(&ThreadHandle::run_on_thread, impl_->handle);
 }
 
 void SidePort::set_tls(TlsContext context) { impl_->port.set_tls(std::move(context)); }
