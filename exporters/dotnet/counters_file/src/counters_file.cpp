@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
 #include <string_view>
 
@@ -104,7 +103,7 @@ class Observer {
  private:
   std::optional<int> count(Counter counter, std::size_t tick) const {
     constexpr double most =
-        std::numeric_limits<int>::max() / 16;  // So that sums and small multiples fit too.
+        std::numeric_limits<int>::max() / 16;  // So that sums and small multiples fit in an int too.
     const auto value = ticks_.value(counter, tick);
     return value ? std::optional(static_cast<int>(std::lround(std::min(*value, most)))) : std::nullopt;
   }
