@@ -14,25 +14,25 @@ constexpr double highest_rate = 1e8;
 /// The 99th percentile of the standard normal distribution.
 constexpr double normal_p99 = 2.3263478740;
 
-void append_moves(std::vector<Move>& moves, const Stage& stage, Duration time) {
-  using Kind = Move::Kind;
+void append_steps(std::vector<Step>& steps, const Stage& stage, Duration time) {
+  using Kind = Step::Kind;
   switch (stage.action) {
-    case Stage::Action::compute: moves.push_back({.kind = Kind::compute, .time = time}); break;
-    case Stage::Action::next_item: moves.push_back({.kind = Kind::next_item}); break;
-    case Stage::Action::pause: moves.push_back({Kind::pause, stage.blocking, 0, time}); break;
+    case Stage::Action::compute: steps.push_back({.kind = Kind::compute, .time = time}); break;
+    case Stage::Action::next_item: steps.push_back({.kind = Kind::next_item}); break;
+    case Stage::Action::pause: steps.push_back({Kind::pause, stage.blocking, 0, time}); break;
     case Stage::Action::hold:
-      // A holder may sleep, but nobody waits for a turn on a timer.
-      moves.push_back({Kind::acquire, stage.blocking == Blocking::sleep ? Blocking::hidden : stage.blocking,
+      // A holder may sleep, but a wait for the resource is never a timer.
+      steps.push_back({Kind::acquire, stage.blocking == Blocking::sleep ? Blocking::hidden : stage.blocking,
                        stage.resource});
-      moves.push_back({Kind::pause, stage.blocking, 0, time});
-      moves.push_back({.kind = Kind::release, .resource = stage.resource});
+      steps.push_back({Kind::pause, stage.blocking, 0, time});
+      steps.push_back({.kind = Kind::release, .resource = stage.resource});
       break;
   }
 }
 
-Duration draw_leaving(const std::vector<Impatience>& kinds, Dice& dice, Duration now) {
+Duration draw_leaving(const std::vector<Impatience>& kinds, RandomNumbers& random, Duration now) {
   if (kinds.empty()) return never;
-  double rest = dice.uniform();
+  double rest = random.uniform();
   for (const Impatience& kind : kinds) {
     rest -= kind.share;
     if (rest < 0) return now + kind.time;
@@ -49,13 +49,13 @@ Time Time::with_p99(Duration median, Duration p99) {
 
 Arrivals::Arrivals(const Scenario& scenario) : resource_count_(scenario.resources.size()) {
   for (const Traffic& traffic : scenario.routes) {
-    origins_.push_back({Dice(scenario.seed, static_cast<std::uint32_t>(origins_.size() + 1))});
-    set_traffic({}, origins_.size() - 1, traffic);
+    routes_.push_back({RandomNumbers(scenario.seed, static_cast<std::uint32_t>(routes_.size() + 1))});
+    set_traffic({}, routes_.size() - 1, traffic);
   }
 }
 
 void Arrivals::set_traffic(Duration now, std::size_t route, const Traffic& traffic) {
-  require(route < origins_.size(), "a route that does not exist");
+  require(route < routes_.size(), "a route that does not exist");
   require(traffic.rate >= 0 && traffic.rate <= highest_rate, "a rate below 0 or above 100 million");
   require(traffic.clients >= 0 && traffic.max_concurrency >= 0, "a negative count");
   for (const Stage& stage : traffic.stages) {
@@ -63,74 +63,74 @@ void Arrivals::set_traffic(Duration now, std::size_t route, const Traffic& traff
     require(stage.action != Stage::Action::hold || stage.resource < resource_count_,
             "a resource that does not exist");
   }
-  Origin& origin = origins_[route];
-  origin.traffic = traffic;
-  ++origin.stream;
-  for (; origin.clients < traffic.clients; ++origin.clients) agenda_.add(now, {Due::Cause::client, route});
+  RouteArrivals& arrivals = routes_[route];
+  arrivals.traffic = traffic;
+  ++arrivals.stream;
+  for (; arrivals.clients < traffic.clients; ++arrivals.clients) due_.add(now, {Due::Cause::client, route});
   if (traffic.is_even && traffic.rate > 0) {
-    agenda_.add(now, {Due::Cause::stream, route, origin.stream});
+    due_.add(now, {Due::Cause::stream, route, arrivals.stream});
   } else {
     continue_stream(now, route);
   }
 }
 
 void Arrivals::continue_stream(Duration now, std::size_t route) {
-  Origin& origin = origins_[route];
-  if (origin.traffic.rate == 0) return;
-  const double gaps = origin.traffic.is_even ? 1 : origin.dice.exponential();
-  agenda_.add(now + Dice::bounded(std::chrono::duration<double>(gaps / origin.traffic.rate)),
-              {Due::Cause::stream, route, origin.stream});
+  RouteArrivals& arrivals = routes_[route];
+  if (arrivals.traffic.rate == 0) return;
+  const double gaps = arrivals.traffic.is_even ? 1 : arrivals.random.exponential();
+  due_.add(now + RandomNumbers::bounded(std::chrono::duration<double>(gaps / arrivals.traffic.rate)),
+           {Due::Cause::stream, route, arrivals.stream});
 }
 
-Visit* Arrivals::take(Duration now) {
-  const Due due = agenda_.take();
+Request* Arrivals::take(Duration now) {
+  const Due due = due_.take();
   if (due.cause == Due::Cause::stream) {
-    if (due.stream != origins_[due.route].stream) return nullptr;
+    if (due.stream != routes_[due.route].stream) return nullptr;
     continue_stream(now, due.route);
   }
-  Visit& visit = make_visit(now, due.route);
-  visit.has_client = due.cause == Due::Cause::client;
-  return &visit;
+  Request& request = make_request(now, due.route);
+  request.has_client = due.cause == Due::Cause::client;
+  return &request;
 }
 
-Visit& Arrivals::make_visit(Duration now, std::size_t route) {
-  require(route < origins_.size(), "a route that does not exist");
-  if (spare_.empty()) spare_.push_back(&visits_.emplace_back());
-  Visit& visit = *spare_.back();
+Request& Arrivals::make_request(Duration now, std::size_t route) {
+  require(route < routes_.size(), "a route that does not exist");
+  if (spare_.empty()) spare_.push_back(&requests_.emplace_back());
+  Request& request = *spare_.back();
   spare_.pop_back();
-  visit.is_live = true;
-  visit.number = made_++;
-  visit.route = route;
-  visit.has_started = visit.is_abandoned = false;
-  visit.has_client = false;
-  visit.arrived = now;
-  visit.next_move = 0;
-  visit.moves.clear();
-  Origin& origin = origins_[route];
-  visit.client_leaves = draw_leaving(origin.traffic.impatience, origin.dice, now);
-  for (const Stage& stage : origin.traffic.stages) {
-    if (stage.chance < 1 && origin.dice.uniform() >= stage.chance) continue;
-    append_moves(visit.moves, stage, origin.dice.draw(stage.time));
+  request.is_live = true;
+  request.number = made_++;
+  request.route = route;
+  request.has_started = request.is_abandoned = false;
+  request.has_client = false;
+  request.arrived = now;
+  request.next_step = 0;
+  request.steps.clear();
+  RouteArrivals& arrivals = routes_[route];
+  request.client_leaves = draw_leaving(arrivals.traffic.impatience, arrivals.random, now);
+  for (const Stage& stage : arrivals.traffic.stages) {
+    if (stage.chance < 1 && arrivals.random.uniform() >= stage.chance) continue;
+    append_steps(request.steps, stage, arrivals.random.draw(stage.time));
   }
-  return visit;
+  return request;
 }
 
-void Arrivals::finish(Duration now, Visit& visit) {
-  visit.is_live = false;
-  spare_.push_back(&visit);
-  if (!visit.has_client) return;
-  Origin& origin = origins_[visit.route];
-  if (origin.clients > origin.traffic.clients) {
-    --origin.clients;
+void Arrivals::finish(Duration now, Request& request) {
+  request.is_live = false;
+  spare_.push_back(&request);
+  if (!request.has_client) return;
+  RouteArrivals& arrivals = routes_[request.route];
+  if (arrivals.clients > arrivals.traffic.clients) {
+    --arrivals.clients;
   } else {
-    agenda_.add(now + client_turnaround, {Due::Cause::client, visit.route});
+    due_.add(now + client_turnaround, {Due::Cause::client, request.route});
   }
 }
 
 std::vector<Latency> Arrivals::unfinished(Duration now) const {
   std::vector<Latency> latencies;
-  for (const Visit& visit : visits_) {
-    if (visit.is_live) latencies.push_back({visit.route, visit.arrived, now - visit.arrived});
+  for (const Request& request : requests_) {
+    if (request.is_live) latencies.push_back({request.route, request.arrived, now - request.arrived});
   }
   return latencies;
 }

@@ -5,10 +5,10 @@
 #include <deque>
 #include <vector>
 
-#include "agenda.hpp"
-#include "dice.hpp"
+#include "event_queue.hpp"
+#include "random_numbers.hpp"
+#include "request.hpp"
 #include "simulator/simulator.hpp"
-#include "visit.hpp"
 
 namespace poolwatch::simulator {
 
@@ -18,21 +18,21 @@ class Arrivals {
   explicit Arrivals(const Scenario& scenario);
 
   void set_traffic(Duration now, std::size_t route, const Traffic& traffic);
-  Visit& make_visit(Duration now, std::size_t route);
+  Request& make_request(Duration now, std::size_t route);
 
-  Duration next_due() const { return agenda_.next_due(); }
+  Duration next_due() const { return due_.next_due(); }
   /// The request that is due; null if it has been called off.
-  Visit* take(Duration now);
-  void finish(Duration now, Visit& visit);
+  Request* take(Duration now);
+  void finish(Duration now, Request& request);
 
   std::vector<Latency> unfinished(Duration now) const;
 
  private:
-  struct Origin {
-    Dice dice;
+  struct RouteArrivals {
+    RandomNumbers random;
     Traffic traffic{};
     int clients = 0;      ///< That exist: after a change, the surplus leaves one by one.
-    unsigned stream = 0;  ///< Counts the changes of traffic. An arrival from an earlier stream is void.
+    unsigned stream = 0;  ///< Counts the changes of traffic. An arrival from an earlier stream is ignored.
   };
   struct Due {
     enum class Cause { stream, client };
@@ -44,10 +44,10 @@ class Arrivals {
   void continue_stream(Duration now, std::size_t route);
 
   const std::size_t resource_count_;
-  std::vector<Origin> origins_;
-  Agenda<Due> agenda_;
-  std::deque<Visit> visits_;
-  std::vector<Visit*> spare_;
+  std::vector<RouteArrivals> routes_;
+  EventQueue<Due> due_;
+  std::deque<Request> requests_;
+  std::vector<Request*> spare_;
   std::uint64_t made_ = 0;
 };
 

@@ -5,19 +5,19 @@
 #include <utility>
 #include <vector>
 
-#include "agenda.hpp"
 #include "arrivals.hpp"
 #include "control/controller.hpp"
-#include "dice.hpp"
-#include "lookout.hpp"
+#include "event_queue.hpp"
 #include "machine.hpp"
+#include "monitor_view.hpp"
 #include "queues.hpp"
+#include "random_numbers.hpp"
+#include "resource_queue.hpp"
 #include "simulator/simulator.hpp"
-#include "turnstile.hpp"
 
 namespace poolwatch::simulator {
 
-/// Jumps from one event to the next. Workers are only counted: a busy one is known by its visit.
+/// Jumps from one event to the next. Workers are only counted: a busy one is known by its request.
 class Simulator::Engine {
  public:
   /// `options` are the scenario's, with their defaults filled in.
@@ -37,9 +37,9 @@ class Simulator::Engine {
  private:
   // engine.cpp: the clock, the workers and the monitor.
   void dispatch();
-  void start(const Ticket& ticket);
+  void start(const QueuedItem& item);
   Duration next_retirement() const;
-  void hasten_tick();
+  void tick_soon();
   void tick();
   void count_lanes();
   int goal() const;
@@ -47,33 +47,34 @@ class Simulator::Engine {
   int threads() const { return busy_ + static_cast<int>(parked_since_.size()); }
 
   // clients.cpp: requests that arrive, are refused, lose their client and end.
-  void arrive(Visit& visit);
-  void begin_request(Visit& visit);
+  void arrive(Request& request);
+  void begin_request(Request& request);
   void lose_client();
-  void end_request(Visit& visit);
+  void end_request(Request& request);
 
-  // moves.cpp: a visit on its worker.
-  void proceed(Visit& visit);
-  void begin_wait(Visit& visit);
-  void end_wait(Visit& visit);
-  void end_timer(Visit& visit);
-  void wake(Visit& visit);
-  void call_waiters(Turnstile& turnstile);
-  void end_item(Visit& visit);
+  // steps.cpp: a request on its worker.
+  void proceed(Request& request);
+  void begin_wait(Request& request);
+  void end_wait(Request& request);
+  void end_timer(Request& request);
+  void wake(Request& request);
+  void wake_waiters(ResourceQueue& resource);
+  void end_item(Request& request);
 
   const control::Discipline discipline_;
   const Duration idle_timeout_;
   control::Controller controller_;
-  Dice tick_dice_;
+  RandomNumbers tick_random_;
   Arrivals arrivals_;
   Machine machine_;
   Queues queues_;
-  Lookout lookout_;
-  std::vector<Turnstile> turnstiles_;
-  Agenda<Visit*> timers_;
-  Agenda<std::pair<Visit*, std::uint64_t>> leavings_;  ///< With its number, since a visit is reused.
+  MonitorView monitor_view_;
+  std::vector<ResourceQueue> resources_;
+  EventQueue<Request*> timers_;
+  EventQueue<std::pair<Request*, std::uint64_t>>
+      client_departures_;  ///< With its number, since a request is reused.
   Door* door_ = nullptr;
-  std::vector<Visit*> awake_;  ///< On a worker, with moves to make at this instant.
+  std::vector<Request*> awake_;  ///< On a worker, with steps to take at this instant.
 
   Duration now_{};
   Duration next_tick_ = never;

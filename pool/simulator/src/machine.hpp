@@ -4,20 +4,20 @@
 #include <cstddef>
 #include <vector>
 
-#include "agenda.hpp"
-#include "visit.hpp"
+#include "event_queue.hpp"
+#include "request.hpp"
 
 namespace poolwatch::simulator {
 
 /// The processors, shared equally by all that compute. Since all advance at one speed, one clock serves for
-/// all: `progress_` is the CPU time that a visit would have had if it had been computing from the start.
+/// all: `progress_` is the CPU time that a request would have had if it had been computing from the start.
 class Machine {
  public:
   Machine(int processors, std::size_t routes) : processors_(processors), accounts_(routes) {}
 
-  void start(Visit& visit, Duration cpu_time) {
-    settle(visit.route, +1);
-    computing_.add(progress_ + cpu_time, &visit);
+  void start(Request& request, Duration cpu_time) {
+    settle(request.route, +1);
+    computing_.add(progress_ + cpu_time, &request);
   }
 
   /// When the next computation ends, if nothing else happens first.
@@ -32,10 +32,10 @@ class Machine {
     progress_ += computing_.size() <= processors_ ? time : std::chrono::round<Duration>(time / slowdown());
   }
 
-  Visit& take() {
-    Visit& visit = *computing_.take();
-    settle(visit.route, -1);
-    return visit;
+  Request& take() {
+    Request& request = *computing_.take();
+    settle(request.route, -1);
+    return request;
   }
 
   Duration used() const { return used_; }
@@ -58,7 +58,7 @@ class Machine {
 
   const int processors_;
   std::vector<Account> accounts_;
-  Agenda<Visit*> computing_;
+  EventQueue<Request*> computing_;
   Duration progress_{};
   Duration used_{};
 };

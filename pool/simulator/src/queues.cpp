@@ -16,27 +16,27 @@ Queues::Queues(std::size_t lanes, bool serves_lanes_fairly)
   std::iota(order_.begin(), order_.end(), std::uint8_t{0});
 }
 
-void Queues::push(const Ticket& ticket) {
-  Lane& lane = lanes_[ticket.visit->route];
-  const bool is_new = ticket.kind == Ticket::Kind::new_work;
-  (!serves_lanes_fairly_ ? shared_ : is_new ? lane.new_work : lane.continuations).push_back(ticket);
+void Queues::push(const QueuedItem& item) {
+  Lane& lane = lanes_[item.request->route];
+  const bool is_new = item.kind == QueuedItem::Kind::new_work;
+  (!serves_lanes_fairly_ ? shared_ : is_new ? lane.new_work : lane.continuations).push_back(item);
   lane.arrived += is_new ? 1 : 0;
   ++size_;
 }
 
-void Queues::revoke(const Visit& visit) {
-  Lane& lane = lanes_[visit.route];
-  const auto is_its = [&](const Ticket& ticket) { return ticket.visit == &visit; };
+void Queues::revoke(const Request& request) {
+  Lane& lane = lanes_[request.route];
+  const auto is_its = [&](const QueuedItem& item) { return item.request == &request; };
   size_ -= std::erase_if(lane.new_work, is_its) + std::erase_if(shared_, is_its);
   ++lane.revoked;
 }
 
-std::optional<Ticket> Queues::take(bool is_in_reserve) {
+std::optional<QueuedItem> Queues::take(bool is_in_reserve) {
   if (empty()) return std::nullopt;
   return serves_lanes_fairly_ ? take_in_rank_order(is_in_reserve) : take_in_arrival_order();
 }
 
-std::optional<Ticket> Queues::take_in_rank_order(bool is_in_reserve) {
+std::optional<QueuedItem> Queues::take_in_rank_order(bool is_in_reserve) {
   for (const std::size_t index : order_) {
     Lane& lane = lanes_[index];
     if (!lane.continuations.empty()) return pop(lane.continuations);
@@ -45,24 +45,24 @@ std::optional<Ticket> Queues::take_in_rank_order(bool is_in_reserve) {
   return std::nullopt;
 }
 
-std::optional<Ticket> Queues::take_in_arrival_order() {
+std::optional<QueuedItem> Queues::take_in_arrival_order() {
   if (size_ > shared_.size()) {
     if (auto set_aside = take_in_rank_order(false)) return set_aside;
   }
   for (; !shared_.empty(); shared_.pop_front()) {
-    Lane& lane = lanes_[shared_.front().visit->route];
-    if (shared_.front().kind != Ticket::Kind::new_work || has_room(lane)) return pop(shared_);
+    Lane& lane = lanes_[shared_.front().request->route];
+    if (shared_.front().kind != QueuedItem::Kind::new_work || has_room(lane)) return pop(shared_);
     lane.new_work.push_back(shared_.front());
   }
   return std::nullopt;
 }
 
-Ticket Queues::pop(std::deque<Ticket>& queue) {
-  const Ticket ticket = queue.front();
+QueuedItem Queues::pop(std::deque<QueuedItem>& queue) {
+  const QueuedItem item = queue.front();
   queue.pop_front();
   --size_;
-  if (ticket.kind == Ticket::Kind::new_work) count_in_flight(lanes_[ticket.visit->route], +1);
-  return ticket;
+  if (item.kind == QueuedItem::Kind::new_work) count_in_flight(lanes_[item.request->route], +1);
+  return item;
 }
 
 bool Queues::has_work(bool is_in_reserve) const {
@@ -92,7 +92,7 @@ void Queues::count_in_flight(Lane& lane, int change) {
   if (lane.discovered.shared_with) lanes_[*lane.discovered.shared_with].shared_in_flight += change;
 }
 
-void Queues::obey(const control::Decision& decision) {
+void Queues::apply(const control::Decision& decision) {
   std::ranges::copy(decision.lane_order, order_.begin());
   for (std::size_t index = 0; index < decision.lane_limits.size(); ++index) {
     Lane& lane = lanes_[index];
@@ -104,11 +104,11 @@ void Queues::obey(const control::Decision& decision) {
 }
 
 void Queues::describe(Duration now, std::span<RouteSnapshot> routes) const {
-  const auto count = [&](const std::deque<Ticket>& queue) {
-    for (const Ticket& ticket : queue) {
-      RouteSnapshot& route = routes[ticket.visit->route];
+  const auto count = [&](const std::deque<QueuedItem>& queue) {
+    for (const QueuedItem& item : queue) {
+      RouteSnapshot& route = routes[item.request->route];
       ++route.queued;
-      route.oldest_queued_age = std::max(route.oldest_queued_age, now - ticket.since);
+      route.oldest_queued_age = std::max(route.oldest_queued_age, now - item.since);
     }
   };
   count(shared_);

@@ -8,21 +8,21 @@
 #include <vector>
 
 #include "control/census.hpp"
+#include "request.hpp"
 #include "simulator/simulator.hpp"
-#include "visit.hpp"
 
 namespace poolwatch::simulator {
 
 /// A queued item.
-struct Ticket {
+struct QueuedItem {
   enum class Kind {
     new_work,
     continuation,  ///< Goes on after an await.
-    completion,    ///< Takes no time, and wakes the worker that is blocked in the visit.
+    completion,    ///< Takes no time, and wakes the worker that is blocked in the request.
   };
 
   Kind kind{};
-  Visit* visit = nullptr;
+  Request* request = nullptr;
   Duration since{};
 };
 
@@ -31,8 +31,8 @@ class Queues {
  public:
   struct Lane {
     /// With one queue for all, this holds only what a limit has set aside.
-    std::deque<Ticket> new_work{};
-    std::deque<Ticket> continuations{};
+    std::deque<QueuedItem> new_work{};
+    std::deque<QueuedItem> continuations{};
     int max_concurrency = 0;
     control::LaneLimit discovered{};
     int shared_in_flight = 0;  ///< Of the lanes that share a limit under this lane's name.
@@ -50,14 +50,14 @@ class Queues {
 
   Queues(std::size_t lanes, bool serves_lanes_fairly);
 
-  void push(const Ticket& ticket);
+  void push(const QueuedItem& item);
   /// Takes out new work that has not started.
-  void revoke(const Visit& visit);
+  void revoke(const Request& request);
   /// `is_in_reserve`: only the last workers are left.
-  std::optional<Ticket> take(bool is_in_reserve);
+  std::optional<QueuedItem> take(bool is_in_reserve);
   bool has_work(bool is_in_reserve) const;
   void finish(std::size_t lane);
-  void obey(const control::Decision& decision);
+  void apply(const control::Decision& decision);
 
   bool empty() const { return size_ == 0; }
   Lane& operator[](std::size_t lane) { return lanes_[lane]; }
@@ -65,9 +65,9 @@ class Queues {
   void describe(Duration now, std::span<RouteSnapshot> routes) const;
 
  private:
-  std::optional<Ticket> take_in_rank_order(bool is_in_reserve);
-  std::optional<Ticket> take_in_arrival_order();
-  Ticket pop(std::deque<Ticket>& queue);
+  std::optional<QueuedItem> take_in_rank_order(bool is_in_reserve);
+  std::optional<QueuedItem> take_in_arrival_order();
+  QueuedItem pop(std::deque<QueuedItem>& queue);
   bool has_room(const Lane& lane) const;
   bool may_start(const Lane& lane, bool is_in_reserve) const;
   void count_in_flight(Lane& lane, int change);
@@ -75,7 +75,7 @@ class Queues {
   const bool serves_lanes_fairly_;
   std::vector<Lane> lanes_;
   std::vector<std::uint8_t> order_;
-  std::deque<Ticket> shared_;
+  std::deque<QueuedItem> shared_;
   std::size_t size_ = 0;
 };
 

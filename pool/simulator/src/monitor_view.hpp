@@ -5,23 +5,23 @@
 #include <vector>
 
 #include "control/census.hpp"
-#include "turnstile.hpp"
-#include "visit.hpp"
+#include "request.hpp"
+#include "resource_queue.hpp"
 
 namespace poolwatch::simulator {
 
 /// What the monitor knows of blocked workers: a declared wait at once, any other on its next look.
-class Lookout {
+class MonitorView {
  public:
-  explicit Lookout(std::size_t lane_count) : lanes(lane_count), settled_at_(lane_count) {}
+  explicit MonitorView(std::size_t lane_count) : lanes(lane_count), settled_at_(lane_count) {}
 
-  /// The visit's worker has blocked, or woken.
-  void note_change(Duration now, Visit& visit);
-  void note_item_end(Duration now, Visit& visit);
+  /// The request's worker has blocked, or woken.
+  void note_change(Duration now, Request& request);
+  void note_item_end(Duration now, Request& request);
 
   /// Fills in what the census says of workers that are or were asleep.
   void look(Duration now, control::Census& census);
-  std::span<const control::FutexWaiter> futex_waiters(Duration now, std::span<const Turnstile> turnstiles);
+  std::span<const control::FutexWaiter> futex_waiters(Duration now, std::span<const ResourceQueue> resources);
 
   int asleep() const { return asleep_; }
   Duration blocked_time(Duration now, std::size_t lane) const {
@@ -33,11 +33,11 @@ class Lookout {
   std::vector<control::LaneCensus> lanes;
 
  private:
-  void see(Duration now, Visit& visit);
-  void count(Duration now, const Visit& visit, int change);
+  void see(Duration now, Request& request);
+  void count(Duration now, const Request& request, int change);
 
   std::vector<Duration> settled_at_;
-  std::vector<Visit*> changed_;
+  std::vector<Request*> changed_;
   std::vector<control::FutexWaiter> futex_waiters_;
   int asleep_ = 0;
   int declared_ = 0;

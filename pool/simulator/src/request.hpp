@@ -5,13 +5,13 @@
 #include <optional>
 #include <vector>
 
-#include "agenda.hpp"
+#include "event_queue.hpp"
 #include "simulator/scenario.hpp"
 
 namespace poolwatch::simulator {
 
 /// A part of a stage, with its chance and its time decided.
-struct Move {
+struct Step {
   enum class Kind { compute, pause, acquire, release, next_item };
 
   Kind kind{};
@@ -21,7 +21,7 @@ struct Move {
 };
 
 /// One request on its way through the pool.
-struct Visit {
+struct Request {
   bool is_live = false;  ///< Finished ones are kept for reuse.
   std::uint64_t number = 0;
   std::size_t route = 0;
@@ -30,8 +30,8 @@ struct Visit {
   bool has_started = false;
   bool is_abandoned = false;  ///< Its client has gone, or it was refused.
   bool has_client = false;    ///< Of a closed loop.
-  std::vector<Move> moves{};
-  std::size_t next_move = 0;
+  std::vector<Step> steps{};
+  std::size_t next_step = 0;
   std::optional<Blocking> blocked_in{};  ///< While it waits.
 
   // What the monitor knows of its current item.
@@ -40,7 +40,7 @@ struct Visit {
   Duration seen_since{};
   std::optional<Duration> slept{};  ///< Before `seen_since`; none if it was never seen asleep.
 
-  const Move& last_move() const { return moves[next_move - 1]; }
+  const Step& last_step() const { return steps[next_step - 1]; }
 };
 
 }  // namespace poolwatch::simulator

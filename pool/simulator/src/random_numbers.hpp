@@ -9,9 +9,9 @@
 namespace poolwatch::simulator {
 
 /// Random numbers that are the same with every standard library, which its distributions are not.
-class Dice {
+class RandomNumbers {
  public:
-  Dice(std::uint32_t seed, std::uint32_t stream) : state_(std::uint64_t{seed} << 32 | stream) {
+  RandomNumbers(std::uint32_t seed, std::uint32_t stream) : state_(std::uint64_t{seed} << 32 | stream) {
     state_ = next();
   }
 
@@ -26,7 +26,7 @@ class Dice {
     return bounded(time.median * std::exp(time.sigma * normal));
   }
 
-  /// As good as never, and safe to add to the clock.
+  /// Cuts a time to a year, which is safe to add to the clock.
   static Duration bounded(std::chrono::duration<double> time) {
     constexpr std::chrono::duration<double> longest = std::chrono::days(365);
     return std::chrono::round<Duration>(time < longest ? time : longest);

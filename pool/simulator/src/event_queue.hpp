@@ -12,7 +12,7 @@ inline constexpr Duration never = Duration::max();
 
 /// Things that are due, the earliest first; of equals, the first added.
 template <class T>
-class Agenda {
+class EventQueue {
  public:
   void add(Duration due, T thing) { entries_.push({due, added_++, thing}); }
   Duration next_due() const { return entries_.empty() ? never : entries_.top().due; }
