@@ -70,6 +70,15 @@ TEST(Net9File, ThatBeginsInAnIncidentHasItsTrueLengthsOnceTheQueueRestsEmpty) {
   EXPECT_THAT(read.file.notes, Contains(HasSubstr("At its highest it was 20 above")));
 }
 
+TEST(Net9File, InventsNoQueueFromAChangeThatIsMissing) {
+  Story story = incident(3);
+  story.resize(60);
+  auto rows = net9_rows(story);
+  std::erase_if(
+      rows, [](const FileRow& row) { return row.time > story_start + 27s && row.time < story_start + 33s; });
+  EXPECT_EQ(read_text(as_csv(rows)).ticks.back().queued, 0);
+}
+
 TEST(Net9File, CannotShowHealthIfTheQueueMayNeverHaveBeenEmpty) {
   Story stuck;  // A thousand items wait throughout, while the pool adds threads.
   for (int second = 0; second < 30; ++second) stuck.push_back({1000, 10 + second, 0, 1});

@@ -12,23 +12,41 @@ namespace {
 /// items finish, hill climbing varies the workers, and if none do, the starvation gate adds one.
 constexpr int ticks_that_show_empty = 5;
 
-/// The sums of the changes, less the lowest, where the sum before the first tick is 0.
+/// The ticks from `first` up to `end`, with no gap between them.
+struct TickRun {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+/// Changes may be missing in a gap, so a sum must not go on across one.
+std::vector<TickRun> runs_between_gaps(const Ticks& ticks) {
+  std::vector<TickRun> runs;
+  for (std::size_t tick = 0; tick < ticks.size(); ++tick) {
+    if (tick == 0 || ticks.time(tick) - ticks.time(tick - 1) > ticks.interval()) runs.push_back({tick});
+    runs.back().end = tick + 1;
+  }
+  return runs;
+}
+
+/// For each tick, the sum of its run's changes so far, less that run's lowest sum. A run begins at 0.
 std::vector<std::int64_t> above_lowest(const Ticks& ticks, Counter changes) {
   std::vector<std::int64_t> sums(ticks.size());
-  std::int64_t sum = 0;
-  std::int64_t lowest = 0;
-  for (std::size_t tick = 0; tick < sums.size(); ++tick) {
-    sum += std::llround(ticks.value(changes, tick).value_or(0));
-    sums[tick] = sum;
-    lowest = std::min(lowest, sum);
+  for (const TickRun& run : runs_between_gaps(ticks)) {
+    std::int64_t sum = 0;
+    std::int64_t lowest = 0;
+    for (std::size_t tick = run.first; tick < run.end; ++tick) {
+      sum += std::llround(ticks.value(changes, tick).value_or(0));
+      sums[tick] = sum;
+      lowest = std::min(lowest, sum);
+    }
+    for (std::size_t tick = run.first; tick < run.end; ++tick) sums[tick] -= lowest;
   }
-  for (std::int64_t& each : sums) each -= lowest;
   return sums;
 }
 
-bool rests_at_lowest(const Ticks& ticks, const std::vector<std::int64_t>& lengths) {
+bool rests_at_lowest(const Ticks& ticks, const TickRun& run, const std::vector<std::int64_t>& lengths) {
   int in_a_row = 0;
-  for (std::size_t tick = 0; tick < lengths.size() && in_a_row < ticks_that_show_empty; ++tick) {
+  for (std::size_t tick = run.first; tick < run.end && in_a_row < ticks_that_show_empty; ++tick) {
     const bool rests = lengths[tick] == 0 && ticks.value(Counter::thread_change, tick).value_or(0) <= 0;
     in_a_row = rests ? in_a_row + 1 : 0;
   }
@@ -39,7 +57,9 @@ bool rests_at_lowest(const Ticks& ticks, const std::vector<std::int64_t>& length
 
 QueueLengths lengths_from_changes(const Ticks& ticks, std::vector<std::string>& notes) {
   QueueLengths lengths{.by_tick = above_lowest(ticks, Counter::queue_change)};
-  lengths.may_be_longer = !rests_at_lowest(ticks, lengths.by_tick);
+  for (const TickRun& run : runs_between_gaps(ticks)) {
+    if (!rests_at_lowest(ticks, run, lengths.by_tick)) lengths.may_be_longer = true;
+  }
   notes.push_back(
       fmt::format("The file has only the changes of the queue's length. {} To record the length itself, and "
                   "the thread count: "
