@@ -39,6 +39,12 @@ struct OptionAdder {
 
   CLI::Option* operator()(bool* value) const { return parser.add_flag(option.names, *value, option.help); }
   CLI::Option* operator()(const Option::Store& store) const {
+    if (option.is_switch) {
+      const auto store_or_true = [store](const std::string& value) { store(value.empty() ? "true" : value); };
+      return parser.add_option_function<std::string>(option.names, store_or_true, option.help)
+          ->type_name("[BOOL]")
+          ->expected(0, 1);
+    }
     CLI::Option* added =
         with_value(parser.add_option_function<std::string>(option.names, store, option.help));
     return option.joins ? added->join(',') : added;

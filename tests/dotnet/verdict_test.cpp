@@ -123,6 +123,22 @@ TEST_F(DotnetVerdict, WithNoCountersStacksTellStarvation) {
   EXPECT_EQ(diagnosis().verdict, Verdict::starved);
 }
 
+TEST_F(DotnetVerdict, WithNoCountersOneStarvationThatTheRuntimeEndedIsNoIncident) {
+  sends_counters = false;
+  add_threads(2, listening());
+  add_threads(1, idle());
+  capture();
+  send(trace::GoalChanged{3, GoalReason::starvation});
+  run(6s);
+  EXPECT_TRUE(episodes().empty());
+}
+
+TEST_F(DotnetVerdict, WithNeitherCountersNorStacksNothingIsCalledHealthy) {
+  sends_counters = can_be_sampled = false;
+  run(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::unknown);
+}
+
 TEST_F(DotnetVerdict, AMaximumIsInferredOnlyWhileThePoolFailsToGrow) {
   add_threads(16, sleeping("Orders.Get", 15));
   queued = 50;

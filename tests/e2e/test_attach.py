@@ -165,3 +165,29 @@ def test_ps_and_attach_find_all_that_there_is(start_replay, start_daemon, name):
     eventually(lambda: verdicts(daemon) == {name: "starved"})
     replay.process.kill()  # And with it the namespace.
     daemon.wait()
+
+
+def test_two_services_of_one_name_keep_theirs_when_we_restart(start_daemon, name, cleanup, tmp_path):
+    def start(folder):
+        return cleanup.enter_context(Replay(folder, name))
+
+    def watch():
+        daemon = start_daemon("-n", name, FAST, f"--state-dir={tmp_path}", command="attach")
+        paths = [f"/api/status?source={source}" for source in (name, f"{name}-2")]
+        return daemon, lambda: [(daemon.admin(path).json().get("process") or {}).get("pid") for path in paths]
+
+    folders = [Path(cleanup.enter_context(tempfile.TemporaryDirectory())) for _ in range(2)]
+    first, second = map(start, folders)
+    daemon, pids = watch()
+    eventually(pids, lambda now: now == [first.pid, second.pid])
+    daemon.stop()
+    first.process.kill()
+    first = start(folders[0])  # Now the younger of the two.
+    eventually(watch()[1], lambda now: now == [first.pid, second.pid])
+
+
+@pytest.mark.parametrize("version, words", [(6, "runs on .NET 6.0.0, and poolwatch needs .NET 8"),
+                                            (11, "not tested with .NET 11.0.0")])
+def test_a_runtime_that_is_older_or_newer_than_those_tested_is_named(start_replay, version, words):
+    result = run_poolwatch("status", f"-p{start_replay(version=version).pid}")
+    assert words in result.stdout + result.stderr

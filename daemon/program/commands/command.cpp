@@ -29,7 +29,8 @@ std::vector<Option> setting_options(config::Sources& sources,
     const auto store = [&sources, name = flag.name](const std::string& value) {
       sources.flags[name] = value;
     };
-    options.push_back({flag.name, flag.placeholder, flag.help, store, "[" + flag.table + "]", flag.is_list});
+    options.push_back({flag.name, flag.placeholder, flag.help, store, "[" + flag.table + "]", flag.is_list,
+                       flag.placeholder == "BOOL"});
   }
   return options;
 }

@@ -21,7 +21,8 @@ struct Option {
   std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<std::string>*, Store>
       target{};
   std::string group = "Options";
-  bool joins = false;  ///< Repeating it adds to its value, after a comma.
+  bool joins = false;      ///< Repeating it adds to its value, after a comma.
+  bool is_switch = false;  ///< With no value, it stands for "true".
 };
 
 struct Command {

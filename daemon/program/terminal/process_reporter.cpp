@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <functional>
 #include <future>
+#include <map>
+#include <set>
 #include <thread>
 
 #include "formats/bodies.hpp"
@@ -10,18 +13,49 @@
 namespace poolwatch::terminal {
 namespace {
 
+using namespace std::chrono_literals;
+
 bool has_answered(const Snapshot& snapshot) { return snapshot.pool || snapshot.findings.is_settled; }
 
-bool is_explained(const Snapshot& snapshot) {
-  if (!snapshot.findings.is_settled) return false;
-  if (!snapshot.pool) return true;
-  const Diagnosis& diagnosis = snapshot.findings.diagnosis;
-  if (diagnosis.verdict == Verdict::healthy || diagnosis.verdict == Verdict::gc_paused) return true;
-  // A pool that has not been seen to change its goal may be at a maximum, which takes longer to infer.
-  const Observation& pool = *snapshot.pool;
-  if (diagnosis.verdict == Verdict::starved && !pool.max_threads && pool.adjustments.empty()) return false;
-  return diagnosis.culprit && (diagnosis.culprit->site || !diagnosis.culprit->lane.empty());
-}
+/// Says when one command has watched a process for long enough.
+class Inquiry {
+ public:
+  bool is_over(const Snapshot& snapshot) {
+    if (!snapshot.pool) return snapshot.findings.is_settled;
+    const Observation& pool = *snapshot.pool;
+    const Diagnosis& diagnosis = snapshot.findings.diagnosis;
+    if (pool.own_stacks && pool.own_stacks->latest) captures_.insert(pool.own_stacks->latest->taken);
+    if (diagnosis.verdict == Verdict::gc_paused) return snapshot.findings.is_settled;
+    // A hang shows in no counter, and one capture may show a wait that is only passing.
+    if (!snapshot.findings.is_settled || captures_.size() < 2) return false;
+    if (diagnosis.verdict == Verdict::healthy)
+      return has_lasted(snapshot, pool.workers && pool.workers->blocked > 0 ? 2s : 0s);
+    // A pool that has not been seen to change its goal may be at a maximum, which takes longer to infer.
+    if (diagnosis.verdict == Verdict::starved && !pool.max_threads && pool.adjustments.empty()) return false;
+    if (!diagnosis.culprit) return false;
+    // The handler of a route is looked up once the route is known.
+    return diagnosis.culprit->site || (!diagnosis.culprit->lane.empty() && has_lasted(snapshot, 3s));
+  }
+
+  /// Counters alone cannot rule out a hang.
+  void qualify(Snapshot& snapshot) const {
+    Diagnosis& diagnosis = snapshot.findings.diagnosis;
+    if (!snapshot.pool || diagnosis.verdict != Verdict::healthy || !captures_.empty()) return;
+    diagnosis.verdict = Verdict::unknown;
+    diagnosis.summary = "Unknown: no work waits, but with no stacks a hang cannot be ruled out.";
+    diagnosis.advice = snapshot.pool->caveat.empty() ? "Try again, or see why with poolwatch stacks."
+                                                     : snapshot.pool->caveat;
+  }
+
+ private:
+  bool has_lasted(const Snapshot& snapshot, Duration time) {
+    nearly_over_since_ = nearly_over_since_.value_or(snapshot.findings.time);
+    return snapshot.findings.time - *nearly_over_since_ >= time;
+  }
+
+  std::set<Time> captures_;
+  std::optional<Time> nearly_over_since_;
+};
 
 /// Does for the length of one command what `attach` does, with no port.
 class ProcessReporter final : public Reporter {
@@ -44,7 +78,8 @@ class ProcessReporter final : public Reporter {
   }
 
   Reading<Status> status(const std::string& source) override {
-    const Snapshot snapshot = find(source)->snapshot();
+    Snapshot snapshot = find(source)->snapshot();
+    if (has_settled_) inquiries_[source].qualify(snapshot);
     if (!snapshot.pool) throw NoStatus(snapshot.failure.value_or(source + " has not answered yet"));
     return {status_of(snapshot), formats::status_body(snapshot)};
   }
@@ -61,7 +96,11 @@ class ProcessReporter final : public Reporter {
     return {stacks, formats::stacks_body(stacks)};
   }
 
-  void settle() override { wait_for_all(is_explained); }
+  void settle() override {
+    if (std::exchange(has_settled_, true)) return;
+    wait_for_all(
+        [&](const Snapshot& snapshot) { return inquiries_[snapshot.source.name].is_over(snapshot); });
+  }
 
  private:
   void scan() {
@@ -74,17 +113,22 @@ class ProcessReporter final : public Reporter {
     throw SubjectEnded(source + " has ended");
   }
 
-  void wait_for_all(bool (*holds)(const Snapshot&)) {
+  void wait_for_all(const std::function<bool(const Snapshot&)>& holds) {
     constexpr std::chrono::seconds patience{10};  // A culprit that can be found at all is found by then.
     constexpr std::chrono::milliseconds between_looks{100};
     const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (!std::ranges::all_of(watched_.snapshots(), holds) && std::chrono::steady_clock::now() < deadline) {
+    const auto holds_for_all = [&] {
+      return std::ranges::count_if(watched_.snapshots(), std::not_fn(holds)) == 0;
+    };
+    while (!holds_for_all() && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(between_looks);
     }
   }
 
   dotnet::live::Roster roster_;
   sampling::Watchlist watched_;
+  std::map<std::string, Inquiry> inquiries_;
+  bool has_settled_ = false;
 };
 
 }  // namespace

@@ -124,7 +124,7 @@ std::optional<Advice> when_pool_is_healthy(const Sample& sample) {
   const StackGroup* hot = lone_computation(sample);
   if (hot == nullptr) return std::nullopt;
   return Advice{fmt::format("It is not the pool. If the work in {} should have ended, give it a time limit.",
-                            phrase(*hot->site))};
+                            phrase(Place{hot->lane, hot->site}))};
 }
 
 }  // namespace

@@ -75,7 +75,9 @@ std::optional<Demand> estimate_dotnet_demand(const Evidence& evidence) {
   constexpr double seconds_of_growth = 2;
   return Demand{
       .threads = round_count(std::max(population(last) + growth * seconds_of_growth, 1.0) * headroom + spare),
-      .basis = "one for each request that is waiting or under way, and half as many again",
+      .basis =
+          "one for each request that is waiting or under way, and half as many again; fewer may do once the "
+          "backlog has gone",
       .is_one_for_each_item = true};
 }
 

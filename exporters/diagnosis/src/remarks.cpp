@@ -126,14 +126,14 @@ const ResourceObservation* longest_queue(const Observation& pool) {
 }
 
 const StackGroup* lone_computation(const Sample& sample) {
-  constexpr double most_of_a_processor = 0.6;
+  constexpr double much_of_a_processor = 0.3;
   constexpr double next_to_nothing_per_second = 10;
   const double busy_processors = sample.cpu_percent.value_or(0) / 100 * sample.pool.processors.value_or(1);
-  if (!sample.stacks || busy_processors < most_of_a_processor ||
+  if (!sample.stacks || busy_processors < much_of_a_processor ||
       sample.completed_per_second >= next_to_nothing_per_second)
     return nullptr;
   const auto group = std::ranges::find_if(sample.stacks->groups, [](const StackGroup& one) {
-    return one.site && !one.waits_for && !one.is_dedicated;
+    return (one.site || !one.lane.empty()) && !one.waits_for && !one.is_dedicated;
   });
   return group == sample.stacks->groups.end() ? nullptr : &*group;
 }
@@ -150,7 +150,7 @@ std::vector<std::string> remarks_on(const Diagnosis& diagnosis, const Sample& sa
       sentences.push_back(
           fmt::format("But {} in {}",
                       hot->count == 1 ? "1 worker computes" : fmt::format("{} workers compute", hot->count),
-                      phrase(*hot->site)));
+                      phrase(Place{hot->lane, hot->site})));
   } else if (sample.stacks && !sample.stacks->deadlocks.empty()) {
     add_deadlocks(sentences, *sample.stacks);
   } else if (sample.stacks && verdict != Verdict::gc_paused) {

@@ -20,7 +20,7 @@ std::string refusal_phrase(const Refusals& refusals);
 const RouteObservation* largest_pile(const Observation& pool);
 /// Of a .NET process, outside its pool.
 const ResourceObservation* longest_queue(const Observation& pool);
-/// Workers that fill a processor while next to nothing completes.
+/// Workers that use much of a processor while next to nothing completes.
 const StackGroup* lone_computation(const Sample& sample);
 
 }  // namespace poolwatch::diagnosis

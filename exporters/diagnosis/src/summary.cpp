@@ -176,7 +176,8 @@ std::vector<std::string> figures_of(Verdict verdict, const Sample& sample) {
   std::vector<std::string> figures;
   if (const auto [threads, workers] = headcount_of(sample); verdict == Verdict::healthy && threads) {
     const std::string all = text::counted(*threads, "worker");
-    figures.push_back(pool.workers ? fmt::format("{} of {} busy", workers.active(), all) : all);
+    figures.push_back(pool.workers && *threads > 0 ? fmt::format("{} of {} busy", workers.active(), all)
+                                                   : all);
   }
   if (work_waits(verdict) && pool.queued > 0) {
     figures.push_back(pool.oldest_queued_age ? "Oldest queued item " + text::spoken(*pool.oldest_queued_age)

@@ -129,6 +129,10 @@ bool is_stuck(const StackGroup& group, const Stacks& stacks, const Thresholds& t
                              std::ranges::any_of(stacks.deadlocks, has_group));
 }
 
+bool tells_nothing(const Observation& pool, const Thresholds& thresholds) {
+  return !pool.queued && !pool.workers && pool.exhausted_for == Duration() && !is_gc_paused(pool, thresholds);
+}
+
 bool is_blocked_work(const StackGroup& group) {
   return group.waits_for && !group.is_dedicated && group.work != Work::listener;
 }

@@ -6,6 +6,9 @@
 
 namespace poolwatch::diagnosis {
 
+/// Whether it could not have shown trouble, so that `healthy` would be a guess.
+bool tells_nothing(const Observation& pool, const Thresholds& thresholds);
+
 /// Whether they are workers that are blocked, and not by design.
 bool is_blocked_work(const StackGroup& group);
 

@@ -105,6 +105,8 @@ Tracker::Tracker(Rules rules, Time start, NextEpisodeId next_episode_id)
       now_(start) {}
 
 std::vector<Notice> Tracker::add(Sample sample) {
+  if (sample.pool.own_stacks && tells_nothing(sample.pool, rules_.thresholds))
+    return fail(sample.time, "neither counters nor stacks show what the pool is doing");
   std::vector<Notice> notices;
   if (auto pause = notice_pause(sample.time)) notices.push_back(*std::move(pause));
   if (!recent_.empty() && totals_began_again(recent_.back().pool, sample.pool)) forget_samples();
@@ -221,6 +223,7 @@ void Tracker::derive(Sample& sample) const {
   Observation& pool = sample.pool;
   if (pool.own_stacks) sample.stacks = pool.own_stacks->latest;
   sample.weight = rules_.source.period;
+  sample.wait = pool.exhausted_for;
   if (!recent_.empty()) {
     const auto heaviest = std::chrono::duration_cast<Duration>(heaviest_sample * rules_.source.period);
     sample.weight = std::min(sample.time - recent_.back().time, heaviest);

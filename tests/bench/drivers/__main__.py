@@ -19,8 +19,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import (
-    attach, chart, daemon_costs, fidelity, incidents, micro, overload, plans, player, recording, report,
-    throughput, traffic, watching)
+    attach, chart, daemon_costs, explain, fidelity, incidents, micro, overload, plans, player, recording,
+    report, throughput, traffic, watching)
 from .servers import Target
 
 
@@ -48,6 +48,7 @@ def measure(arguments: list[str]) -> None:
         "memory": lambda: overload.memory(options.rounds),
         "traffic": lambda: traffic.measure(options.rounds),
         "attach": lambda: attach.measure(options.rounds),
+        "explain": explain.measure,
         "recording": recording.measure,
     }
     cli = parser("run.sh", __doc__)

@@ -37,16 +37,18 @@ class Service:
 
     def __init__(
         self, folder: Path, version: int, app: str = "Patient", threads: Sequence[int] = (),
-        env: Mapping[str, str] | None = None, wrapper: Sequence[str] = (), root: Path | None = None,
+        env: Mapping[str, str | None] | None = None, wrapper: Sequence[str] = (), root: Path | None = None,
         assembly: Path | None = None,
     ) -> None:
         root = root or installed()
+        self.folder = folder
         self.port, self._truth_port = free_port(), free_port()
+        # Two processors on any machine, so that the same load starves it. None takes a variable away.
+        variables = {"TMPDIR": str(folder), "DOTNET_PROCESSOR_COUNT": "2", "PATH": "/usr/bin", **(env or {})}
         self.process = subprocess.Popen(
             [*wrapper, root / f"{version}/lib/dotnet/dotnet", assembly or root / f"apps/{app}/{app}.dll",
              str(self.port), str(self._truth_port), *map(str, threads)],
-            # Two processors on any machine, so that the same load starves it.
-            env={"TMPDIR": str(folder), "DOTNET_PROCESSOR_COUNT": "2", "PATH": "/usr/bin", **(env or {})},
+            env={name: value for name, value in variables.items() if value is not None},
             cwd=folder, stdin=subprocess.DEVNULL)
         self.pid = self.process.pid
 

@@ -42,8 +42,9 @@ class Replay:
         (folder / name).unlink(missing_ok=True)
         (folder / name).symlink_to(sys.executable)
         self.process = subprocess.Popen(
-            [*wrapper, folder / name, "-I", __file__, str(version), fault, self._events],
-            env={"TMPDIR": str(folder), "PATH": "/usr/bin", **LIMITS}, cwd=RECORDED, stdout=subprocess.PIPE)
+            [*wrapper, folder / name, "-I", __file__, str(version), fault],
+            env={"TMPDIR": str(folder), "PATH": "/usr/bin", "EVENTS": str(self._events), **LIMITS},
+            cwd=RECORDED, stdout=subprocess.PIPE)
         self.pid = self.process.pid
 
     def __enter__(self) -> "Replay":
@@ -72,7 +73,7 @@ def wide(text: str) -> bytes:
 
 
 def recorded(version: str, kind: str) -> bytes:
-    stream = gzip.decompress((RECORDED / f"patient-{version}-{kind}.nettrace.gz").read_bytes())
+    stream = gzip.decompress((RECORDED / f"patient-{min(int(version), 10)}-{kind}.nettrace.gz").read_bytes())
     # A path of the same length that leads to the recorded PDB.
     return stream.replace(wide("/mnt/apps/Patient/"), wide("./" * 9))
 
@@ -152,7 +153,8 @@ class Runtime:
         megabytes, _, is_rundown = struct.unpack_from("<II?", wanted)
         words = wanted.replace(b"\0", b"")
         interval = re.search(rb"IntervalSec=([\dE-]+)|RefreshInterval=([\dE-]+).*thread_pool", words)
-        kind = "rundown" if is_rundown else "counters" if interval else "stacks" if b"Sample" in words else "other"
+        kinds = {"rundown": is_rundown, "counters": interval, "stacks": b"Sample" in words, "other": True}
+        kind = next(kind for kind, fits in kinds.items() if fits)
         seconds = float(interval[1] or interval[2]) if interval else None
         self._events.write(json.dumps({"started": kind, "megabytes": megabytes, "interval": seconds}) + "\n")
         try:
@@ -172,4 +174,4 @@ class Runtime:
 
 
 if __name__ == "__main__":
-    Runtime(*sys.argv[1:]).serve()
+    Runtime(sys.argv[1], sys.argv[2], os.environ["EVENTS"]).serve()

@@ -1,14 +1,14 @@
 """The stacks and the rundown of a .NET process, read without the code under test."""
 import io
-import socket
 import struct
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+
+from .tracing import SAMPLER, Tracing
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,9 @@ class Reader(io.BytesIO):
 
 def sample(folder: Path, seconds: float) -> tuple[set[int], Code]:
     """The addresses on its stacks, and all of its code. `folder` has its socket."""
-    def call(command: int, payload: bytes) -> tuple[socket.socket, bytes]:
-        connection = socket.socket(socket.AF_UNIX)
-        connection.connect(str(next(folder.glob("dotnet-diagnostic-*"))))
-        header = b"DOTNET_IPC_V1\0" + struct.pack("<HBBH", 20 + len(payload), 2, command, 0)
-        connection.sendall(header + payload)
-        return connection, connection.recv(28, socket.MSG_WAITALL)[20:]
-
-    provider = "Microsoft-DotNETCore-SampleProfiler\0"
-    wanted = struct.pack("<II?IQII", 256, 1, True, 1, 0, 4, len(provider)) + provider.encode("utf-16-le")
-    stream, session = call(3, wanted + bytes(4))
-    with stream, ThreadPoolExecutor() as reader:
-        content = reader.submit(stream.makefile("rb").read)
-        time.sleep(seconds)
-        call(1, session)[0].close()
-        blocks = list(_blocks(content.result()))
+    tracing = Tracing(folder, SAMPLER, rundown=True)
+    time.sleep(seconds)
+    blocks = list(_blocks(tracing.stop()))
     stacks = [block for name, block in blocks if name == b"StackBlock"]
     return {address for block in stacks for address in _addresses(block)}, _code(blocks)
 

@@ -42,3 +42,14 @@ def test_prometheus_agrees_with_the_pool(start_service, start_daemon, start_prom
 
     services[0].process.kill()
     eventually(lambda: held(THREADS[0]) == [None, 10, 10])
+
+
+def test_hundreds_of_busy_workers_cost_no_count(start_service, start_daemon, park):
+    service = start_service(8, threads=[500])
+    daemon = start_daemon(f"-p{service.pid}", command="attach")
+    eventually(daemon.status, lambda now: now["completed"] is not None)
+    before = service.truth()["completed"] - daemon.status()["completed"]
+    for _ in range(3):
+        assert park(service, "/sleep?ms=500", 500).statuses() == [200] * 500
+    eventually(lambda: service.truth()["completed"] - before - (daemon.status()["completed"] or 0),
+               lambda missing: abs(missing) <= 10)

@@ -53,21 +53,20 @@ def test_frozen_or_killed_within_a_capture(start_service, cleanup, ending):
     service = start_service(9)
     stacks = cleanup.enter_context(subprocess.Popen([BINARY, "stacks", f"-p{service.pid}"]))
     cleanup.callback(stacks.kill)
-    while service.streams() < 2:  # The counters' and the capture's, which lasts for 100 ms.
+    while service.streams() < 3:  # The two that stay, and the capture's, which lasts for 100 ms.
         assert stacks.poll() is None
     stacks.send_signal(ending)
     assert_unharmed([service])
 
 
-def test_a_healthy_service_has_one_session_and_is_never_sampled(start_service, start_daemon, start_load):
-    # On a crowded machine hill climbing may wander up to a number of workers that is itself a sign.
-    service = start_service(8, env={"DOTNET_ThreadPool_ForceMaxWorkerThreads": "6"})
+def test_a_healthy_service_is_never_sampled(start_service, start_daemon, start_load):
+    service = start_service(8)
     request(service.port, "/await?ms=1")
     start_load(service, "/await?ms=100", rate=50)
     attach_to(start_daemon, [service])
     end = time.monotonic() + 4
     while time.monotonic() < end:
-        assert service.sessions() == 1
+        assert service.sessions() == 2, "one for the counters, and one for the runtime's events"
         time.sleep(0.02)
 
 
@@ -80,4 +79,4 @@ def test_a_stopped_service_is_asked_nothing_and_watched_again_when_it_wakes(star
     assert daemon.metrics().value("dotnet_thread_pool_thread_count", pool="Patient-2") >= 0
     stopped.process.send_signal(signal.SIGCONT)
     eventually(lambda: daemon.status()["verdict"] == "healthy")
-    assert stopped.sessions() == 1
+    eventually(lambda: stopped.sessions() == 2)

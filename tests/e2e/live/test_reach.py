@@ -1,6 +1,8 @@
 """Across namespaces and users, and what is said when that fails."""
 import os
+import select
 import shutil
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -68,3 +70,33 @@ def test_a_long_tmpdir_and_a_deleted_socket(start_service, cleanup):
     assert run_poolwatch("stacks", pid).returncode == 0
     next(folder.glob("dotnet-*")).unlink()
     assert "the socket was deleted" in run_poolwatch("stacks", pid).stderr
+
+
+@needs_root
+def test_a_service_with_a_capability_is_read_by_its_own_user(start_service, run_as, cleanup):
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    folder.chmod(0o777)
+    mount = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /mnt && cd / && exec "$@"', installed()]
+    service = start_service(9, wrapper=[*mount, *as_user(1654, "+net_bind_service")], root=Path("/mnt"),
+                            env={"TMPDIR": str(folder)})
+    beside = ["nsenter", f"--target={service.pid}", "--mount", *as_user(1654)]
+    assert "Program.Main (Program.cs:" in run_as(beside, "stacks", f"-p{service.pid}").stdout
+
+
+@needs_root
+def test_a_tmpdir_behind_an_absolute_link_is_found_inside_the_container(start_service):
+    link = ["sh", "-c", 'mkdir /tmp/real && ln -s /tmp/real /tmp/link && TMPDIR=/tmp/link exec "$@"', "sh"]
+    service = start_service(10, wrapper=[*container(), *link], root=Path("/mnt"))
+    assert run_poolwatch("stacks", f"-p{service.pid}").returncode == 0
+
+
+def test_a_link_in_place_of_the_socket_is_not_followed(start_service):
+    service = start_service(9)
+    path = next(service.folder.glob("dotnet-diagnostic-*"))
+    with socket.socket(socket.AF_UNIX) as other:
+        other.bind(str(service.folder / "other"))
+        other.listen()
+        path.unlink()
+        path.symlink_to("other")
+        assert "is not its own socket" in run_poolwatch("stacks", f"-p{service.pid}").stderr
+        assert not select.select([other], [], [], 0)[0]

@@ -47,14 +47,21 @@ def finding(status):
     return status["verdict"], culprit.get("site"), culprit.get("lane"), kind
 
 
-@pytest.mark.parametrize("version, app, routes, frameless",
-                         [*((v, "Patient", PATIENT, "frameless") for v in VERSIONS),
-                          (10, "Shop", SHOP, "tiny")])
-def test_a_blocking_route_is_starved_at_its_line(version, app, routes, frameless):
-    expected = {route: ("starved", dict(zip(("function", "file", "line"), (function, *marked_line(route)))),
-                        None, kind)
+def site_of(function, mark):
+    return dict(zip(("function", "file", "line"), (function, *marked_line(mark))))
+
+
+@pytest.mark.parametrize("version, app, routes",
+                         [*((v, "Patient", PATIENT) for v in VERSIONS), (10, "Shop", SHOP)])
+def test_a_blocking_route_is_starved_at_its_line(version, app, routes):
+    expected = {route: ("starved", site_of(function, route), None, kind)
                 for route, (function, kind) in routes.items()}
-    expected[frameless] = ("starved", None, f"/{frameless}", "sleep")
+    # These handlers are inlined, and have no frame. The IL has only one such call of Thread.Sleep.
+    if app == "Patient":
+        expected["frameless"] = ("starved", site_of("Routes.BlockWithoutFrame", "frameless"), None, "sleep")
+    else:
+        site = {"function": "Tiny.Sleep", "file": "Program.cs", "line": 27}
+        expected["tiny"] = ("starved", site, None, "sleep")
     with ThreadPoolExecutor(5) as several:
         found = several.map(lambda route: finding(status_under(f"/{route}?ms=60000", version, app)), expected)
     assert dict(zip(expected, found)) == expected

@@ -102,11 +102,13 @@ struct Analysis::Parts {
   void on(const Event& event, const trace::Captured& captured) {
     capture = captures.add(event.time, captured, locks, routes);
     confirmed_at = event.time;
-    capture_failure.clear();
+    capture_failure = {};
     pool.add(event.time, capture->census);
     trouble.add(*capture);
   }
-  void on(const Event& /*event*/, const trace::CaptureFailed& failed) { capture_failure = failed.reason; }
+  void on(const Event& event, const trace::CaptureFailed& failed) {
+    capture_failure = {event.time, failed.reason};
+  }
 
   /// Null once it may no longer be true: it is old, or the backlog that it saw has gone.
   const Capture* true_capture(Instant now) const {
@@ -139,7 +141,7 @@ struct Analysis::Parts {
   std::optional<std::pair<Instant, int>> clients;
   std::optional<Capture> capture;
   Instant confirmed_at{};  ///< When the kernel last showed that the capture's workers had not moved.
-  std::string capture_failure;
+  std::pair<Instant, std::string> capture_failure;
 };
 
 Analysis::Analysis(Duration interval) : parts_(std::make_unique<Parts>(interval)) {}
@@ -157,7 +159,7 @@ Observation Analysis::observe(Instant now) const {
   parts.pool.describe(now, seen);
   seen.gc = parts.gc.describe(now, parts.counters);
   seen.own_stacks = {.wants_new = wishes(now).stacks};
-  if (seen.own_stacks->wants_new) seen.caveat = parts.capture_failure;
+  if (now - parts.capture_failure.first < capture_stays_true) seen.caveat = parts.capture_failure.second;
 
   if (const Capture* capture = parts.true_capture(now)) {
     seen.own_stacks->latest = capture->stacks;

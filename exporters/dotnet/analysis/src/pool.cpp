@@ -68,10 +68,12 @@ void Pool::add(Instant time, const Census& census) {
   // Between two items a worker looks idle, so one capture alone does not end a spell.
   if (!is_now && !was_exhausted_) exhausted_since_.reset();
   was_exhausted_ = is_now;
+  counted_at_ = time;
 }
 
 bool Pool::is_exhausted(Instant time, const Census& census) const {
   const int active = census.busy.active() - census.in_passing;
+  if (is_starving(time) && active >= goal_) return true;
   // Listeners and a few hung requests hold their workers also while nothing is queued.
   const bool has_traffic = last_stirred_ && time - *last_stirred_ < 5s;
   if (active - census.listeners <= (has_traffic ? 0 : processors())) return false;
@@ -101,6 +103,10 @@ bool Pool::has_grown_for_blocking(Instant now) const {
   return last_rise_for_blocking_ && now - *last_rise_for_blocking_ < starvation_lasts;
 }
 
+bool Pool::is_starving(Instant now) const {
+  return last_starvation_ && now - *last_starvation_ < starvation_lasts;
+}
+
 void Pool::describe(Instant now, Observation& seen) const {
   seen.processors = settings_.processors;
   seen.min_threads = settings_.min_threads;
@@ -122,7 +128,8 @@ void Pool::describe(Instant now, Observation& seen) const {
       exhausted_until_ - *exhausted_since_ >= shortest_spell)
     seen.exhausted_for = exhausted_until_ - *exhausted_since_;
   // The runtime reports starvation when work has been queued for half a second, and none has left the queue.
-  if (last_starvation_ && now - *last_starvation_ < starvation_lasts)
+  // The worker that it adds may end the starvation, so its word counts only where no capture tells more.
+  if (is_starving(now) && !(counted_at_ && now - *counted_at_ < capture_lasts))
     seen.exhausted_for = std::max<Duration>(seen.exhausted_for, 500ms);
 }
 

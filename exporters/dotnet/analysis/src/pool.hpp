@@ -56,6 +56,7 @@ class Pool {
   void describe(trace::Instant now, Observation& seen) const;
 
  private:
+  bool is_starving(trace::Instant now) const;
   bool is_exhausted(trace::Instant time, const Census& census) const;
 
   Duration interval_;
@@ -80,6 +81,7 @@ class Pool {
   std::optional<trace::Instant> exhausted_since_;
   trace::Instant exhausted_until_{};
   bool was_exhausted_ = false;
+  std::optional<trace::Instant> counted_at_;
 };
 
 }  // namespace poolwatch::dotnet::analysis

@@ -119,19 +119,19 @@ void Routes::learn_route(const std::string& inlined_handler, trace::ThreadId thr
   if (best.size() == 1) route_of_inlined_[inlined_handler] = best.front();
 }
 
-Place Routes::place_of(const std::string& inlined_handler) const {
+Place Routes::place_of(const std::string& inlined_handler, const std::string& callee) {
   const auto route = route_of_inlined_.find(inlined_handler);
   if (route == route_of_inlined_.end()) return {};
-  const auto handler = handlers_.find(route->second);
-  return {route->second, handler == handlers_.end() ? std::nullopt : std::optional(handler->second)};
+  if (handlers_.size() > most_routes) handlers_.clear();
+  return {route->second, handlers_[{route->second, callee}]};
 }
 
-std::vector<std::string> Routes::without_handler() const {
-  std::vector<std::string> routes;
-  for (const auto& [inlined, route] : route_of_inlined_) {
-    if (!handlers_.contains(route)) routes.push_back(route);
+std::vector<trace::HandlerFound> Routes::without_handler() const {
+  std::vector<trace::HandlerFound> wanted;
+  for (const auto& [call, site] : handlers_) {
+    if (!site) wanted.push_back({call.first, call.second});
   }
-  return routes;
+  return wanted;
 }
 
 }  // namespace poolwatch::dotnet::analysis

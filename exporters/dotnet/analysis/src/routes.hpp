@@ -27,16 +27,16 @@ class Routes {
   void add(const trace::RequestsActive& active) { next_active_ += active.count; }
   void add(trace::HistogramsExhausted /*event*/) { lacks_histograms_ = true; }
   void add(trace::Instant time, trace::ThreadId thread, const trace::RequestBegan& request);
-  void add(const trace::HandlerFound& handler) { handlers_[handler.route] = handler.site; }
+  void add(const trace::HandlerFound& handler) { handlers_[{handler.route, handler.callee}] = handler.site; }
   void end_tick(trace::Instant time);
   /// The meters count from zero again.
   void restart();
 
   /// The thread stands in this generated method, and has been in one request since before `time`.
   void learn_route(const std::string& inlined_handler, trace::ThreadId thread, trace::Instant time);
-  Place place_of(const std::string& inlined_handler) const;
+  Place place_of(const std::string& inlined_handler, const std::string& callee);
   /// Routes of inlined handlers whose methods are not known.
-  std::vector<std::string> without_handler() const;
+  std::vector<trace::HandlerFound> without_handler() const;
 
   /// As of the last tick, most active first.
   const std::vector<RouteObservation>& observations() const { return observations_; }
@@ -64,7 +64,7 @@ class Routes {
 
   std::unordered_map<trace::ThreadId, Request> last_request_;
   std::map<std::string, std::string> route_of_inlined_;
-  std::map<std::string, Site> handlers_;  ///< By route.
+  std::map<std::pair<std::string, std::string>, std::optional<Site>> handlers_;  ///< By route and callee.
 };
 
 }  // namespace poolwatch::dotnet::analysis

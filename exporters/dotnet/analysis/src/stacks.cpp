@@ -16,9 +16,10 @@ void count_worker(Capture& capture, const SeenThread& worker) {
     ++census.idle;
     return;
   }
+  capture.lacks_route |= !worker.stack->inlined_handler.empty() && worker.place.lane.empty();
   if (!worker.wait) {
     ++census.busy.running;
-    if (!worker.place.site) ++census.in_passing;
+    if (!worker.place.site && worker.stack->inlined_handler.empty()) ++census.in_passing;
     return;
   }
   ++census.busy.blocked;
@@ -30,11 +31,27 @@ void count_worker(Capture& capture, const SeenThread& worker) {
   if (worker.work() == Work::awaited)
     capture.longest_awaited_wait = std::max(capture.longest_awaited_wait, std::optional(worker.unmoved_for));
   capture.has_passing_wait |= worker.unmoved_for < longest_passing_wait;
-  capture.lacks_route |= !worker.stack->inlined_handler.empty() && worker.place.lane.empty();
   // A wait whose frames tell no kind may be one for a lock.
   const auto& holder = worker.wait->holder_thread;
   capture.lacks_holder |=
       (worker.waits_for(WaitKind::lock) || !worker.stack->wait.kind) && (!holder || holder->is_probable);
+}
+
+/// The workers that help with a Parallel loop have no frame of the method that began it, and its body may
+/// have left none. They are at the same line as a thread that runs the loop and waits alike, if that line is
+/// the only one.
+void place_loop_helpers(std::vector<SeenThread>& threads) {
+  const auto is_in_loop = [](const SeenThread& thread) {
+    return thread.wait && thread.wait->detail == WaitDetail::parallel_loop;
+  };
+  std::map<std::optional<WaitKind>, std::set<Site>> sites;
+  for (const SeenThread& thread : threads) {
+    if (is_in_loop(thread) && thread.place.site) sites[thread.wait->kind].insert(*thread.place.site);
+  }
+  for (SeenThread& thread : threads) {
+    if (!is_in_loop(thread) || thread.place.site) continue;
+    if (const auto& known = sites[thread.wait->kind]; known.size() == 1) thread.place.site = *known.begin();
+  }
 }
 
 }  // namespace
@@ -59,8 +76,10 @@ Capture Captures::add(trace::Instant time, const trace::Captured& captured, cons
       routes.learn_route(stack->inlined_handler, thread.id, time);
   }
   for (SeenThread& thread : threads) {
-    if (!thread.stack->inlined_handler.empty()) thread.place = routes.place_of(thread.stack->inlined_handler);
+    if (!thread.stack->inlined_handler.empty())
+      thread.place = routes.place_of(thread.stack->inlined_handler, thread.stack->inlined_callee);
   }
+  place_loop_helpers(threads);
   settle_lock_waits(threads);
 
   auto deadlocks = find_holders(threads);

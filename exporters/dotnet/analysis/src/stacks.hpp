@@ -25,7 +25,7 @@ struct Capture {
   std::optional<Duration> longest_awaited_wait{};
   bool has_passing_wait = false;  ///< A worker is blocked that has lately run, and is no listener.
   bool lacks_holder = false;      ///< Workers queue for a lock whose holder is not known for sure.
-  bool lacks_route = false;  ///< Workers are blocked in a handler that has no frame, on an unknown route.
+  bool lacks_route = false;       ///< Workers are in a handler that has no frame, on an unknown route.
 
   bool is_all_blocked() const { return census.busy.blocked > 0 && census.busy.blocked == census.threads(); }
 };

@@ -115,7 +115,9 @@ ThreadStack::ThreadStack(const trace::Frames& innermost_first) : frames(without_
 
   const auto own = find_site(inner);
   if (own == inner.end()) {
-    if (handler_call != all.end()) inlined_handler = handler_call->site.function;
+    if (handler_call == all.end()) return;
+    inlined_handler = handler_call->site.function;
+    if (handler_call != all.begin()) inlined_callee = std::prev(handler_call)->site.function;
     return;
   }
   site = own->site;

@@ -18,13 +18,13 @@ constexpr Duration long_lock_wait = 500ms;
 }  // namespace
 
 void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool& pool) {
-  constexpr double nearly_a_processor = 0.8;
+  constexpr double much_of_a_processor = 0.3;  // A quota or a crowded machine may allow no more.
   constexpr double next_to_nothing_per_second = 10;
   if (last_cpu_ && time > last_cpu_->first) {
     const double processors =
         in_seconds(process.cpu.total() - last_cpu_->second) / in_seconds(time - last_cpu_->first);
     const bool computes_alone =
-        processors > nearly_a_processor && pool.completed_per_second() < next_to_nothing_per_second;
+        processors > much_of_a_processor && pool.completed_per_second() < next_to_nothing_per_second;
     ticks_of_lone_computing_ = computes_alone ? ticks_of_lone_computing_ + 1 : 0;
   }
   last_cpu_ = {time, process.cpu.total()};
@@ -40,7 +40,7 @@ void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool&
 
 void TroubleDetector::add(const Capture& capture) {
   last_look_ = {capture.time, capture.census.threads(), capture.has_passing_wait,
-                capture.longest_awaited_wait.has_value()};
+                capture.longest_awaited_wait.has_value(), capture.census.busy.running > 0};
 }
 
 bool TroubleDetector::wants_stacks(Instant now, const Pool& pool, const LockWaits& locks) const {
@@ -50,7 +50,11 @@ bool TroubleDetector::wants_stacks(Instant now, const Pool& pool, const LockWait
     if (!last_look_ || last_look_->time < *began + long_lock_wait) return true;
   }
   constexpr int telling_ticks = 3;
-  if (ticks_of_lone_computing_ >= telling_ticks) return !last_look_ || now - last_look_->time > 3s;
+  if (ticks_of_lone_computing_ >= telling_ticks &&
+      (!last_look_ ||
+       now - last_look_->time > (last_look_->found_running ? between_looks_at_a_hang : cleared_for))) {
+    return true;
+  }
   if (last_look_ && last_look_->found_blocking) return true;
   if (last_look_ && last_look_->found_awaited_wait) return now - last_look_->time > between_looks_at_a_hang;
 

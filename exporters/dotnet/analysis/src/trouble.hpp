@@ -27,13 +27,15 @@ class TroubleDetector {
     int threads = 0;
     bool found_blocking = false;
     bool found_awaited_wait = false;
+    bool found_running = false;
   };
 
   std::optional<Look> last_look_;
   bool has_old_worker_ = false;
 
   std::optional<std::pair<trace::Instant, Duration>> last_cpu_;
-  int ticks_of_lone_computing_ = 0;  ///< In a row: a processor was full, and next to nothing completed.
+  int ticks_of_lone_computing_ =
+      0;  ///< In a row: much of a processor was used, and next to nothing completed.
   std::optional<double> usual_descriptors_;
   std::optional<trace::Instant> last_surge_;
 };

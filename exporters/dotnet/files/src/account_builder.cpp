@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/thinning.hpp"
+#include "text/duration.hpp"
 
 namespace poolwatch::dotnet::files {
 namespace {
@@ -18,36 +19,35 @@ int severity(Verdict verdict) {
 void AccountBuilder::add(Time time, Observation seen) {
   if (!tracker_) tracker_.emplace(diagnosis::Rules{source_}, first_ = time);
   last_ = time;
-  // Where the file tells nothing, there is no trouble to make an episode of.
-  const bool is_blind = !seen.queued && !seen.workers && seen.exhausted_for == Duration() &&
-                        !(seen.gc && seen.gc->longest_pause);
-  if (is_blind) {
-    tracker_->fail(time, "the file does not tell what the pool was doing");
-  } else {
-    tracker_->add({.time = time, .pool = seen});
-  }
+  tracker_->add({.time = time, .pool = seen});
   keep_news();
 
   Findings findings = tracker_->findings();
   const Diagnosis& diagnosis = findings.diagnosis;
-  std::vector<Spell>& spells = account_.spells;
-  if (spells.empty() || spells.back().verdict != diagnosis.verdict) {
-    const Time start = spells.empty() ? time : std::clamp(diagnosis.since, spells.back().start, time);
-    if (!spells.empty() && spells.size() < most_kept) spells.back().end = start;
-    if (!spells.empty() && spells.back().end == spells.back().start) spells.pop_back();
-    if (spells.size() < most_kept && (spells.empty() || spells.back().verdict != diagnosis.verdict))
-      spells.push_back({diagnosis.verdict, start, time});
-  }
-  if (spells.size() < most_kept) spells.back().end = time;
-
   // Until a vote has been taken, `healthy` is only the lack of one.
   const bool is_judged = findings.is_settled || diagnosis.verdict != Verdict::healthy;
+  if (is_judged) extend_spells(diagnosis, time);
+
   const Rank rank{is_judged ? severity(diagnosis.verdict) : -1, diagnosis.culprit && diagnosis.culprit->site,
                   seen.workers.has_value(), seen.queued.value_or(0),
                   seen.workers.value_or(WorkerStates()).blocked};
   if (rank < worst_) return;
   worst_ = rank;
   account_.worst = {.source = source_, .pool = std::move(seen), .findings = std::move(findings)};
+}
+
+void AccountBuilder::extend_spells(const Diagnosis& diagnosis, Time time) {
+  std::vector<Spell>& spells = account_.spells;
+  if (spells.size() == most_kept) return;
+  // A verdict is dated back to its first symptom, and so may leave next to nothing of the one before.
+  const Time start = spells.empty() ? first_ : std::clamp(diagnosis.since, spells.back().start, time);
+  if (!spells.empty() && spells.back().verdict != diagnosis.verdict) {
+    spells.back().end = start;
+    if (start - spells.back().start < std::chrono::milliseconds(500)) spells.pop_back();
+  }
+  if (spells.empty() || spells.back().verdict != diagnosis.verdict)
+    spells.push_back({diagnosis.verdict, spells.empty() ? first_ : spells.back().end});
+  spells.back().end = time;
 }
 
 void AccountBuilder::keep_news() {
@@ -73,14 +73,19 @@ Account AccountBuilder::finish() && {
   timeline.step = std::max(step_for(last_ - first_), std::chrono::ceil<std::chrono::seconds>(source_.period));
   timeline.history = thinned(timeline.history, timeline.step);
 
-  if (std::get<0>(*worst_) < 0) {
-    account_.worst.findings.diagnosis = {
-        .verdict = Verdict::unknown,
-        .since = first_,
-        .summary = "Unknown: the file covers too short a time for a verdict.",
-        .advice = "Record for 10 s or more."};
+  const int worst_severity = std::get<0>(*worst_);
+  if (worst_severity < 0 ||
+      (worst_severity == 0 && last_ - first_ < diagnosis::Rules{source_}.vote_window())) {
+    account_.worst.findings.diagnosis = {.verdict = Verdict::unknown,
+                                         .since = first_,
+                                         .summary = "Unknown: the file covers " +
+                                                    text::spoken(last_ - first_ + source_.period) +
+                                                    ", which is too short for a verdict.",
+                                         .advice = "Record for 10 s or more."};
     account_.spells = {{Verdict::unknown, first_, last_}};
   }
+  if (account_.worst.findings.diagnosis.advice.empty())
+    account_.worst.findings.diagnosis.advice = "Record again with `dotnet-trace collect`, and let it finish.";
   return std::move(account_);
 }
 

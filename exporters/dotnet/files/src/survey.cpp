@@ -19,12 +19,12 @@ void Survey::add(trace::Event event) {
   has_samples |= event.as<Sampled>() != nullptr;
   has_waits |= event.as<WaitBegan>() != nullptr;
   has_counters |= event.as<CounterRead>() != nullptr && event.as<CounterRead>()->counter == Counter::queued;
-  has_rundown |= event.as<RundownEnded>() != nullptr;
   has_lost_events |= event.as<EventsLost>() != nullptr;
-  if (event.as<Method>() != nullptr || event.as<Module>() != nullptr || event.as<IlMap>() != nullptr) {
+  if (event.as<Method>() != nullptr || event.as<Module>() != nullptr || event.as<IlMap>() != nullptr ||
+      event.as<RundownEnded>() != nullptr) {
+    has_names |= event.as<RundownEnded>() != nullptr;
     code.add(std::move(event));
-  } else if (event.as<OrderMark>() == nullptr && event.as<RundownEnded>() == nullptr &&
-             event.as<ProgramNamed>() == nullptr) {
+  } else if (event.as<OrderMark>() == nullptr && event.as<ProgramNamed>() == nullptr) {
     end = std::max(end, event.time);
   }
 }
@@ -49,7 +49,7 @@ std::vector<std::string> notes_on(const Survey& survey, const Diagnosis& diagnos
         survey.has_waits ? "shows waits for tasks, locks and events, but no sleep, socket or idle worker"
                          : "does not show where the workers were"));
   }
-  if ((survey.has_samples || survey.has_waits) && !survey.has_rundown) {
+  if ((survey.has_samples || survey.has_waits) && !survey.has_names) {
     notes.emplace_back(
         "The trace does not name its methods, so its stacks cannot be read. The names come at its end: let "
         "`dotnet-trace collect` finish, with rundown on.");

@@ -20,7 +20,7 @@ struct Survey {
   bool has_samples = false;
   bool has_waits = false;
   bool has_counters = false;
-  bool has_rundown = false;
+  bool has_names = false;
   bool has_lost_events = false;
   bool is_whole = false;
   std::string damage{};  ///< Why the rest cannot be read.

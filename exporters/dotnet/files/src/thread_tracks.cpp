@@ -19,9 +19,11 @@ void ThreadTracks::add_sample(const trace::Event& event, bool is_in_managed_code
   Track& track = track_of(event.thread);
   if (round_ == 0 || (track.stack && track.round == round_)) ++round_;
   track.round = round_;
-  const bool is_elsewhere = !track.stack || track.stack->hash != event.stack->hash;
-  if (is_elsewhere) track.stack = event.stack;
-  if (is_elsewhere || is_in_managed_code) track.since = event.time;
+  // The first sample that the runtime ever takes of a thread may call it managed wherever it is.
+  const bool is_running = is_in_managed_code && track.stack;
+  if (!track.stack || track.stack->hash != event.stack->hash)
+    track = {.stack = event.stack, .since = event.time, .round = round_};
+  if (is_running) track.seen_running = event.time;
 }
 
 void ThreadTracks::begin_wait(const trace::Event& event) {
@@ -37,9 +39,9 @@ void ThreadTracks::end_wait(const trace::Event& event) {
 
 std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, trace::Symbols& symbols) {
   constexpr Duration longest_idle = 20s;
-  // A thread that computes is seen at the same place a few times in a row, when it gets no processor in
-  // between.
   constexpr Duration shortest_sleep = 8ms;
+  // A thread that the sampler stopped in managed code looks asleep until it gets a processor again.
+  constexpr Duration longest_wait_for_processor = 1s;
   std::erase_if(tracks_, [&](const auto& entry) {
     const Track& track = entry.second;
     return track.round + 1 < round_ || (track.has_left_wait && now - track.since > longest_idle);
@@ -49,9 +51,10 @@ std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, tra
   for (const auto& [id, track] : tracks_) {
     trace::CapturedThread& thread = threads.emplace_back(trace::CapturedThread{
         .id = id, .frames = symbols.frames(*track.stack), .is_cut = track.stack->is_cut()});
+    const bool may_be_running = track.seen_running && now - *track.seen_running < longest_wait_for_processor;
     if (track.has_left_wait) {
       thread.frames = std::make_shared<const trace::Frames>(analysis::outside_item(*thread.frames));
-    } else if (round_ == 0 || now - track.since >= shortest_sleep) {
+    } else if (round_ == 0 || (now - track.since >= shortest_sleep && !may_be_running)) {
       thread.motion = trace::Motion::asleep;
       thread.unmoved_for = std::max(now - track.since, Duration());
     }

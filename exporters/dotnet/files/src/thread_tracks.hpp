@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -24,7 +25,8 @@ class ThreadTracks {
  private:
   struct Track {
     std::shared_ptr<const trace::RawStack> stack{};
-    trace::Instant since{};  ///< When it last moved.
+    trace::Instant since{};                        ///< When it came to this stack.
+    std::optional<trace::Instant> seen_running{};  ///< The last time at this stack.
     std::uint64_t round = 0;
     bool has_left_wait = false;
   };

@@ -144,7 +144,7 @@ Account explain_trace(const std::filesystem::path& file, std::istream& bytes, co
 
   trace::Symbols symbols(folders.module_files(), folders.authors(survey.program), options.library_code);
   // Methods that were compiled during a trace are named as they come, but a stack needs all of its names.
-  if (survey.has_rundown) symbols.change_code() = std::move(survey.code);
+  if (survey.has_names) symbols.change_code() = std::move(survey.code);
   Replay replay(survey, symbols, survey.program.empty() ? file.stem().native() : survey.program);
   try {
     read_events(

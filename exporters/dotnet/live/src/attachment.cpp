@@ -104,9 +104,10 @@ void Attachment::grant(const analysis::Wishes& wishes) {
 void Attachment::capture() try {
   const auto methods = with_analysis([](const auto& analysis) { return analysis.jitted_methods(); });
   if (auto captured = capturer_.capture(methods)) inbox_.add(*std::move(captured), trace::Stream::counters);
-  for (const std::string& route :
+  for (const auto& wanted :
        with_analysis([](const auto& analysis) { return analysis.wishes(now()).handlers; })) {
-    if (auto handler = capturer_.find_handler(route)) inbox_.add(*std::move(handler));
+    if (const auto site = capturer_.find_handler(wanted.route, wanted.callee))
+      inbox_.add(trace::HandlerFound{wanted.route, wanted.callee, *site});
   }
 } catch (const AttachError& error) {
   inbox_.add(trace::CaptureFailed{fmt::format("No line is known, since {}.", error.what())});

@@ -24,6 +24,7 @@ std::optional<std::uint32_t> il_offset_at(const Method& method, std::uint64_t ad
 }
 
 void CodeMap::add(Event event) {
+  has_all_modules_ |= event.as<RundownEnded>() != nullptr;
   if (auto* method = std::get_if<Method>(&event.what)) add(std::move(*method));
   if (auto* module = std::get_if<Module>(&event.what)) add(std::move(*module));
   if (auto* map = std::get_if<IlMap>(&event.what)) add(std::move(*map));

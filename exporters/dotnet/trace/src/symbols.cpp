@@ -1,7 +1,5 @@
 #include "trace/symbols.hpp"
 
-#include <limits>
-
 #include "names.hpp"
 #include "text/text.hpp"
 #include "trace/assembly.hpp"
@@ -24,11 +22,6 @@ void add_from_il(Frame& frame, const Assembly& assembly, std::uint32_t token, st
   if (call == StatementCall::native) frame.calls = HiddenCall::native;
 }
 
-void add_line(Site& site, const SourceLine& line) {
-  site.file = text::valid_utf8(file_name_of(line.path));
-  site.line = line.line;
-}
-
 }  // namespace
 
 bool is_assembly_of(const Module& module, std::string_view assembly) try {
@@ -43,6 +36,7 @@ Symbols::Symbols(ModuleFiles files, Authors authors, LibraryCode library_code)
 CodeMap& Symbols::change_code() {
   by_address_.clear();
   by_stack_.clear();
+  handlers_by_callee_.clear();
   return code_;
 }
 
@@ -60,13 +54,16 @@ std::shared_ptr<const Frames> Symbols::frames(const RawStack& stack) {
   std::shared_ptr<const Frames>& known = by_stack_[stack.hash];
   if (known) return known;
   Frames found;
+  std::vector<const Method*> methods;
   for (const std::uint64_t address : stack.addresses) {
     const Method* method = code_.method_at(address);
     if (method == nullptr) continue;
     const auto [entry, is_new] = by_address_.try_emplace(address);
     if (is_new) entry->second = look_up(*method, address);
     found.push_back(entry->second);
+    methods.push_back(method);
   }
+  restore_hidden_frame(found, methods);
   return known = std::make_shared<const Frames>(std::move(found));
 }
 
@@ -87,12 +84,7 @@ Frame Symbols::look_up(const Method& method, std::uint64_t address) {
     const OpenFiles& files = files_of(*module);
     frame.has_source = !files.pdb.empty();
     const auto il_offset = il_offset_at(method, address);
-    if (il_offset && !files.pdb.empty()) {
-      if (const auto found = PortablePdb(files.pdb).line_at(method.token, *il_offset)) {
-        source_path = found->path;
-        add_line(frame.site, *found);
-      }
-    }
+    if (il_offset) source_path = add_line(frame.site, files, method.token, *il_offset);
     if (il_offset && !files.assembly.empty())
       add_from_il(frame, Assembly(files.assembly), method.token, *il_offset);
   } catch (const FormatError&) {
@@ -105,25 +97,13 @@ Frame Symbols::look_up(const Method& method, std::uint64_t address) {
   return frame;
 }
 
-std::optional<Site> Symbols::handler_of(const std::string& route, const Module& module) try {
-  const OpenFiles& files = files_of(module);
-  if (files.assembly.empty()) return std::nullopt;
-  const Assembly assembly(files.assembly);
-  std::vector<RouteHandler> handlers = assembly.routes();
-  std::erase_if(handlers, [&](const RouteHandler& handler) { return handler.route != normal_route(route); });
-  if (handlers.size() != 1) return std::nullopt;
-
-  const std::uint32_t token = handlers.front().token;
-  const MethodName name = assembly.name_of(token);
-  Site site{source_name(name.type, name.name)};
-  if (files.pdb.empty()) return site;
-  // Where in the handler a thread stands is unknown, so only one that has a single line has a known line.
-  const PortablePdb pdb(files.pdb);
-  const auto first = pdb.line_at(token, 0);
-  if (first && first == pdb.line_at(token, std::numeric_limits<std::uint32_t>::max())) add_line(site, *first);
-  return site;
-} catch (const FormatError&) {
-  return std::nullopt;
+std::string Symbols::add_line(Site& site, const OpenFiles& files, std::uint32_t token,
+                              std::uint32_t il_offset) {
+  const auto found = files.pdb.empty() ? std::nullopt : PortablePdb(files.pdb).line_at(token, il_offset);
+  if (!found) return "";
+  site.file = text::valid_utf8(file_name_of(found->path));
+  site.line = found->line;
+  return found->path;
 }
 
 const Symbols::OpenFiles& Symbols::files_of(const Module& module) {

@@ -20,6 +20,7 @@ struct ThreadStack {
   std::optional<Site> caller;  ///< The user's line that called the site's method.
   /// The generated method that a request's handler was inlined into, if it has left no frame of its own.
   std::string inlined_handler;
+  std::string inlined_callee;  ///< The function that this handler has called. Empty if it is the innermost.
   /// Whether the thread has run its request without a break since the server took it up.
   bool began_request = false;
   Work work = Work::background;

@@ -80,11 +80,10 @@ void Capturer::read_locks(Look& look) {
   }
 }
 
-std::optional<trace::HandlerFound> Capturer::find_handler(const std::string& route) {
+std::optional<Site> Capturer::find_handler(const std::string& route, const std::string& callee) {
   const std::scoped_lock lock(mutex_);
-  if (!routes_looked_up_.insert(route).second) return std::nullopt;
-  const auto site = namer_.handler_of(route);
-  return site ? std::optional(trace::HandlerFound{route, *site}) : std::nullopt;
+  const bool is_new = handlers_looked_up_.emplace(route, callee).second;
+  return is_new ? namer_.symbols().handler_of(route, callee) : std::nullopt;
 }
 
 trace::CapturedThread Capturer::describe(trace::ThreadId id, const Round::Sample& sample, const Look& look) {

@@ -32,8 +32,8 @@ class Capturer {
   /// Costs the process nothing. Nothing if it is too early for another, or a capture is under way.
   std::optional<trace::ThreadsRead> read_threads();
 
-  /// Nothing if there is none, or the route has been asked for before.
-  std::optional<trace::HandlerFound> find_handler(const std::string& route);
+  /// Nothing if there is none, or it has been asked for before.
+  std::optional<Site> find_handler(const std::string& route, const std::string& callee);
 
   void note_new_code(trace::Instant time, const trace::Method& method) { namer_.note_new_code(time, method); }
 
@@ -56,7 +56,7 @@ class Capturer {
   ThreadReader threads_;
   const memory::LockReader locks_;
   Namer namer_;
-  std::set<std::string> routes_looked_up_;
+  std::set<std::pair<std::string, std::string>> handlers_looked_up_;
   trace::Instant next_capture_{};
   trace::Instant threads_read_at_{};
   /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident, or

@@ -97,16 +97,6 @@ bool Namer::learn(const Round& round, std::optional<std::int64_t> jitted_methods
   return true;
 }
 
-std::optional<Site> Namer::handler_of(const std::string& route) {
-  std::optional<Site> handler;
-  for (const auto& [id, module] : symbols_.code().modules()) {
-    if (handler || symbols_.authors().of(module.path) != trace::Author::user) continue;
-    handler = symbols_.handler_of(route, module);
-    symbols_.close_files();
-  }
-  return handler;
-}
-
 bool Namer::list_all_methods() {
   // Stopping a session waits this long for the runtime's timer, which costs the process nothing.
   constexpr std::chrono::milliseconds flush_period{100};

@@ -24,8 +24,6 @@ class Namer {
   /// for that. Throws AttachError if it cannot be done, or FormatError.
   bool learn(const Round& round, std::optional<std::int64_t> jitted_methods);
   trace::Symbols& symbols() { return symbols_; }
-  /// The user's method that serves the route with this template, if the assemblies show one.
-  std::optional<Site> handler_of(const std::string& route);
 
   /// The runtime has compiled a method, perhaps where unloaded code was. Any thread may call this.
   void note_new_code(trace::Instant time, const trace::Method& method);

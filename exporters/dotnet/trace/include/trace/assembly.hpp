@@ -34,6 +34,13 @@ struct RouteHandler {
   friend bool operator==(const RouteHandler&, const RouteHandler&) = default;
 };
 
+/// A call of a method of another assembly.
+struct Call {
+  std::uint32_t method = 0;  ///< That makes it.
+  std::uint32_t il_offset = 0;
+  std::string callee{};  ///< As "Thread.Sleep". A generic type has no name here: ".get_Result".
+};
+
 /// With a slash at its start and none at its end. MVC and minimal APIs differ in that.
 std::string normal_route(std::string_view route);
 
@@ -68,6 +75,14 @@ class Assembly {
   /// certain. It refuses an assembly that has over 10,000 routes, or that calls Map* and has over 8 MiB of
   /// IL.
   std::vector<RouteHandler> routes() const;
+  /// Those of the routes, and all methods of controllers.
+  std::vector<std::uint32_t> handlers() const;
+  /// The methods of this assembly of which that one makes delegates.
+  std::vector<std::uint32_t> lambdas_in(std::uint32_t token) const;
+
+  /// The calls that may be on a stack with no frame of their caller: those of these methods, and of the small
+  /// ones that they call.
+  std::vector<Call> hidden_calls(std::vector<std::uint32_t> methods) const;
 
  private:
   PeImage image_;

@@ -30,6 +30,8 @@ class CodeMap {
   const Method* method_at(std::uint64_t address) const;
   const Module* module_of(const Method& method) const;
   const std::unordered_map<std::uint64_t, Module>& modules() const { return modules_; }
+  /// Whether a rundown has listed them.
+  bool has_all_modules() const { return has_all_modules_; }
   bool empty() const { return methods_.empty(); }
 
  private:
@@ -39,6 +41,7 @@ class CodeMap {
   std::map<std::uint64_t, Method> methods_;  ///< By their start.
   std::unordered_map<std::uint64_t, Module> modules_;
   std::size_t bytes_ = 0;
+  bool has_all_modules_ = false;
 
   IlMap early_map_;  ///< For the next method.
   std::unordered_map<std::uint64_t, std::uint64_t>

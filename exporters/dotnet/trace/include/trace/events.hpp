@@ -219,9 +219,10 @@ struct ThreadsRead {
 /// The meters of requests were switched on or off, so their counts begin again.
 struct MetersSwitched {};
 
-/// The user's method that serves a route.
+/// Where the user's method that serves a route calls a function.
 struct HandlerFound {
   std::string route{};
+  std::string callee{};
   Site site{};
 };
 

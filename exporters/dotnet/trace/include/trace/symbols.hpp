@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "model/library_code.hpp"
 #include "trace/authors.hpp"
@@ -13,6 +14,8 @@
 #include "trace/frame.hpp"
 
 namespace poolwatch::dotnet::trace {
+
+class Assembly;
 
 /// Where the files of a module come from. Each gives a file's content, or nothing. One of another build is
 /// recognised and not used.
@@ -35,12 +38,14 @@ class Symbols {
   /// Other code has been put at these addresses.
   void forget(std::uint64_t start, std::uint32_t size);
 
-  /// Leaves out the addresses that it does not know. Equal stacks share their frames.
+  /// Leaves out the addresses that it does not know. Equal stacks share their frames. Where the JIT has
+  /// removed the frame of a handler or of a loop's body, it is put back if only one statement can have made
+  /// the call.
   std::shared_ptr<const Frames> frames(const RawStack& stack);
 
-  /// The one method of the module that serves the route with this template, if there is one.
-  std::optional<Site> handler_of(const std::string& route, const Module& module);
-  const Authors& authors() const { return authors_; }
+  /// Where the handler of the route with this template calls the function `callee`. With no line if it has
+  /// several such calls or none, and nothing if the assemblies do not show one handler.
+  std::optional<Site> handler_of(const std::string& route, const std::string& callee);
 
   /// Frees the files that have been read. What was found in them is kept.
   void close_files() { open_files_.clear(); }
@@ -54,11 +59,23 @@ class Symbols {
 
   Frame look_up(const Method& method, std::uint64_t address);
   const OpenFiles& files_of(const Module& module);
+  /// Returns the source file's whole path. Empty if the line is unknown.
+  static std::string add_line(Site& site, const OpenFiles& files, std::uint32_t token,
+                              std::uint32_t il_offset);
+
+  using ChooseMethods = std::function<std::vector<std::uint32_t>(const Assembly&)>;
+  void restore_hidden_frame(Frames& frames, const std::vector<const Method*>& methods);
+  /// The statements of the chosen methods that may have called `callee` and left no frame.
+  std::vector<Site> hidden_callers(const Module& module, const ChooseMethods& choose,
+                                   const std::string& callee);
+  /// In all of the user's modules. It stops once it has several.
+  std::vector<Site> hidden_callers(const ChooseMethods& choose, const std::string& callee);
 
   ModuleFiles files_;
   Authors authors_;
   LibraryCode library_code_;
   CodeMap code_;
+  std::unordered_map<std::string, std::vector<Site>> handlers_by_callee_;
   std::unordered_map<std::uint64_t, Frame> by_address_;
   std::unordered_map<std::size_t, std::shared_ptr<const Frames>> by_stack_;  ///< By RawStack::hash.
   std::unordered_map<std::uint64_t, OpenFiles> open_files_;                  ///< By the module's id.

@@ -1,0 +1,101 @@
+// The members of Symbols that find, in the IL, a method of the user's that has left no frame.
+#include <algorithm>
+
+#include "names.hpp"
+#include "trace/assembly.hpp"
+#include "trace/symbols.hpp"
+
+namespace poolwatch::dotnet::trace {
+namespace {
+
+/// Whether this call in the IL can be what put that frame on the stack. The short methods by which a task is
+/// waited for are inlined too, and the IL has no name for a generic type.
+bool leads_to(const Call& call, std::string_view frame) {
+  if (call.callee == frame) return true;
+  const bool waits_for_task = frame.starts_with("Task.InternalWait") ||
+                              frame.starts_with("Task.GetResultCore") || frame.starts_with("Task.Wait") ||
+                              frame.starts_with("TaskAwaiter.Handle");
+  return waits_for_task && (call.callee == ".get_Result" || call.callee.ends_with(".GetResult") ||
+                            call.callee.starts_with("Task.Wait"));
+}
+
+bool is_users_or_package(const Frame& frame) { return frame.author >= Author::package; }
+
+}  // namespace
+
+std::vector<Site> Symbols::hidden_callers(const Module& module, const ChooseMethods& choose,
+                                          const std::string& callee) try {
+  const OpenFiles& files = files_of(module);
+  if (files.assembly.empty()) return {};
+  const Assembly assembly(files.assembly);
+  std::vector<Site> sites;
+  for (const Call& call : assembly.hidden_calls(choose(assembly))) {
+    if (!leads_to(call, callee)) continue;
+    const MethodName name = assembly.name_of(call.method);
+    Site site{source_name(name.type, name.name)};
+    add_line(site, files, call.method, call.il_offset);
+    if (std::ranges::count(sites, site) == 0) sites.push_back(std::move(site));
+  }
+  return sites;
+} catch (const FormatError&) {
+  return {{}, {}};  // Any of its methods may be the one.
+}
+
+std::vector<Site> Symbols::hidden_callers(const ChooseMethods& choose, const std::string& callee) {
+  std::vector<Site> sites;
+  for (const auto& [id, module] : code_.modules()) {
+    if (sites.size() > 1 || authors_.of(module.path) != Author::user) continue;
+    std::ranges::copy(hidden_callers(module, choose, callee), std::back_inserter(sites));
+    open_files_.erase(id);
+  }
+  return sites;
+}
+
+std::optional<Site> Symbols::handler_of(const std::string& route, const std::string& callee) {
+  std::vector<Site> handlers;
+  const auto of_route = [&](const Assembly& assembly) {
+    std::vector<std::uint32_t> methods;
+    for (const RouteHandler& handler : assembly.routes()) {
+      if (handler.route != normal_route(route)) continue;
+      const MethodName name = assembly.name_of(handler.token);
+      handlers.push_back({source_name(name.type, name.name)});
+      methods.push_back(handler.token);
+    }
+    return methods;
+  };
+  const std::vector<Site> callers = hidden_callers(of_route, callee);
+  if (callers.size() == 1) return callers.front();
+  return handlers.size() == 1 ? std::optional(handlers.front()) : std::nullopt;
+}
+
+void Symbols::restore_hidden_frame(Frames& frames, const std::vector<const Method*>& methods) {
+  const auto caller = std::ranges::find_if(frames, [](const Frame& frame) {
+    const std::string& function = frame.site.function;
+    return is_users_or_package(frame) || function.starts_with("lambda_method") ||
+           function.starts_with("Parallel.For");
+  });
+  if (caller == frames.begin() || caller == frames.end() || is_users_or_package(*caller)) return;
+  const std::string callee = std::prev(caller)->site.function;
+
+  std::vector<Site> sites;
+  if (caller->author == Author::generated) {
+    // A handler that was inlined. Unless all modules are known, the true one may be in another.
+    const bool serves_request = std::any_of(
+        caller, frames.end(), [](const Frame& frame) { return frame.author == Author::web_framework; });
+    if (!serves_request || !code_.has_all_modules()) return;
+    const auto [entry, is_new] = handlers_by_callee_.try_emplace(callee);
+    if (is_new) entry->second = hidden_callers(&Assembly::handlers, callee);
+    sites = entry->second;
+  } else if (const auto owner = std::find_if(caller, frames.end(), is_users_or_package);
+             owner != frames.end()) {
+    // The body of a loop, which ended in a jump to its last callee.
+    const Method& method = *methods[static_cast<std::size_t>(owner - frames.begin())];
+    const auto its_lambdas = [&](const Assembly& assembly) { return assembly.lambdas_in(method.token); };
+    if (const Module* module = code_.module_of(method)) sites = hidden_callers(*module, its_lambdas, callee);
+  }
+  if (sites.size() == 1)
+    frames.insert(caller,
+                  {.site = sites.front(), .author = Author::user, .has_source = sites.front().line > 0});
+}
+
+}  // namespace poolwatch::dotnet::trace
