@@ -125,16 +125,17 @@ def test_a_stopped_daemon_leaves_no_session_open_and_resumes(start_replay, start
     daemon.send_signal(signal.SIGSTOP)
     try:
         eventually(lambda: replay.open_sessions("counters") == 0)
+        before = len(replay.sessions("counters"))
     finally:
         daemon.send_signal(signal.SIGCONT)
-    eventually(lambda: len(replay.sessions("counters")) == 2 and verdicts(daemon) == {name: "starved"})
+    eventually(lambda: len(replay.sessions("counters")) > before and verdicts(daemon) == {name: "starved"})
 
 
 def test_a_command_that_is_stopped_as_a_session_starts_leaves_none_open(start_replay, cleanup):
     replay = start_replay(fault="freezing")
     command = cleanup.enter_context(subprocess.Popen([BINARY, "status", f"-p{replay.pid}"]))
     cleanup.callback(command.kill)
-    eventually(lambda: replay.sessions("counters"))
+    eventually(lambda: replay.sessions("other"))
     eventually(lambda: replay.open_sessions() == 0)
 
 

@@ -81,7 +81,7 @@ def test_a_pipe_is_refused_and_the_input_is_never_overwritten(trace, tmp_path):
 
 def test_what_collect_wrote_is_explained(start_daemon, park, tmp_path):
     daemon = start_daemon("--policy=dotnet", "--min-threads=2")
-    park(daemon, "/work/sleep?ms=600000", 100)
+    park(daemon, "/work/sleep?ms=60000", 100)
     path = tmp_path / "counters.csv"
     run_poolwatch("collect", "--url", daemon.admin_url, "--duration=4s", "--refresh-interval=0.5", "-o", path)
     account = json.loads(run_poolwatch("explain", path, "--json").stdout)

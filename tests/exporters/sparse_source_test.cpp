@@ -22,6 +22,10 @@ TEST(SparseSource, AQueueThatStandsWhileTheCpuIdlesIsStarvation) {
   EXPECT_THAT(scene.diagnosis().summary,
               HasSubstr("while the processors are idle. 40 items queued. CPU 4%."));
   EXPECT_FALSE(scene.diagnosis().culprit);
+  EXPECT_FALSE(scene.diagnosis().threads_needed) << "most of a backlog is not in the queue";
+
+  scene.pool.client_connections = 40;
+  run_with_queue(scene, 1s, 40, 20);
   EXPECT_EQ(scene.diagnosis().threads_needed, 70);
   EXPECT_THAT(scene.diagnosis().advice, HasSubstr("DOTNET_ThreadPool_ForceMinWorkerThreads=0x46"));
   EXPECT_EQ(scene.episodes().at(0).peaks.oldest_queued_age, std::nullopt);

@@ -25,13 +25,13 @@ class Inquiry {
     const Observation& pool = *snapshot.pool;
     const Diagnosis& diagnosis = snapshot.findings.diagnosis;
     if (pool.own_stacks && pool.own_stacks->latest) captures_.insert(pool.own_stacks->latest->taken);
+    if (std::exchange(threads_, pool.threads) != pool.threads) resized_at_ = snapshot.findings.time;
     if (diagnosis.verdict == Verdict::gc_paused) return snapshot.findings.is_settled;
     // A hang shows in no counter, and one capture may show a wait that is only passing.
     if (!snapshot.findings.is_settled || captures_.size() < 2) return false;
     if (diagnosis.verdict == Verdict::healthy)
       return has_lasted(snapshot, pool.workers && pool.workers->blocked > 0 ? 2s : 0s);
-    // A pool that has not been seen to change its goal may be at a maximum, which takes longer to infer.
-    if (diagnosis.verdict == Verdict::starved && !pool.max_threads && pool.adjustments.empty()) return false;
+    if (diagnosis.verdict == Verdict::starved && may_be_at_maximum(snapshot)) return false;
     if (!diagnosis.culprit) return false;
     // The handler of a route is looked up once the route is known.
     return diagnosis.culprit->site || (!diagnosis.culprit->lane.empty() && has_lasted(snapshot, 3s));
@@ -48,12 +48,22 @@ class Inquiry {
   }
 
  private:
+  /// A maximum takes longer to infer than a verdict. Below it, a pool soon changes its goal, and grows each
+  /// second while nothing completes.
+  bool may_be_at_maximum(const Snapshot& snapshot) const {
+    const bool is_stalled =
+        snapshot.findings.completed_per_second == 0 && snapshot.findings.time - resized_at_ > 500ms;
+    return !snapshot.pool->max_threads && (snapshot.pool->adjustments.empty() || is_stalled);
+  }
+
   bool has_lasted(const Snapshot& snapshot, Duration time) {
     nearly_over_since_ = nearly_over_since_.value_or(snapshot.findings.time);
     return snapshot.findings.time - *nearly_over_since_ >= time;
   }
 
   std::set<Time> captures_;
+  std::optional<int> threads_;
+  Time resized_at_{};
   std::optional<Time> nearly_over_since_;
 };
 

@@ -55,7 +55,7 @@ std::int64_t round_count(double threads) {
 
 std::optional<Demand> estimate_dotnet_demand(const Evidence& evidence) {
   const Sample& last = evidence.last();
-  if (!last.pool.queued && !last.pool.client_connections) return std::nullopt;
+  if (!last.pool.client_connections) return std::nullopt;
   // Those that start the waiting requests, and those that finish their I/O.
   const double spare = 2.0 * last.pool.processors.value_or(4);
   const double growth = steady_growth(evidence).value_or(0);

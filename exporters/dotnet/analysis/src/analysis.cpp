@@ -200,7 +200,8 @@ Wishes Analysis::wishes(Instant now) const {
   const bool is_collecting = parts.gc.paused_for(now) > 100ms;
   return {.stacks = !is_collecting && parts.trouble.wants_stacks(now, parts.pool, parts.locks),
           .meters = lacks_route || has_pile || (parts.trouble.has_connection_surge(now) && !has_backlog),
-          .sockets = has_backlog || (parts.has_fresh_meters(now) && parts.queues.has_http_calls()),
+          .sockets = has_backlog || parts.pool.has_grown_for_blocking(now) ||
+                     (parts.has_fresh_meters(now) && parts.queues.has_http_calls()),
           .request_starts = lacks_route,
           .lock_events = capture != nullptr && capture->lacks_holder,
           .handlers = parts.routes.without_handler()};

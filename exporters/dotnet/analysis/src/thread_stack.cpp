@@ -125,7 +125,7 @@ ThreadStack::ThreadStack(const trace::Frames& innermost_first) : frames(without_
       std::find_if(inner.begin(), own, [](const Frame& frame) { return frame.author >= Author::package; });
   if (library != own) wait.library_call = library->site;
   const auto outer = std::find_if(std::next(own), inner.end(), [&](const Frame& frame) {
-    return is_users(frame) && frame.site != own->site;
+    return is_users(frame) && frame.site.function != own->site.function;
   });
   if (outer != inner.end()) caller = outer->site;
 }

@@ -8,10 +8,15 @@
 namespace poolwatch::dotnet::files {
 namespace {
 
-int severity(Verdict verdict) {
-  if (verdict == Verdict::unknown) return 0;
-  if (verdict == Verdict::healthy) return 1;
-  return verdict == Verdict::compensating ? 2 : 3;
+/// Any moment that tells something counts for more than one that tells nothing.
+enum Severity : int { blind, unjudged, calm, hidden_blocking, trouble };
+
+Severity severity_of(const Findings& findings) {
+  const Verdict verdict = findings.diagnosis.verdict;
+  if (verdict == Verdict::unknown) return blind;
+  // Until a vote has been taken, `healthy` is only the lack of one.
+  if (verdict == Verdict::healthy) return findings.is_settled ? calm : unjudged;
+  return verdict == Verdict::compensating ? hidden_blocking : trouble;
 }
 
 }  // namespace
@@ -24,13 +29,12 @@ void AccountBuilder::add(Time time, Observation seen) {
 
   Findings findings = tracker_->findings();
   const Diagnosis& diagnosis = findings.diagnosis;
-  // Until a vote has been taken, `healthy` is only the lack of one.
-  const bool is_judged = findings.is_settled || diagnosis.verdict != Verdict::healthy;
-  if (is_judged) extend_spells(diagnosis, time);
+  const Severity severity = severity_of(findings);
+  if (severity != unjudged) extend_spells(diagnosis, time);
+  if (severity == unjudged) unjudged_for_ += source_.period;
 
-  const Rank rank{is_judged ? severity(diagnosis.verdict) : -1, diagnosis.culprit && diagnosis.culprit->site,
-                  seen.workers.has_value(), seen.queued.value_or(0),
-                  seen.workers.value_or(WorkerStates()).blocked};
+  const Rank rank{severity, diagnosis.culprit && diagnosis.culprit->site, seen.workers.has_value(),
+                  seen.queued.value_or(0), seen.workers.value_or(WorkerStates()).blocked};
   if (rank < worst_) return;
   worst_ = rank;
   account_.worst = {.source = source_, .pool = std::move(seen), .findings = std::move(findings)};
@@ -73,14 +77,12 @@ Account AccountBuilder::finish() && {
   timeline.step = std::max(step_for(last_ - first_), std::chrono::ceil<std::chrono::seconds>(source_.period));
   timeline.history = thinned(timeline.history, timeline.step);
 
-  const int worst_severity = std::get<0>(*worst_);
-  if (worst_severity < 0 ||
-      (worst_severity == 0 && last_ - first_ < diagnosis::Rules{source_}.vote_window())) {
+  if (std::get<0>(*worst_) == unjudged) {
     account_.worst.findings.diagnosis = {.verdict = Verdict::unknown,
                                          .since = first_,
-                                         .summary = "Unknown: the file covers " +
-                                                    text::spoken(last_ - first_ + source_.period) +
-                                                    ", which is too short for a verdict.",
+                                         .summary = "Unknown: the file shows the pool for " +
+                                                    text::spoken(unjudged_for_) +
+                                                    ", with no trouble, but that is too short for a verdict.",
                                          .advice = "Record for 10 s or more."};
     account_.spells = {{Verdict::unknown, first_, last_}};
   }

@@ -32,6 +32,7 @@ class AccountBuilder {
   std::optional<diagnosis::Tracker> tracker_;
   Time first_{};
   Time last_{};
+  Duration unjudged_for_{};  ///< The time with evidence that was too little for a vote.
   std::optional<Rank> worst_;
   Account account_;
 };

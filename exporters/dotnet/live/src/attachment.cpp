@@ -63,7 +63,9 @@ Observation Attachment::observe() {
                                   process_.title()));
   }
   // The runtime starts no session during a collection, and we would hang with it.
-  if (!is_collecting) grant(with_analysis([](const auto& analysis) { return analysis.wishes(now()); }));
+  if (!is_collecting)
+    grant(with_analysis([](const auto& analysis) { return analysis.wishes(now()); }),
+          seen.completed.value_or(completed_));
 
   seen.runtime = version_;
   seen.routes_are_kept = options_.keeps_meters;
@@ -73,22 +75,24 @@ Observation Attachment::observe() {
   return seen;
 }
 
-bool Attachment::keeps_meter_window_open(bool is_wished) {
+bool Attachment::keeps_meter_window_open(bool is_wished, std::uint64_t completed) {
   // Two ticks after the one that begins the counts.
   const Duration window = 3 * options_.interval + 500ms;
-  const Duration elapsed = now() - std::exchange(last_granted_, now());
-  if (now() < meters_until_ && !is_wished) meter_time_.spend(now(), elapsed);
-  if (is_wished && (now() < meters_until_ || meter_time_.allows(now()))) meters_until_ = now() + window;
+  constexpr Duration cost_for_each_item = 4us;
+  const std::uint64_t items = completed - std::min(completed, std::exchange(completed_, completed));
+  if (now() < meters_until_)
+    meter_time_.spend(now(), cost_for_each_item * std::min<std::uint64_t>(items, 10'000'000));
+  if (is_wished && meter_time_.allows(now())) meters_until_ = now() + window;
   return now() < meters_until_;
 }
 
-void Attachment::grant(const analysis::Wishes& wishes) {
+void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) {
   if (wishes.sockets && socket_time_.allows(now())) {
     if (auto sockets = socket_time_.spend_cpu_on(now(), [&] { return read_connections(process_.pid); }))
       inbox_.add(*std::move(sockets));
   }
   runtime_.keep_up(wishes.lock_events);
-  const bool has_window = keeps_meter_window_open(wishes.meters);
+  const bool has_window = keeps_meter_window_open(wishes.meters, completed);
   counters_.keep_up(has_window);
   if (!has_window || !wishes.request_starts) {
     request_starts_.reset();

@@ -36,8 +36,8 @@ class Attachment {
   auto with_analysis(const Reader& reader);
   void wait_for_first_tick();
   void capture();
-  void grant(const analysis::Wishes& wishes);
-  bool keeps_meter_window_open(bool is_wished);
+  void grant(const analysis::Wishes& wishes, std::uint64_t completed);
+  bool keeps_meter_window_open(bool is_wished, std::uint64_t completed);
 
   const Process process_;
   const WatchOptions options_;
@@ -51,10 +51,9 @@ class Attachment {
   // For observe().
   bool has_waited_for_tick_ = false;
   trace::Instant meters_until_{};
-  trace::Instant last_granted_ = now();
-  /// The meters of requests slow a busy server by up to a tenth, so they are on for a fifth of the time at
-  /// most. While requests pile up, few pass through them.
-  Budget meter_time_{5, std::chrono::seconds(20)};
+  std::uint64_t completed_ = 0;
+  /// The meters of requests cost the process some microseconds for each: 1% of one of its processors.
+  Budget meter_time_{100, std::chrono::milliseconds(100)};
   Budget socket_time_{300, std::chrono::milliseconds(50)};
 
   // Last, since their threads use the others.

@@ -37,7 +37,7 @@ CounterFeed::CounterFeed(const Process& process, int major_version, const WatchO
 bool CounterFeed::thread_appears(std::string_view name) const {
   // The runtime has started the thread by the time that it answers, but the thread names itself.
   for (const trace::Instant deadline = now() + 500ms; now() < deadline; std::this_thread::sleep_for(10ms)) {
-    if (has_pool_counters_ || find_thread(process_.pid, name)) return true;
+    if (has_pool_counters_ || is_over() || find_thread(process_.pid, name)) return true;
   }
   return false;
 }

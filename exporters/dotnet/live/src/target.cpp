@@ -45,12 +45,13 @@ std::shared_ptr<Attachment> Target::attached() {
   try {
     attachment_ = std::make_shared<Attachment>(process_, options_);
     failure_ = process_.title() + " has ended our session";
-    next_attempt_ = now() + between_attempts;
   } catch (const AttachError& error) {
     failure_ = error.what();
-    next_attempt_ = now() + between_attempts;
-    throw;
+  } catch (const trace::FormatError& error) {
+    failure_ = unreadable(error).what();
   }
+  next_attempt_ = now() + between_attempts;
+  if (!attachment_) throw AttachError(failure_);
   incarnation_ = ++attachments_made;
   return attachment_;
 }
