@@ -45,7 +45,7 @@ void CodeMap::add(Method method) {
 }
 
 void CodeMap::add(Module module) {
-  count(sizeof module + module.path.size());
+  if (!modules_.contains(module.id)) count(sizeof module + module.path.size());
   modules_[module.id] = std::move(module);
 }
 

@@ -1,5 +1,6 @@
 // The members of Symbols that find, in the IL, a method of the user's that has left no frame.
 #include <algorithm>
+#include <set>
 
 #include "names.hpp"
 #include "trace/assembly.hpp"
@@ -43,8 +44,11 @@ std::vector<Site> Symbols::hidden_callers(const Module& module, const ChooseMeth
 
 std::vector<Site> Symbols::hidden_callers(const ChooseMethods& choose, const std::string& callee) {
   std::vector<Site> sites;
+  std::set<std::string> searched;
   for (const auto& [id, module] : code_.modules()) {
     if (sites.size() > 1 || authors_.of(module.path) != Author::user) continue;
+    // One file may be here twice: from a rundown, and from the memory of the process.
+    if (!searched.insert(std::string(file_name_of(module.path))).second) continue;
     std::ranges::copy(hidden_callers(module, choose, callee), std::back_inserter(sites));
     open_files_.erase(id);
   }

@@ -79,22 +79,35 @@ bool Namer::learn(const Round& round, std::optional<std::int64_t> jitted_methods
   forget_replaced_code();
   if (unknown_addresses(round).empty()) return true;
 
-  if (jitted_methods && *jitted_methods <= most_methods_to_list(major_version_, memory_.can_read())) {
-    if (!list_all_methods()) return false;
-  } else if (memory_.can_read()) {
-    auto [methods, modules] = memory_.read(unknown_addresses(round));
-    trace::CodeMap& code = symbols_.change_code();
-    for (trace::Module& module : modules) code.add(std::move(module));
-    for (trace::Method& method : methods) code.add(std::move(method));
-  } else {
+  const bool may_list =
+      jitted_methods && *jitted_methods <= most_methods_to_list(major_version_, memory_.can_read());
+  // Reading costs the process nothing. But only a list shows all its modules, and code that has no file.
+  if (memory_.can_read() && (!may_list || symbols_.code().has_all_modules())) {
+    read_from_memory(unknown_addresses(round));
+    if (unknown_addresses(round).empty()) return true;
+  }
+  if (may_list && !list_all_methods()) return false;
+  if (!may_list && !memory_.can_read()) {
     throw AttachError(
         fmt::format("{} {} too many methods to list without stalling it, and only root or CAP_SYS_PTRACE may "
                     "read their names from its memory",
                     process_.title(), jitted_methods ? "has" : "may have"));
   }
+  if (symbols_.code().empty()) {
+    throw AttachError(process_.title() +
+                      " has too many methods to list without stalling it, and is a single-file build whose "
+                      "names cannot be read");
+  }
   if (stubs_.size() > most_stubs) stubs_.clear();
   for (const std::uint64_t address : unknown_addresses(round)) stubs_.insert(address);
   return true;
+}
+
+void Namer::read_from_memory(const std::vector<std::uint64_t>& addresses) {
+  auto [methods, modules] = memory_.read(addresses);
+  trace::CodeMap& code = symbols_.change_code();
+  for (trace::Module& module : modules) code.add(std::move(module));
+  for (trace::Method& method : methods) code.add(std::move(method));
 }
 
 bool Namer::list_all_methods() {

@@ -15,7 +15,8 @@
 namespace poolwatch::dotnet::live {
 
 /// Learns which methods the addresses on a process's stacks belong to, without stalling it. A small process
-/// lists all its methods for us. Of a large one we read the few that we need from its memory.
+/// lists all its methods for us once. Code that is newer, and that of a large process, we read from its
+/// memory.
 class Namer {
  public:
   Namer(const Process& process, int major_version, const LibraryCode& library_code);
@@ -37,6 +38,7 @@ class Namer {
 
   void forget_replaced_code();
   std::vector<std::uint64_t> unknown_addresses(const Round& round) const;
+  void read_from_memory(const std::vector<std::uint64_t>& addresses);
   bool list_all_methods();
 
   const Process& process_;
