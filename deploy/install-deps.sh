@@ -5,7 +5,7 @@ set -euo pipefail
 # Debian 12's default Boost is too old, and Debian 13 no longer has LLVM 16.
 if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then boost=1.81 llvm=16; else boost='' llvm=17; fi
 
-build=(g++ cmake ninja-build pkg-config libboost{,-url,-json}"$boost"-dev libsystemd-dev
+build=(g++ cmake ninja-build pkg-config mono-mcs libboost{,-url,-json}"$boost"-dev libsystemd-dev
   prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev libcivetweb-dev libspdlog-dev libcli11-dev
   libcsv-dev libtomlplusplus-dev libjs-dygraphs libdw-dev libsqlitecpp-dev libsqlite3-dev libssl-dev libcrypt-dev)
 test=(prometheus-alertmanager

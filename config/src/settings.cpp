@@ -141,6 +141,11 @@ void add_attach(const TableOfSettings& table) {
   table.add("interval", Timeout(std::chrono::milliseconds(100)), FIELD(attach.interval), at_start,
             "Time between readings of their counters");
   table.add("meters", Switch(), FIELD(attach.meters), at_start, "Keep the meters of routes and queues on");
+  Choice<ReliefMode> modes;
+  for (const ReliefMode mode : {ReliefMode::never, ReliefMode::on_request, ReliefMode::automatic})
+    modes.choices.emplace_back(to_string(mode), mode);
+  table.add("relief", modes, FIELD(attach.relief), at_start,
+            "When to raise a starved process's minimum: never, on-request or auto");
 }
 
 void add_log(const TableOfSettings& table) {

@@ -8,6 +8,8 @@
 
 #include <array>
 #include <condition_variable>
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -15,6 +17,7 @@
 #include "admin/admin_port.hpp"
 #include "http/descriptors.hpp"
 #include "live/roster.hpp"
+#include "relief/supervisor.hpp"
 #include "server/lifecycle.hpp"
 #include "startup.hpp"
 
@@ -39,6 +42,15 @@ AdminOptions with_default_readers(AdminOptions options, const config::Variables&
   return options;
 }
 
+std::jthread repeat_every(Duration period, std::function<void()> job) {
+  return std::jthread([period, job = std::move(job)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any stopped;
+    while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) job();
+  });
+}
+
 class AttachDaemon {
  public:
   explicit AttachDaemon(config::Sources sources) : sources_(std::move(sources)) {}
@@ -54,23 +66,32 @@ class AttachDaemon {
     scan();  // First, so that a port that answers has its sources.
     port_.open();
     log_.write(LogLevel::info, "admin " + port_.url());
-    const std::jthread scanner([this](const std::stop_token& stop) { keep_scanning(stop); });
+    const std::jthread scanner = repeat_every(std::chrono::seconds(1), [this] { scan(); });
+    std::jthread reliever;
+    if (started_with_.attach.relief != ReliefMode::never)
+      reliever = repeat_every(std::chrono::milliseconds(500), [this] { tend_relief(); });
     startup_.finish();
 
     while (lifecycle_.wait() == serving::Lifecycle::Wish::reload) {
       reload_files();
       reload_settings();
     }
+    reliever = {};
+    relief_->close();
     return 0;
   }
 
  private:
-  void keep_scanning(const std::stop_token& stop) {
-    constexpr std::chrono::seconds period{1};
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any stopped;
-    while (!stopped.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) scan();
+  void tend_relief() {
+    std::vector<Snapshot> snapshots;
+    for (const auto& sampler : port_.sources().samplers()) snapshots.push_back(sampler->last_snapshot());
+    relief_->tend(snapshots);
+  }
+
+  serving::ReliefControl relief_control() const {
+    using dotnet::relief::Supervisor;
+    return {started_with_.attach.relief, std::bind_front(&Supervisor::start, relief_),
+            std::bind_front(&Supervisor::end, relief_)};
   }
 
   void scan() {
@@ -118,10 +139,16 @@ class AttachDaemon {
                                started_with_.admin.state_dir};
   serving::Log log_{started_with_.admin.log_level, started_with_.admin.log_format};
   serving::Lifecycle lifecycle_{log_};
-  serving::AdminPort port_{
-      with_default_readers(started_with_.admin, sources_.environment),
-      log_,
-      {.is_draining = [this] { return lifecycle_.is_stopping(); }, .exports_own_process = false}};
+  /// It is shared with a request that is still being carried out when the port closes.
+  const std::shared_ptr<dotnet::relief::Supervisor> relief_ = std::make_shared<dotnet::relief::Supervisor>(
+      started_with_.attach.relief, [this](bool is_warning, const std::string& message) {
+        log_.write(is_warning ? LogLevel::warn : LogLevel::info, message);
+      });
+  serving::AdminPort port_{with_default_readers(started_with_.admin, sources_.environment),
+                           log_,
+                           {.is_draining = [this] { return lifecycle_.is_stopping(); },
+                            .exports_own_process = false,
+                            .relief = relief_control()}};
 };
 
 }  // namespace

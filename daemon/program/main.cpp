@@ -17,6 +17,7 @@ std::vector<Command> all_commands() {
       attach_command(),   //
       status_command(),   //
       stacks_command(),   //
+      relieve_command(),  //
       explain_command(),  //
       monitor_command(),  //
       collect_command(),  //

@@ -6,3 +6,4 @@ target_include_directories(dotnet_tests PRIVATE
 target_compile_definitions(dotnet_tests PRIVATE DOTNET_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 add_subdirectory(assembly)
 add_subdirectory(memory)
+add_subdirectory(relief)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/service.hpp"
+#include "model/relief.hpp"
 #include "poolwatch/admin_options.hpp"
 #include "poolwatch/server_options.hpp"
 
@@ -20,6 +21,7 @@ struct AttachSettings {
   std::vector<std::string> names{};
   std::chrono::milliseconds interval = std::chrono::seconds(1);
   bool meters = false;
+  ReliefMode relief = ReliefMode::never;
 };
 
 /// Every setting, as `serve`, `plan` and `check-config` read them.

@@ -53,6 +53,7 @@ declare namespace Api {
   }
 
   interface Adjustment { time_ms: number; lane: string | null; from: number; to: number; reason: string }
+  interface Relief { min_threads: number; original_min_threads: number; until_ms: number }
   interface Limits { min_threads?: number; max_threads?: number; lanes?: Record<string, number> }
 
   interface Status extends Diagnosis {
@@ -63,6 +64,8 @@ declare namespace Api {
     policy: string | null;
     draining: boolean;
     limits: {min_threads: Figure, max_threads: Figure, token_required: boolean};
+    relief: Relief | null;
+    relief_mode: "never" | "on-request" | "auto";
     threads: {total: Figure, running: Figure, blocked: Figure, idle: Figure};
     queued: Figure;
     oldest_queued_ms: Figure;
@@ -75,7 +78,7 @@ declare namespace Api {
   }
 
   type Columns = {time_ms: number[]} & Record<string, Figure[]>;
-  interface Event { time_ms: number; kind: "start" | "stop" | "limits"; text: string }
+  interface Event { time_ms: number; kind: "start" | "stop" | "limits" | "relief"; text: string }
 
   /** A history lists its episodes without the optional fields. */
   interface Episode extends Diagnosis {

@@ -21,6 +21,7 @@
 #include "metrics_route.hpp"
 #include "past_routes.hpp"
 #include "readiness.hpp"
+#include "relief_route.hpp"
 
 namespace poolwatch::serving {
 namespace {
@@ -81,6 +82,7 @@ class AdminPort::Impl {
         access_(options),
         readiness_(options.is_ready),
         past_routes_(sources, recorder.get()),
+        relief_route_(sources, host_.relief, log),
         tls_(load_server_tls(tls_files_)),
         limits_(effective_admin_limits(options.limits)) {
     add_routes();
@@ -153,7 +155,8 @@ class AdminPort::Impl {
         [this](const Message&) { return json_response(formats::sources_body(sources.snapshots())); });
     add("GET", "/api/status", [this](const Message& request) {
       formats::PortStatus port{.token_required = access_.needs_token(request),
-                               .is_draining = host_.is_draining()};
+                               .is_draining = host_.is_draining(),
+                               .relief_mode = host_.relief.mode};
       if (recorder) port.recording = {recorder->retention(), recorder->error()};
       return json_response(formats::status_body(chosen_source(request, sources)->snapshot(), port));
     });
@@ -170,6 +173,14 @@ class AdminPort::Impl {
     add("PUT", "/api/limits", [this](const Message& request) {
       access_.require_operator(request);
       return limits_route.put(request);
+    });
+    add_slow("PUT", "/api/relief", [this](const Message& request, const SidePort::Reply& reply) {
+      access_.require_operator(request);
+      relief_route_.start(request, reply);
+    });
+    add_slow("DELETE", "/api/relief", [this](const Message& request, const SidePort::Reply& reply) {
+      access_.require_operator(request);
+      relief_route_.end(request, reply);
     });
   }
 
@@ -208,6 +219,7 @@ class AdminPort::Impl {
   AccessControl access_;
   Readiness readiness_;
   PastRoutes past_routes_;
+  ReliefRoute relief_route_;
 
   mutable std::mutex mutex_;
   TlsContext tls_;

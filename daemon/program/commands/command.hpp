@@ -46,6 +46,7 @@ Command serve_command();
 Command check_config_command();
 Command plan_command();
 Command attach_command();
+Command relieve_command();
 Command ps_command();
 Command status_command();
 Command stacks_command();

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "diagnosis/phrases.hpp"
@@ -23,7 +24,7 @@ std::optional<std::string> describe_new_limits(const Observation& before, const 
     if (was && is && was != is)
       changes.push_back(fmt::format("{} from {} to {}", name, shown(*was), shown(*is)));
   };
-  compare("the minimum", before.min_threads, after.min_threads);
+  if (!before.relief && !after.relief) compare("the minimum", before.min_threads, after.min_threads);
   compare("the maximum", before.max_threads, after.max_threads);
   for (std::size_t i = 0; i < std::min(before.lanes.size(), after.lanes.size()); ++i) {
     const int was = before.lanes[i].max_concurrency;
@@ -32,6 +33,23 @@ std::optional<std::string> describe_new_limits(const Observation& before, const 
   }
   if (changes.empty()) return std::nullopt;
   return fmt::format("Changed {}", fmt::join(changes, ", "));
+}
+
+std::optional<std::string> ReliefAnnouncer::announce(const Observation& pool) {
+  if (!told_ && !pool.relief) return std::nullopt;
+  if (!pool.relief) {
+    told_.reset();
+    if (!pool.min_threads) return "Relief ended";
+    return fmt::format("Relief ended: the minimum is {}", *pool.min_threads);
+  }
+  const int minimum = pool.relief->min_threads;
+  if (!told_) {
+    told_ = pool.relief;
+    return fmt::format("Relief began: the minimum was {}, and is {}", told_->original_min_threads, minimum);
+  }
+  if (minimum < 2 * told_->min_threads && told_->min_threads < 2 * minimum) return std::nullopt;
+  return fmt::format("Relief moved the minimum from {} to {}", std::exchange(told_->min_threads, minimum),
+                     minimum);
 }
 
 }  // namespace poolwatch::diagnosis

@@ -116,6 +116,10 @@ std::vector<Notice> Tracker::add(Sample sample) {
   } else {
     note_changes(recent_.back(), sample);
   }
+  if (const auto text = relief_announcer_.announce(sample.pool)) {
+    note_change(ChangeKind::relief, *text);
+    notices.push_back({false, *text});
+  }
 
   const bool has_blocked_workers = sample.pool.workers && sample.pool.workers->blocked > 0;
   derive(sample);

@@ -80,6 +80,14 @@ json::object threads_json(const Observation& pool, const std::optional<WorkerSta
           {"io", pool.http ? json::value(pool.http->io_threads) : json::value()}};
 }
 
+json::value relief_json(const std::optional<Relief>& under_way) {
+  return or_null(under_way, [](const Relief& relief) {
+    return json::object{{"min_threads", relief.min_threads},
+                        {"original_min_threads", relief.original_min_threads},
+                        {"until_ms", in_ms(relief.until)}};
+  });
+}
+
 }  // namespace
 
 json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
@@ -104,6 +112,8 @@ json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
                                   {"max_threads", or_null(pool.max_threads)},
                                   {"max_is_inferred", pool.max_is_inferred},
                                   {"token_required", port.token_required}}},
+          {"relief", relief_json(pool.relief)},
+          {"relief_mode", to_string(port.relief_mode)},
           {"threads", threads_json(pool, findings.workers)},
           {"queued", or_null(pool.queued)},
           {"oldest_queued_ms", ms_or_null(pool.oldest_queued_age)},
@@ -130,6 +140,8 @@ std::string sources_body(std::span<const Snapshot> snapshots) {
   };
   return json::serialize(json::object{{"sources", array_of(snapshots, source_json)}});
 }
+
+std::string relief_body(const std::optional<Relief>& relief) { return json::serialize(relief_json(relief)); }
 
 std::string stacks_body(const Stacks& stacks) {
   return json::serialize(json::object{{"groups", groups_json(stacks)},

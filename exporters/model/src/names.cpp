@@ -1,14 +1,20 @@
 #include <array>
 
 #include "model/changes.hpp"
+#include "model/relief.hpp"
 #include "model/source_info.hpp"
 #include "model/verdict.hpp"
 
 namespace poolwatch::inline model {
 
 std::string_view to_string(ChangeKind kind) {
-  constexpr std::array names{"start", "stop", "limits"};
+  constexpr std::array names{"start", "stop", "limits", "relief"};
   return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(ReliefMode mode) {
+  constexpr std::array names{"never", "on-request", "auto"};
+  return names.at(static_cast<std::size_t>(mode));
 }
 
 std::string_view to_string(WaitKind kind) {

@@ -203,6 +203,7 @@ Sampler::~Sampler() { state_->disconnect(); }
 Source& Sampler::source() const { return *state_->source; }
 bool Sampler::has_ended() const { return state_->has_ended; }
 Timeline Sampler::timeline() const { return state_->timeline(); }
+Snapshot Sampler::last_snapshot() const { return state_->snapshot(); }
 Snapshot Sampler::snapshot() { return snapshot_after(observer_.ask(), BackgroundCall::Clock::now()); }
 
 Snapshot Sampler::snapshot_after(BackgroundCall::Ticket ticket, BackgroundCall::Clock::time_point asked) {

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from . import (
     attach, chart, daemon_costs, explain, fidelity, incidents, micro, overload, plans, player, recording,
-    report, throughput, traffic, watching)
+    relief, report, throughput, traffic, watching)
 from .servers import Target
 
 
@@ -49,6 +49,7 @@ def measure(arguments: list[str]) -> None:
         "traffic": lambda: traffic.measure(options.rounds),
         "attach": lambda: attach.measure(options.rounds),
         "explain": explain.measure,
+        "relief": lambda: relief.measure(options.rounds),
         "recording": recording.measure,
     }
     cli = parser("run.sh", __doc__)

@@ -29,6 +29,19 @@ def marked_line(mark: str) -> tuple[str, int]:
                 if line.endswith(f"// holds: {mark}"))
 
 
+def as_user(user: int, capabilities: str = "") -> list[str]:
+    return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
+            *([f"--inh-caps={capabilities}", f"--ambient-caps={capabilities}"] if capabilities else [])]
+
+
+def container(user: int = 0, tmp_options: str = "exec") -> list[str]:
+    """A wrapper with pids of its own, a read-only root, and a /tmp and a /mnt that the host does not see."""
+    return ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
+            f'mount --bind "$0" /mnt && mount -t tmpfs -o {tmp_options} none /tmp && '
+            'mount -o remount,bind,ro / && cd / && exec "$@"',
+            str(installed()), *as_user(user), "--pdeathsig=KILL", "env", "-u", "TMPDIR"]
+
+
 class Service:
     """Ready once entered. Its socket is in `folder`, so that it leaves nothing in /tmp.
 

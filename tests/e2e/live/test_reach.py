@@ -10,22 +10,10 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, PATIENCE, run_poolwatch
-from harness.dotnet import installed, marked_line
+from harness.dotnet import as_user, container, marked_line
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="makes namespaces and changes users")
 LINE = "Routes.BlockOnLock ({}:{}), waiting for a lock".format(*marked_line("lock"))
-
-
-def container(user=0):
-    """With pids of its own, and a /tmp and a /mnt that the host does not see."""
-    return ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c",
-            'mount --bind "$0" /mnt && mount -t tmpfs none /tmp && cd / && exec "$@"', str(installed()),
-            *as_user(user), "--pdeathsig=KILL", "env", "-u", "TMPDIR"]
-
-
-def as_user(user, capabilities=""):
-    return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups",
-            *([f"--inh-caps={capabilities}", f"--ambient-caps={capabilities}"] if capabilities else [])]
 
 
 @pytest.fixture

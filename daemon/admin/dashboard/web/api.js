@@ -109,3 +109,14 @@ export async function putLimits(source, limits, token) {
   if (token) headers.set("Authorization", `Bearer ${token}`);
   await call("limits", {source}, {method: "PUT", headers, body: JSON.stringify(limits)});
 }
+
+/**
+ * @param {string} source
+ * @param {boolean} isWanted
+ * @param {string} token Empty for none.
+ * @returns {Promise<?Api.Relief>}
+ */
+export function setRelief(source, isWanted, token) {
+  const headers = new Headers(token ? {Authorization: `Bearer ${token}`} : {});
+  return call("relief", {source}, {method: isWanted ? "PUT" : "DELETE", headers});
+}

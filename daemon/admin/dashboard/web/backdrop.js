@@ -6,7 +6,7 @@ import {gapsOf, periodOf} from "./stretch.js";
 const LEAST_WIDTH = 3;
 const HATCH_SPACING = 7;
 const SHADE_OPACITY = 0.12;
-const EVENT_LABELS = {start: "Start", stop: "Stop", limits: "Limits"};
+const EVENT_LABELS = {start: "Start", stop: "Stop", limits: "Limits", relief: "Relief"};
 
 export class Backdrop {
   /** @param {Stretch} stretch */

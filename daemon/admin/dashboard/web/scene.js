@@ -8,6 +8,7 @@ import {showLanes} from "./lanes.js";
 import {showLimits} from "./limits.js";
 import {describeLength} from "./phrases.js";
 import {showRange} from "./range.js";
+import {showRelief} from "./relief.js";
 import {showResources} from "./resources.js";
 import {offerSharing} from "./share.js";
 import {showStacks} from "./stacks.js";
@@ -45,6 +46,7 @@ export function showScene(scene) {
   showResources(status ? status.resources : []);
   showLanes(status);
   showLimits(scene);
+  showRelief(scene);
   showEpisodes(scene);
   showChanges(scene);
   showAdjustments(status ? status.adjustments : []);

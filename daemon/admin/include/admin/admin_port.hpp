@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "admin/relief_control.hpp"
 #include "http/descriptors.hpp"
 #include "log/log.hpp"
 #include "model/library_code.hpp"
@@ -20,6 +21,7 @@ struct AdminHost {
   std::function<bool()> is_draining = [] { return false; };
   /// False where the process only watches others: a dashboard would take its CPU and memory for theirs.
   bool exports_own_process = true;
+  ReliefControl relief{};
 };
 
 /// Reads the certificates, the users and the token as a port would. Throws std::invalid_argument.

@@ -53,6 +53,7 @@ class Tracker {
   History history_;
   EpisodeLog episodes_;
   EpisodeAnnouncer announcer_;
+  ReliefAnnouncer relief_announcer_;
   AdjustmentLog adjustments_;
   std::deque<Change> changes_;
   std::optional<Observation> last_before_gap_;  ///< Tells a restart from a time with no answer.

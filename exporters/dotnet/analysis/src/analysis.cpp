@@ -7,6 +7,7 @@
 #include "locks.hpp"
 #include "pool.hpp"
 #include "queues.hpp"
+#include "relief.hpp"
 #include "routes.hpp"
 #include "stacks.hpp"
 #include "trouble.hpp"
@@ -55,6 +56,10 @@ struct Analysis::Parts {
   void on(const Event& event, const trace::ThroughputSampled& sample) { pool.add(event.time, sample); }
   void on(const Event& /*event*/, const trace::LimitsSet& limits) { pool.add(limits); }
   void on(const Event& /*event*/, const trace::SettingsRead& settings) { pool.add(settings); }
+  void on(const Event& event, const trace::ReliefReported& report) {
+    pool.add(report.limits);
+    relief.add(event.time, report);
+  }
   void on(const Event& event, const trace::PauseBegan& pause) { gc.add(event.time, pause); }
   void on(const Event& event, const trace::PauseEnded& pause) { gc.add(event.time, pause); }
   void on(const Event& event, const trace::LockWaitBegan& began) {
@@ -128,6 +133,7 @@ struct Analysis::Parts {
   std::uint64_t incarnation = 0;
   Counters counters;
   Pool pool;
+  ReliefReports relief;
   Gc gc;
   LockWaits locks;
   Routes routes;
@@ -157,6 +163,7 @@ Observation Analysis::observe(Instant now) const {
   const Parts& parts = *parts_;
   Observation seen{.incarnation = parts.incarnation, .policy = "dotnet", .growth = Growth::slowly};
   parts.pool.describe(now, seen);
+  parts.relief.describe(now, seen);
   seen.gc = parts.gc.describe(now, parts.counters);
   seen.own_stacks = {.wants_new = wishes(now).stacks};
   if (now - parts.capture_failure.first < capture_stays_true) seen.caveat = parts.capture_failure.second;

@@ -15,12 +15,13 @@ void RuntimeFeed::open() {
   inbox_.add({.time = now(), .what = EventsLost{}}, Stream::runtime);
   std::uint64_t keywords = pool_keyword | gc_keyword | jit_keyword;
   if (!locks_left_out_since_) keywords |= lock_keyword;
-  session_.emplace(process_, Purpose::events, std::vector{runtime_events(keywords)}, [this](Event event) {
-    if (const auto* method = event.as<Method>()) return on_new_code_(event.time, *method);
-    if (event.as<LockWaitBegan>() != nullptr) ++lock_waits_;
-    event.stack.reset();  // .NET 8 cannot leave it out.
-    inbox_.add(std::move(event), Stream::runtime);
-  });
+  session_.emplace(process_, Purpose::events, std::vector{runtime_events(keywords), relief_reports()},
+                   [this](Event event) {
+                     if (const auto* method = event.as<Method>()) return on_new_code_(event.time, *method);
+                     if (event.as<LockWaitBegan>() != nullptr) ++lock_waits_;
+                     event.stack.reset();  // .NET 8 cannot leave it out.
+                     inbox_.add(std::move(event), Stream::runtime);
+                   });
 }
 
 void RuntimeFeed::keep_up(bool wants_lock_events) {

@@ -3,6 +3,7 @@
 #include "meter_events.hpp"
 #include "names.hpp"
 #include "nettrace.hpp"
+#include "relief_events.hpp"
 #include "runtime_events.hpp"
 
 namespace poolwatch::dotnet::trace {
@@ -63,6 +64,7 @@ class Decoder::State final : public NettraceReader::Listener {
       case Origin::counters: return decode_event_counter(record);
       case Origin::meters: return decode_meter(record);
       case Origin::hosting: return decode_request_start(record);
+      case Origin::relief: return decode_relief(record);
       case Origin::other: break;
     }
     return std::nullopt;

@@ -8,7 +8,17 @@
 namespace poolwatch::dotnet::trace {
 
 /// The providers whose events are decoded.
-enum class Origin : std::uint8_t { runtime, rundown, sampler, event_pipe, counters, meters, hosting, other };
+enum class Origin : std::uint8_t {
+  runtime,
+  rundown,
+  sampler,
+  event_pipe,
+  counters,
+  meters,
+  hosting,
+  relief,
+  other
+};
 
 inline constexpr std::array<std::string_view, static_cast<std::size_t>(Origin::other)> provider_names{
     "Microsoft-Windows-DotNETRuntime",
@@ -17,7 +27,8 @@ inline constexpr std::array<std::string_view, static_cast<std::size_t>(Origin::o
     "Microsoft-DotNETCore-EventPipe",
     "System.Runtime",
     "System.Diagnostics.Metrics",
-    "Microsoft.AspNetCore.Hosting"};
+    "Microsoft.AspNetCore.Hosting",
+    "Poolwatch-Relief"};
 
 constexpr std::string_view name_of(Origin origin) {
   return provider_names.at(static_cast<std::size_t>(origin));

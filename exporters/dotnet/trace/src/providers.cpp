@@ -21,6 +21,10 @@ std::string seconds_in_any_culture(Duration interval) {
 Provider runtime_events(std::uint64_t keywords) { return {name_of(Origin::runtime), keywords}; }
 Provider sampler() { return {name_of(Origin::sampler)}; }
 Provider request_starts() { return {name_of(Origin::hosting)}; }
+Provider relief_reports(std::string arguments) {
+  // With no keywords, the runtime silently drops an event that is written from an array of objects.
+  return {name_of(Origin::relief), ~std::uint64_t{0}, std::move(arguments)};
+}
 Provider no_events() { return {"Poolwatch-Nothing"}; }
 
 Provider event_counters(std::optional<Duration> interval) {

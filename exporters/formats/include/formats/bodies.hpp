@@ -20,10 +20,12 @@ struct PortStatus {
   bool token_required = false;  ///< Whether PUT /api/limits needs a bearer token.
   bool is_draining = false;
   std::optional<RecordingStatus> recording{};
+  ReliefMode relief_mode = ReliefMode::never;
 };
 
 std::string status_body(const Snapshot& snapshot, const PortStatus& port = {});
 std::string sources_body(std::span<const Snapshot> snapshots);
+std::string relief_body(const std::optional<Relief>& relief);
 std::string stacks_body(const Stacks& stacks);
 
 /// Only the samples whose `time_ms` is above `since_ms`.

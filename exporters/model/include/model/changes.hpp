@@ -9,7 +9,7 @@
 
 namespace poolwatch::inline model {
 
-enum class ChangeKind : std::uint8_t { start, stop, limits };
+enum class ChangeKind : std::uint8_t { start, stop, limits, relief };
 
 /// The enumerator's name.
 std::string_view to_string(ChangeKind kind);

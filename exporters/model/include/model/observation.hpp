@@ -10,6 +10,7 @@
 
 #include "model/http_stats.hpp"
 #include "model/process_stats.hpp"
+#include "model/relief.hpp"
 #include "model/runtime_stats.hpp"
 #include "model/stacks.hpp"
 #include "model/time.hpp"
@@ -147,6 +148,7 @@ struct Observation {
   std::optional<double> cpu_percent{};        ///< Since the last reading; 100 is all of the processors.
   std::optional<Verdict> recorded_verdict{};  ///< What poolwatch concluded at the time.
 
+  std::optional<Relief> relief{};
   std::optional<GcStats> gc{};
   std::optional<ProcessStats> process{};
   std::shared_ptr<const HttpStats> http{};  ///< Of the server around the pool.

@@ -45,6 +45,8 @@ class Sampler {
 
   /// Asks the source now. For several sources, take_snapshots() waits for all at once.
   Snapshot snapshot();
+  /// By its last answer, without asking it.
+  Snapshot last_snapshot() const;
   Timeline timeline() const;
   /// Calls `callback` once, from any thread, unless the source hangs in this very capture.
   void capture_stacks(StacksCallback callback);

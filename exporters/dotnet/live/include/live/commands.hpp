@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "live/process.hpp"
@@ -30,6 +32,11 @@ StartedTracing start_tracing(const Process& process, Purpose purpose,
 /// `meanwhile` is called once the request has been sent, since the answer takes a tenth of a second.
 void stop_tracing(const Process& process, std::uint64_t session_id,
                   const std::function<void()>& meanwhile = {});
+
+/// Has the runtime load a profiler, and returns the HRESULT. `library` is a path as the process knows it, and
+/// the profiler is given `client_data`, of less than 60 KB. Only relief may call this.
+std::uint32_t attach_profiler(const Process& process, const std::filesystem::path& library,
+                              std::string_view client_data);
 
 /// Throws if the process is stopped. A command would wait in its socket, and be carried out when it wakes.
 void require_awake(const Process& process);

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <chrono>
 #include <optional>
@@ -31,6 +32,7 @@ enum class Command : std::uint16_t {
   stop_tracing = 0x0102,
   collect_tracing_2 = 0x0302,
   collect_tracing_3 = 0x0402,
+  attach_profiler = 0x0103,
   process_info_2 = 0x0404,
 };
 
@@ -43,10 +45,11 @@ std::string encoded(Number number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
-std::string encoded_text(std::string_view ascii) {
-  if (ascii.empty()) return encoded<std::uint32_t>(0);
-  std::string text = encoded(static_cast<std::uint32_t>(ascii.size() + 1));
-  for (const char letter : ascii) text += encoded<char16_t>(letter);
+std::string encoded_text(std::string_view utf8) {
+  if (utf8.empty()) return encoded<std::uint32_t>(0);
+  const std::u16string units = boost::locale::conv::utf_to_utf<char16_t>(std::string(utf8));
+  std::string text = encoded(static_cast<std::uint32_t>(units.size() + 1));
+  for (const char16_t unit : units) text += encoded(unit);
   return text + encoded(u'\0');
 }
 
@@ -98,10 +101,13 @@ class Call {
     if (connection_.is_open()) shutdown(connection_.number(), SHUT_RDWR);
   }
 
-  /// Nothing if the runtime does not know the command.
-  std::optional<std::string> answer() {
+  struct Reply {
+    bool is_ok = false;
+    std::string payload{};  ///< At least four bytes. Of an error, its HRESULT.
+  };
+
+  Reply reply() {
     constexpr std::uint16_t ok = 0x00FF;
-    constexpr std::uint32_t unknown_command = 0x80131385;
     const std::string head = receive(ipc_header_bytes);
     Bytes header(head);
     const bool has_magic = header.take(ipc_magic.size()) == ipc_magic;
@@ -109,8 +115,14 @@ class Call {
     if (!has_magic || size < ipc_header_bytes + sizeof(std::uint32_t)) {
       throw AttachError(process_.title() + " does not speak .NET's diagnostics protocol");
     }
-    std::string payload = receive(size - ipc_header_bytes);
-    if (header.u16() == ok) return payload;
+    return {header.u16() == ok, receive(size - ipc_header_bytes)};
+  }
+
+  /// Nothing if the runtime does not know the command.
+  std::optional<std::string> answer() {
+    constexpr std::uint32_t unknown_command = 0x80131385;
+    const auto [is_ok, payload] = reply();
+    if (is_ok) return payload;
     const std::uint32_t code = Bytes(payload).u32();
     if (code == unknown_command) return std::nullopt;
     throw AttachError(
@@ -187,6 +199,18 @@ void stop_tracing(const Process& process, std::uint64_t session_id, const std::f
   Call call(process, Command::stop_tracing, encoded(session_id), stop_timeout);
   if (meanwhile) meanwhile();
   call.answer();
+}
+
+std::uint32_t attach_profiler(const Process& process, const std::filesystem::path& library,
+                              std::string_view client_data) {
+  constexpr std::chrono::seconds timeout{10};
+  constexpr std::uint32_t wait_for_collector_ms = 5000;
+  const std::string class_id(16, '\1');  // Our library has one class, and takes any id for it.
+  require_awake(process);
+  const std::string request = encoded(wait_for_collector_ms) + class_id + encoded_text(library.native()) +
+                              encoded(static_cast<std::uint32_t>(client_data.size())) +
+                              std::string(client_data);
+  return Bytes(Call(process, Command::attach_profiler, request, timeout).reply().payload).u32();
 }
 
 std::string runtime_version(const Process& process) try {

@@ -191,6 +191,34 @@ struct HistogramsExhausted {};
 /// Another tool has the meters, with settings that shut us out.
 struct MetersRefused {};
 
+// Our own assembly, where an operator has had it loaded.
+
+/// In the order of the assembly's LeaseState.
+enum class LeaseState : std::uint8_t {
+  none,  ///< There has been no lease yet.
+  held,
+  released,  ///< Its owner ended it.
+  lapsed,    ///< It was not renewed in time.
+  yielded,   ///< The program set a minimum of its own.
+  forced,    ///< The runtime lets no code change the minimum.
+  failed,    ///< An exception in the assembly ended it.
+};
+
+/// Sent ten times a second during a lease, and in answer to each new session.
+struct ReliefReported {
+  // Of the lease that is held, or else of the last one.
+  std::uint64_t owner = 0;
+  Time until{};
+  LeaseState state{};
+  int original_min_threads = 0;
+
+  LimitsSet limits{};
+  int threads = 0;
+  int busy = 0;
+  bool are_processors_full = false;
+  std::optional<Duration> queue_delay{};  ///< Of an item that the assembly queues.
+};
+
 // What no trace tells.
 
 struct SettingsRead {
@@ -255,8 +283,8 @@ using Happening =
     std::variant<TraceBegan, ProgramNamed, OrderMark, EventsLost, CounterRead, GoalChanged, ThroughputSampled,
                  LimitsSet, PauseBegan, PauseEnded, LockWaitBegan, LockWaitEnded, WaitBegan, WaitEnded,
                  Sampled, Module, Method, IlMap, RundownEnded, RequestBegan, RouteMatched, RouteFinished,
-                 RequestsActive, QueueRead, MetersTicked, HistogramsExhausted, MetersRefused, SettingsRead,
-                 ProcessRead, SocketsRead, ThreadsRead, MetersSwitched, HandlerFound, Captured,
+                 RequestsActive, QueueRead, MetersTicked, HistogramsExhausted, MetersRefused, ReliefReported,
+                 SettingsRead, ProcessRead, SocketsRead, ThreadsRead, MetersSwitched, HandlerFound, Captured,
                  CaptureFailed>;
 
 struct Event {

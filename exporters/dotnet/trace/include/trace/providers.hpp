@@ -31,6 +31,8 @@ Provider runtime_events(std::uint64_t keywords);
 Provider sampler();
 /// RequestBegan.
 Provider request_starts();
+/// ReliefReported. Asking for it loads nothing. The arguments, if any, are a command to the assembly.
+Provider relief_reports(std::string arguments = {});
 /// A session needs a provider, also if it is only for a rundown. This one sends nothing.
 Provider no_events();
 
