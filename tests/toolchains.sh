@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the syntax of the product, without building it, under a toolchain that CI does not use:
+# Checks the syntax of the product, without building it, in a way that CI does not:
+#   toolchains.sh alone             each file by itself, where a build compiles each part as one file
 #   toolchains.sh clang             clang 16 (Debian 12: apt install clang-16)
 #   toolchains.sh current FOLDER    today's Boost, fmt, spdlog and prometheus-cpp, which micromamba puts in FOLDER
 #   toolchains.sh debian13 FOLDER   Debian 13, which mmdebstrap puts in FOLDER; needs root
@@ -17,6 +18,7 @@ check_syntax() {
 }
 
 case ${1:-}/${2:+FOLDER} in
+  alone/) check_syntax -DPOOLWATCH_UNITY=OFF ;;
   clang/) check_syntax -DCMAKE_CXX_COMPILER=clang++-16 ;;
   default/) check_syntax ;;
   current/FOLDER)
@@ -29,5 +31,5 @@ case ${1:-}/${2:+FOLDER} in
     rm -rf "$2/poolwatch" && mkdir "$2/poolwatch"
     git -C "$source" ls-files -z | tar -C "$source" --null --files-from=- --create | tar -C "$2/poolwatch" --extract
     chroot "$2" sh -c '/poolwatch/deploy/install-deps.sh build && /poolwatch/tests/toolchains.sh default' ;;
-  *) echo "usage: $0 clang | current FOLDER | debian13 FOLDER" >&2; exit 2 ;;
+  *) echo "usage: $0 alone | clang | current FOLDER | debian13 FOLDER" >&2; exit 2 ;;
 esac

@@ -5,4 +5,4 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/../.."
 
 tests/dotnet/prepare.sh >/dev/null
-exec /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/e2e/live "$@"
+exec /usr/bin/python3 -B -m pytest -q -p no:cacheprovider --numprocesses=2 tests/e2e/live "$@"

@@ -1,11 +1,13 @@
+# A sanitizer has most to find where threads, sockets and readers of foreign bytes are stressed.
+string(JOIN "|" for_sanitizers
+  access attach bad_clients explain faults metrics readers recording reload shutdown stuck terminal tls upstreams work_routes)
+
 file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
 foreach(test_file IN LISTS test_files)
-  # Tests of the page or of the files in deploy/ say so, since a sanitizer has nothing to find there.
-  file(STRINGS ${test_file} is_for_release_only REGEX "^# Sanitizers: skip")
-  if(POOLWATCH_SANITIZE AND is_for_release_only)
+  cmake_path(GET test_file STEM name)
+  if(POOLWATCH_SANITIZE AND NOT name MATCHES "^test_(${for_sanitizers})$")
     continue()
   endif()
-  cmake_path(GET test_file STEM name)
   string(REGEX REPLACE "^test_" "e2e." name ${name})
   # Debian's interpreter, since the packages that the tests import are installed for it.
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${test_file})

@@ -1,5 +1,4 @@
 """The alert rules in deploy/prometheus, and the pages that deploy/alertmanager makes of them."""
-# Sanitizers: skip
 import os
 import re
 import subprocess

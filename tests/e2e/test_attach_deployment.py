@@ -1,5 +1,4 @@
 """The unit and the sidecar of `attach`. live/test_reach.py tries their rights on a real .NET."""
-# Sanitizers: skip
 import re
 import subprocess
 

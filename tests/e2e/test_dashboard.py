@@ -1,5 +1,4 @@
 """The live view of the built-in dashboard."""
-# Sanitizers: skip
 import json
 import re
 import signal

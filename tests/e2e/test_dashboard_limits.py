@@ -1,5 +1,4 @@
 """The dashboard's lanes and its limits form, also behind a proxy and a password."""
-# Sanitizers: skip
 import signal
 
 from selenium.webdriver.common.keys import Keys

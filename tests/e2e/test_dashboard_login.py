@@ -1,5 +1,4 @@
 """The dashboard under real Basic authentication, in a browser that nobody signs in again."""
-# Sanitizers: skip
 from harness.tls import htpasswd
 
 

@@ -1,5 +1,4 @@
 """The dashboard's post-mortem: episodes, ranges, links, the report file and Markdown."""
-# Sanitizers: skip
 import json
 from urllib.parse import parse_qs, urlsplit
 

@@ -1,5 +1,4 @@
 """The Debian packages, and their scripts as dpkg runs them in a root of its own."""
-# Sanitizers: skip
 import os
 import re
 import subprocess

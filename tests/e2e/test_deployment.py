@@ -1,5 +1,4 @@
 """The systemd unit, the container and the Kubernetes manifests agree with the program."""
-# Sanitizers: skip
 import re
 import subprocess
 import tomllib

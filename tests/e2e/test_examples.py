@@ -1,5 +1,4 @@
 """The programs of docs/examples get the diagnoses that the manual promises."""
-# Sanitizers: skip, since a sanitized build is never installed.
 import pytest
 
 from harness import eventually

@@ -1,5 +1,4 @@
 """Every query of the Grafana dashboard, put to a real Prometheus that scrapes real daemons."""
-# Sanitizers: skip
 import contextlib
 import json
 import math

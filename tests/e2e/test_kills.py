@@ -1,5 +1,4 @@
 """SIGKILL at any moment leaves a sound recording."""
-# Sanitizers: skip
 import random
 import subprocess
 import time

@@ -5,10 +5,8 @@ import sys
 
 import pytest
 
-from harness import BINARY, PATIENCE, REPOSITORY, SANITIZED, Metrics, eventually, free_port, request
+from harness import BINARY, PATIENCE, REPOSITORY, Metrics, eventually, free_port, request
 from harness.client import answers
-
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is never installed")
 
 BUILD = BINARY.parent
 CONSUMER = REPOSITORY / "tests/program/released"

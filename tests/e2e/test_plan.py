@@ -6,9 +6,6 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import REPOSITORY, run_poolwatch
-from harness.program import SANITIZED
-
-heavy = pytest.mark.skipif(SANITIZED, reason="the simulation takes minutes under a sanitizer")
 
 
 def route(rate, steps, path="/a", more=""):
@@ -44,7 +41,6 @@ def test_the_same_input_gives_the_same_answer_whatever_the_environment(plan):
     assert json.loads(first.stdout)["curve"] and first.stdout == again.stdout
 
 
-@heavy
 @pytest.mark.parametrize("steps", [
     '{ sleep = "200ms" }',
     '{ await = "200ms", wait = "declared" }',
@@ -62,7 +58,6 @@ def test_blocking_needs_somewhat_more_threads_than_it_holds_on_average(answer, s
     assert curve[2] > 5000 and 200 <= curve[found["min_threads"]] <= 500
 
 
-@heavy
 def test_the_three_settings_say_the_same_number(plan, answer):
     minimum = answer(TWENTY_WORKERS)["min_threads"]
     text = plan(TWENTY_WORKERS).stdout
@@ -77,7 +72,6 @@ def test_the_three_settings_say_the_same_number(plan, answer):
     assert "The model leaves out" in text
 
 
-@heavy
 @pytest.mark.parametrize("model, bottleneck, full_at", [
     (route(50, '{ compute = "10ms" }'), "cpu", 4),
     (route(50, '{ lock = "ledger", hold = "10ms" }'), "lock ledger", 2),
@@ -91,18 +85,15 @@ def test_what_fills_first_is_named(answer, model, bottleneck, full_at):
     assert 0.8 * full_at < found["breaks_at"] <= full_at
 
 
-@heavy
 def test_more_processors_carry_more(answer):
     found = answer(route(50, '{ compute = "10ms" }'), "--processor-count=8")
     assert found["min_threads"] == 8 and 14 < found["breaks_at"] <= 16
 
 
-@heavy
 def test_the_adaptive_policy_needs_no_setting(plan):
     assert "There is nothing to set" in plan(TWENTY_WORKERS, "--policy=adaptive").stdout
 
 
-@heavy
 def test_the_step_whose_awaiting_buys_most_comes_first(plan):
     model = route(50, '{ sleep = "40ms" }', "/small")
     model += route(50, '{ await = "1ms" }, { sleep = "300ms" }', "/big")
@@ -112,7 +103,6 @@ def test_the_step_whose_awaiting_buys_most_comes_first(plan):
     assert int(savings[0][4]) <= 5 and int(savings[1][4]) > 15
 
 
-@heavy
 @pytest.mark.parametrize("model, bottleneck, reason", [
     (route(150, '{ lock = "ledger", hold = "10ms" }'), "lock ledger", "lock ledger, of which .* needs 150%"),
     # Too slight an overload to show in a run.
@@ -128,7 +118,6 @@ def test_it_fails_and_says_why_where_no_minimum_will_do(plan, model, bottleneck,
     assert found["breaks_at"] < 1 and re.search(reason, result.stderr)
 
 
-@heavy
 def test_the_guide_shows_what_the_example_prints():
     guide = (REPOSITORY / "docs/plan.md").read_text()
     command, shown = re.search(r"```console\n\$ poolwatch (.*?)\n(.*?)```", guide, re.S).groups()

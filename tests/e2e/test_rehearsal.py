@@ -1,5 +1,4 @@
 """deploy/rehearse.py, with rules that need only seconds."""
-# Sanitizers: skip
 import json
 import re
 import signal
