@@ -44,6 +44,28 @@ TEST(Episodes, OnlyASecondOfCalmPartsTwo) {
   EXPECT_TRUE(scene.episodes()[1].ongoing);
 }
 
+TEST(Episodes, NoneEndsWhileTheVerdictStaysUnhealthy) {
+  Scene scene;
+  stall_then_recover(scene, 10s, 0s);
+  scene.idle = 9;
+  scene.run(1s);
+  scene.idle = 0;
+  scene.stall();
+  scene.run(5s);
+  scene.step(1200ms);  // A late sample is not yet a pause.
+  ASSERT_THAT(scene.verdicts, ::testing::ElementsAre(Verdict::healthy, Verdict::starved));
+  ASSERT_EQ(scene.episodes().size(), 1);
+  EXPECT_EQ(scene.episodes()[0].peaks.threads, 9);
+
+  const Time end = scene.now;
+  scene.release();
+  scene.idle = 30;
+  scene.run(5s);
+  EXPECT_FALSE(scene.episodes()[0].ongoing);
+  EXPECT_EQ(scene.episodes()[0].end, end);
+  EXPECT_EQ(scene.episodes()[0].peaks.threads, 9);
+}
+
 TEST(Episodes, OneIsCountedOnceUnderItsCommonestSymptom) {
   Scene scene;
   scene.report().workers.running = 2;

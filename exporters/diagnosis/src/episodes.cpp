@@ -23,15 +23,11 @@ void raise_peaks(Peaks& peaks, const Sample& sample) {
 
 void EpisodeLog::add(const Samples& recent, const Rules& rules, Point point) {
   const Sample& sample = recent.back();
+  if (is_open() && is_over(sample.time, point.verdict, rules)) close(episodes_.back());
   point.verdict = sample.symptom;
-
-  // Before this sample counts, so that no episode spans a time when the process was stopped.
-  const Duration long_enough = std::max<Duration>(calm, 5 * rules.source.period / 2);
-  if (is_open() && sample.time - episodes_.back().end > long_enough) close(episodes_.back());
-  if (is_unhealthy(sample.symptom)) {
-    if (!is_open()) open(sample);
-    extend(episodes_.back(), recent, rules);
-  }
+  if (!is_open() && is_unhealthy(sample.symptom)) open(sample);
+  if (is_open()) raise_peaks(progress_.peaks, sample);
+  if (is_unhealthy(sample.symptom)) extend(episodes_.back(), recent, rules);
   if (is_open()) keep_point(episodes_.back(), point);
 
   last_points_.push_back(point);
@@ -57,6 +53,14 @@ void EpisodeLog::shift(std::chrono::seconds step) {
   }
 }
 
+bool EpisodeLog::is_over(Time now, Verdict verdict, const Rules& rules) const {
+  const Duration period = rules.source.period;
+  if (now - episodes_.back().end <= std::max<Duration>(calm, 5 * period / 2)) return false;
+  // No episode spans a time when the process was stopped.
+  const bool was_stopped = now - last_points_.back().time - period >= shortest_pause;
+  return was_stopped || !is_unhealthy(verdict);
+}
+
 void EpisodeLog::open(const Sample& sample) {
   Episode episode{.id = 1, .start = sample.time - (work_waits(sample.symptom) ? sample.wait : Duration())};
   if (!episodes_.empty()) {
@@ -75,7 +79,7 @@ void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& ru
   const Sample& sample = recent.back();
   const Verdict symptom = sample.symptom;
   totals_.time[symptom] += sample.time - std::exchange(episode.end, sample.time);
-  raise_peaks(episode.peaks, sample);
+  episode.peaks = progress_.peaks;
 
   progress_.votes[symptom] += sample.weight;
   Moment& worst = progress_.worst[symptom];
@@ -92,7 +96,8 @@ void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& ru
   episode.diagnosis.since = episode.start;
   episode.diagnosis.summary =
       headline(shown.diagnosis.verdict, episode.end - episode.start) + ". At its worst: " + shown.description;
-  // A counter cannot change its mind, so let the first few samples settle.
+  // Prometheus counters never decrease, so an episode stays under the verdict that it was first counted with.
+  // The first few samples are too few to choose it.
   if (episode.end - episode.start >= calm) count_once(episode);
 }
 
@@ -112,9 +117,11 @@ void EpisodeLog::close(Episode& episode) {
   episode.ongoing = false;
   count_once(episode);
   // However much was thinned, the recovery is shown in full.
-  const auto is_after_end = [&](const Point& point) { return point.time > episode.end; };
-  std::erase_if(episode.points, is_after_end);
-  std::ranges::copy_if(last_points_, std::back_inserter(episode.points), is_after_end);
+  const auto is_recovery = [&](const Point& point) {
+    return point.time > episode.end && point.time >= last_points_.front().time;
+  };
+  std::erase_if(episode.points, is_recovery);
+  std::ranges::copy_if(last_points_, std::back_inserter(episode.points), is_recovery);
   episode.points.shrink_to_fit();
 }
 

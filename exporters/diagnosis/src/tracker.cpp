@@ -18,8 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A sample that comes this much later than it was due means that the whole process was stopped.
-constexpr Duration shortest_pause = 2s;
 /// A late sample, or one of an idle pool, stands for no more than so many periods.
 constexpr double heaviest_sample = 2.5;
 /// A pool retries a refused thread or a failed reading well within this, if the fault lasts.

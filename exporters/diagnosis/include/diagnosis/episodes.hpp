@@ -19,19 +19,22 @@ namespace poolwatch::diagnosis {
 /// Gives each new episode its id, which is higher than the last. If empty, a source's episodes count from 1.
 using NextEpisodeId = std::function<std::uint64_t()>;
 
-/// Cuts episodes from the samples' symptoms, not from the verdict, so that a short stall keeps its true
-/// times.
+/// A sample that comes this much later than it was due means that the whole process was stopped.
+inline constexpr std::chrono::seconds shortest_pause{2};
+
+/// Takes an episode's times from the samples' symptoms, since the verdict lags and misses a short stall. The
+/// verdict only keeps an episode open: one spell of an unhealthy verdict is never two episodes.
 class EpisodeLog {
  public:
   static constexpr std::size_t capacity = 100;
   static constexpr std::size_t points_before = 20;
   static constexpr std::size_t max_points_during = 40;
-  /// This much calm ends an episode; for a slow source, two periods.
+  /// This much calm ends an episode, once the verdict agrees; for a slow source, two periods.
   static constexpr std::chrono::seconds calm{1};
 
   explicit EpisodeLog(NextEpisodeId next_id = {}) : next_id_(std::move(next_id)) {}
 
-  /// For each new sample, which is the last of `recent` and is also given as a point.
+  /// For each new sample, which is the last of `recent` and is also given as a point with the verdict.
   void add(const Samples& recent, const Rules& rules, Point point);
   /// The next sample does not follow on from the last, so an episode that is open is cut off.
   void interrupt();
@@ -53,6 +56,7 @@ class EpisodeLog {
   struct Progress {
     ByVerdict<Duration> votes{};
     ByVerdict<Moment> worst{};
+    Peaks peaks{};  ///< Also of the calm since its end, which belongs to it if it goes on.
     bool is_counted = false;
     std::size_t first_point_during = 0;
     std::size_t stride = 1;  ///< One sample in so many is kept.
@@ -60,6 +64,7 @@ class EpisodeLog {
   };
 
   bool is_open() const { return !episodes_.empty() && episodes_.back().ongoing; }
+  bool is_over(Time now, Verdict verdict, const Rules& rules) const;
   void open(const Sample& sample);
   void extend(Episode& episode, const Samples& recent, const Rules& rules);
   void keep_point(Episode& episode, const Point& point);
