@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <random>
 
+#include "exporters/dotnet_cause.hpp"
 #include "exporters/scene.hpp"
 #include "formats/bodies.hpp"
 #include "model/series.hpp"
@@ -87,6 +88,23 @@ TEST_F(Recording, GivesBackWhatMemoryHad) {
   EXPECT_EQ(formats::stretch_body(
                 recording::SourceHistory({"shop"}, scene.tracker.timeline(), &reader).stretch({})),
             formats::stretch_body(recorded));
+}
+
+TEST_F(Recording, KeepsHoldersCallersAndKindsOfThread) {
+  const auto stacks = std::make_shared<Stacks>(stacks_with_every_member());
+  const Episode episode{.id = 1,
+                        .start = Scene::start,
+                        .end = Scene::start + 1s,
+                        .ongoing = false,
+                        .diagnosis = {.verdict = Verdict::gc_paused,
+                                      .culprit = culprit_of(stacks->groups[0]),
+                                      .deadlocks = stacks->deadlocks},
+                        .stacks = stacks,
+                        .points = {{.time = Scene::start}}};
+  write({.episodes = {episode}});
+  EXPECT_EQ(formats::episode_body(story(1)), formats::episode_body({{"shop"}, episode}));
+  EXPECT_EQ(formats::stacks_body(*story(1).episode.stacks), formats::stacks_body(*stacks));
+  EXPECT_TRUE(story(1).episode.stacks->groups.at(0).is_convoy);
 }
 
 TEST_F(Recording, KeepsEachSeriesAndWhatIsAbsentStaysAbsent) {

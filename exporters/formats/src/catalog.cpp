@@ -20,6 +20,7 @@ void add_source_metrics(Families& families, std::span<const Snapshot> snapshots,
       const Observation& pool = *snapshot.pool;
       add_dotnet_metrics(families, pool, snapshot.findings,
                          pool_label == PoolLabel::on_all ? labels : Labels());
+      if (pool.gc) add_gc_metrics(families, *pool.gc, labels);
       if (pool.http) add_http_metrics(families, *pool.http);
       if (pool.process && !is_in_this_process(snapshot.source.kind))
         add_process_metrics(families, *pool.process, labels);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "diagnosis/phrases.hpp"
 #include "formats/status_json.hpp"
 #include "text/text.hpp"
 
@@ -54,38 +56,41 @@ Place read_place(const JsonValue& place) {
 
 WaitKind read_wait_kind(const JsonValue& kind) { return enumerator_named(kind.as_string(), WaitKind::other); }
 
-/// Null if the object lacks it.
-const JsonValue& optional_field(const JsonValue& object, std::string_view name) {
-  static const JsonValue none;
-  const JsonValue* found = object.as_object().if_contains(name);
-  return found != nullptr ? *found : none;
+std::optional<HolderThread> read_holder_thread(const JsonValue& holder) {
+  if (holder.is_null() || holder.at("thread_id").is_null()) return std::nullopt;
+  return HolderThread{.id = holder.at("thread_id").to_number<std::uint64_t>(),
+                      .is_dedicated = holder.at("thread") == "dedicated",
+                      .waits_for = unless_null(holder.at("waits_for"), read_wait_kind),
+                      .is_probable = holder.at("probable").as_bool()};
 }
 
 WaitsFor read_wait(const JsonValue& wait) {
   const auto read_detail = [](const JsonValue& detail) {
     return enumerator_named(detail.as_string(), WaitDetail::parallel_loop);
   };
-  WaitsFor read{.kind = unless_null(wait.at("kind"), read_wait_kind),
-                .name = text_or_empty(wait.at("name")),
-                .peer = text_or_empty(wait.at("peer")),
-                .holder = unless_null(wait.at("holder"), read_place),
-                .detail = unless_null(optional_field(wait, "detail"), read_detail),
-                .library_call = unless_null(optional_field(wait, "library_call"), read_site)};
-  const JsonValue& holder = wait.at("holder");
-  if (read.holder && !optional_field(holder, "thread_id").is_null()) {
-    read.holder_thread = {
-        holder.at("thread_id").to_number<std::uint64_t>(), holder.at("thread") == "dedicated",
-        unless_null(holder.at("waits_for"), read_wait_kind), holder.at("probable").as_bool()};
-  }
-  return read;
+  return {.kind = unless_null(wait.at("kind"), read_wait_kind),
+          .name = text_or_empty(wait.at("name")),
+          .peer = text_or_empty(wait.at("peer")),
+          .holder = unless_null(wait.at("holder"), read_place),
+          .holder_thread = read_holder_thread(wait.at("holder")),
+          .detail = unless_null(wait.at("detail"), read_detail),
+          .library_call = unless_null(wait.at("library_call"), read_site)};
 }
 
-std::vector<Caller> read_callers(const JsonValue& owner) {
-  const JsonValue& callers = optional_field(owner, "callers");
-  if (callers.is_null()) return {};
-  return read_each(callers, [](const JsonValue& caller) {
-    return Caller{read_site(caller.at("site")), caller.at("count").to_number<int>()};
-  });
+Caller read_caller(const JsonValue& caller) {
+  return {read_site(caller.at("site")), caller.at("count").to_number<int>()};
+}
+
+StackGroup read_group(const JsonValue& group) {
+  return {.count = group.at("count").to_number<int>(),
+          .lane = text_or_empty(group.at("lane")),
+          .site = unless_null(group.at("site"), read_site),
+          .waits_for = unless_null(group.at("waits_for"), read_wait),
+          .frames = read_each(group.at("frames"), read_site),
+          .blocked_for = unless_null(group.at("blocked_ms"), read_ms).value_or(Duration()),
+          .callers = read_each(group.at("callers"), read_caller),
+          .work = enumerator_named(group.at("work").as_string(), Work::listener),
+          .is_dedicated = group.at("thread") == "dedicated"};
 }
 
 Culprit read_culprit(const JsonValue& culprit) {
@@ -94,7 +99,7 @@ Culprit read_culprit(const JsonValue& culprit) {
           text_or_empty(culprit.at("waits_in")),
           unless_null(culprit.at("site"), read_site),
           unless_null(culprit.at("waits_for"), read_wait),
-          read_callers(culprit)};
+          read_each(culprit.at("callers"), read_caller)};
 }
 
 std::vector<std::vector<Place>> read_deadlocks(const JsonValue& cycles) {
@@ -131,16 +136,12 @@ Time time_from_ms(std::int64_t unix_ms) {
   return Time(std::chrono::milliseconds(std::clamp<std::int64_t>(unix_ms, 0, latest.count())));
 }
 
-Verdict read_verdict(std::string_view name) { return enumerator_named(name, all_verdicts.back()); }
-SourceKind read_source_kind(std::string_view name) { return enumerator_named(name, SourceKind::dotnet); }
-
 Status read_status(const JsonValue& status) {
-  const JsonValue* read_at = status.as_object().if_contains("totals_read_ms");
   return {.name = text_or_empty(status.at("pool")),
-          .kind = read_source_kind(status.at("kind").as_string()),
+          .kind = enumerator_named(status.at("kind").as_string(), SourceKind::dotnet),
           .is_draining = status.at("draining").as_bool(),
           .time = time_from_ms(status.at("time_ms").as_int64()),
-          .diagnosis = {.verdict = read_verdict(status.at("verdict").as_string()),
+          .diagnosis = {.verdict = enumerator_named(status.at("verdict").as_string(), all_verdicts.back()),
                         .since = time_from_ms(status.at("since_ms").as_int64()),
                         .culprit = unless_null(status.at("culprit"), read_culprit),
                         .summary = text_or_empty(status.at("summary")),
@@ -154,25 +155,14 @@ Status read_status(const JsonValue& status) {
           .completed = number_or_none<std::uint64_t>(status.at("completed")),
           .completed_per_second = number_or_none<double>(status.at("completed_per_second")),
           .process = unless_null(status.at("process"), read_process),
-          .read_at = read_at != nullptr ? unless_null(*read_at, read_ms) : std::nullopt,
+          .read_at = unless_null(status.at("totals_read_ms"), read_ms),
           .lanes = read_each(status.at("lanes"), read_lane)};
 }
 
 Stacks read_stacks(const JsonValue& stacks) {
-  return {read_groups(stacks.at("groups")), read_deadlocks(stacks.at("deadlocks"))};
-}
-
-std::vector<StackGroup> read_groups(const JsonValue& groups) {
-  return read_each(groups, [](const JsonValue& group) {
-    return StackGroup{.count = group.at("count").to_number<int>(),
-                      .lane = text_or_empty(group.at("lane")),
-                      .site = unless_null(group.at("site"), read_site),
-                      .waits_for = unless_null(group.at("waits_for"), read_wait),
-                      .frames = read_each(group.at("frames"), read_site),
-                      .callers = read_callers(group),
-                      .work = optional_field(group, "work") == "listener" ? Work::listener : Work::awaited,
-                      .is_dedicated = optional_field(group, "thread") == "dedicated"};
-  });
+  return {.groups = read_each(stacks.at("groups"), read_group),
+          .deadlocks = read_deadlocks(stacks.at("deadlocks")),
+          .taken = time_from_ms(number_or_none<std::int64_t>(stacks.at("taken_ms")).value_or(0))};
 }
 
 }  // namespace poolwatch::formats

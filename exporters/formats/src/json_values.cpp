@@ -97,6 +97,10 @@ json::array groups_json(const Stacks& stacks) {
   });
 }
 
+json::value taken_json(const Stacks& stacks) {
+  return stacks.taken == Time() ? json::value() : json::value(in_ms(stacks.taken));
+}
+
 json::object columns_json(std::span<const Point> points) {
   json::object columns;
   columns["time_ms"] = array_of(points, [](const Point& point) { return in_ms(point.time); });

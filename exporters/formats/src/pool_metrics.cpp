@@ -86,12 +86,21 @@ constexpr Metric<Observation> pool_metrics[]{
      [](auto& pool) { return only(pool.thread_state_failures); }},
 };
 
-constexpr Metric<Snapshot> diagnosis_metrics[]{
+constexpr Metric<SourceInfo> source_metrics[]{
     {always, "poolwatch_source_info", gauge, "What kind of pool this is.",
-     [](auto& now) {
-       return Readings{{to_string(now.source.kind), 1}};
+     [](auto& source) {
+       return Readings{{to_string(source.kind), 1}};
      },
      "kind"},
+};
+
+Labels labels_of_source(const Snapshot& now) {
+  Labels labels{{"pool", now.source.name}};
+  if (now.pool && !now.pool->runtime.empty()) labels.push_back({"runtime", now.pool->runtime});
+  return labels;
+}
+
+constexpr Metric<Snapshot> diagnosis_metrics[]{
     {always, "poolwatch_source_up", gauge, "1 while the source answers.",
      [](auto& now) { return only(now.pool.has_value()); }},
     {always, "poolwatch_verdict", gauge, "1 for the current verdict, 0 for the others.", current_verdict,
@@ -152,6 +161,10 @@ constexpr Metric<ResourceObservation> resource_metrics[]{
      [](auto& resource) { return only(resource.in_use); }},
     {always, "poolwatch_resource_waiters", gauge, "How many wait for the resource.",
      [](auto& resource) { return only(resource.waiters); }},
+};
+
+/// Only a resource of this process has totals. Those of another are read now and then.
+constexpr Metric<ResourceObservation> resource_totals[]{
     {always, "poolwatch_resource_acquired_total", counter, "Times that the resource was taken.",
      [](auto& resource) { return only(resource.acquired); }},
     {always, "poolwatch_resource_wait_seconds_total", counter,
@@ -159,10 +172,22 @@ constexpr Metric<ResourceObservation> resource_metrics[]{
      [](auto& resource) { return only(resource.wait_time); }},
 };
 
+constexpr Metric<RouteObservation> route_metrics[]{
+    {always, "poolwatch_route_requests_total", counter, "The route's requests that have finished.",
+     [](auto& route) { return only(route.finished); }},
+    {always, "poolwatch_route_handler_seconds_total", counter,
+     "Time that those spent in the handler. Clients wait longer: it leaves out the wait for a worker.",
+     [](auto& route) { return only(route.handler_time); }},
+    {always, "poolwatch_route_active_requests", gauge,
+     "The route's requests that have begun and not finished.",
+     [](auto& route) { return only(route.active); }},
+};
+
 }  // namespace
 
 void add_pool_metrics(Families& families, const Snapshot& snapshot) {
   const Labels pool_labels{{"pool", snapshot.source.name}};
+  families.add(source_metrics, snapshot.source, labels_of_source(snapshot));
   families.add(diagnosis_metrics, snapshot, pool_labels);
   if (const auto& culprit = snapshot.findings.diagnosis.culprit) {
     families.add(culprit_metrics, *culprit, labels_of(*culprit, snapshot.source.name));
@@ -176,7 +201,14 @@ void add_pool_metrics(Families& families, const Snapshot& snapshot) {
     if (lane.run_time) families.add(lane_run_time, *lane.run_time, labels);
   }
   for (const ResourceObservation& resource : snapshot.pool->resources) {
-    families.add(resource_metrics, resource, {pool_labels.front(), {"resource", resource.name}});
+    const Labels labels{pool_labels.front(), {"resource", resource.name}};
+    families.add(resource_metrics, resource, labels);
+    if (is_in_this_process(snapshot.source.kind)) families.add(resource_totals, resource, labels);
+  }
+  // The totals of a short window begin at zero each time, so their rate would be wrong.
+  if (!snapshot.pool->routes_are_kept) return;
+  for (const RouteObservation& route : snapshot.pool->routes) {
+    families.add(route_metrics, route, {pool_labels.front(), {"route", route.route}});
   }
 }
 

@@ -4,6 +4,7 @@
 #include "formats/bodies.hpp"
 #include "formats/json_values.hpp"
 #include "formats/status_json.hpp"
+#include "generations.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::formats {
@@ -44,6 +45,34 @@ json::object resource_json(const ResourceObservation& resource) {
           {"waiters", resource.waiters},
           {"full_for_ms", ms_or_null(resource.full_for)},
           {"holders", array_of(resource.holders, holding_json)}};
+}
+
+json::value tenths_of_ms(Duration duration) {
+  return tenths(std::chrono::duration<double, std::milli>(duration).count());
+}
+
+json::object route_json(const RouteObservation& route) {
+  return {{"route", text::valid_utf8(route.route)},
+          {"active", or_null(route.active)},
+          {"piles_up", route.piles_up},
+          {"finished", route.finished},
+          {"finished_per_second", or_null(route.finished_per_second, tenths)},
+          {"handler_ms", in_ms(route.handler_time)},
+          {"handler_p50_ms", or_null(route.handler_p50, tenths_of_ms)},
+          {"handler_p99_ms", or_null(route.handler_p99, tenths_of_ms)}};
+}
+
+json::object gc_json(const GcStats& gc) {
+  const auto by_generation = [](const auto& figures) {
+    json::object object;
+    for (std::size_t i = 0; i < figures.size(); ++i) object[generation_names.at(i)] = figures[i];
+    return object;
+  };
+  return {{"pause_percent", or_null(gc.pause_percent, tenths)},
+          {"longest_pause_ms", or_null(gc.longest_pause, tenths_of_ms)},
+          {"paused_ms", ms_or_null(gc.paused)},
+          {"collections", or_null(gc.collections, by_generation)},
+          {"heap_bytes", or_null(gc.generation_bytes, by_generation)}};
 }
 
 json::object adjustment_json(const Adjustment& adjustment) {
@@ -100,6 +129,7 @@ json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
           {"pool", text::valid_utf8(snapshot.source.name)},
           {"kind", to_string(snapshot.source.kind)},
           {"policy", text_or_null(pool.policy)},
+          {"runtime", text_or_null(pool.runtime)},
           {"draining", port.is_draining},
           {"verdict", to_string(diagnosis.verdict)},
           {"since_ms", in_ms(diagnosis.since)},
@@ -123,6 +153,8 @@ json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
           {"process", process_json(pool, findings)},
           {"lanes", lanes_json(pool, findings.completed_per_second_by_lane)},
           {"resources", array_of(pool.resources, resource_json)},
+          {"routes", array_of(pool.routes, route_json)},
+          {"gc", or_null(pool.gc, gc_json)},
           {"adjustments", array_of(findings.adjustments, adjustment_json)},
           {"recording", or_null(port.recording, recording_json)}};
 }
@@ -133,10 +165,12 @@ std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
 
 std::string sources_body(std::span<const Snapshot> snapshots) {
   const auto source_json = [](const Snapshot& snapshot) {
-    return json::object{{"name", text::valid_utf8(snapshot.source.name)},
-                        {"kind", to_string(snapshot.source.kind)},
-                        {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
-                        {"summary", snapshot.findings.diagnosis.summary}};
+    return json::object{
+        {"name", text::valid_utf8(snapshot.source.name)},
+        {"kind", to_string(snapshot.source.kind)},
+        {"pid", snapshot.pool ? or_null(snapshot.pool->process, &ProcessStats::pid) : json::value()},
+        {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
+        {"summary", snapshot.findings.diagnosis.summary}};
   };
   return json::serialize(json::object{{"sources", array_of(snapshots, source_json)}});
 }
@@ -146,7 +180,7 @@ std::string relief_body(const std::optional<Relief>& relief) { return json::seri
 std::string stacks_body(const Stacks& stacks) {
   return json::serialize(json::object{{"groups", groups_json(stacks)},
                                       {"deadlocks", deadlocks_json(stacks.deadlocks)},
-                                      {"taken_ms", in_ms(stacks.taken)}});
+                                      {"taken_ms", taken_json(stacks)}});
 }
 
 }  // namespace poolwatch::formats

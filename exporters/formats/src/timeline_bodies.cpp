@@ -21,6 +21,7 @@ json::object with_evidence(const Episode& episode) {
   json::object object = episode_json(episode);
   object["samples"] = columns_json(episode.points);
   object["stacks"] = episode.stacks ? groups_json(*episode.stacks) : json::array();
+  object["stacks_taken_ms"] = episode.stacks ? taken_json(*episode.stacks) : json::value();
   return object;
 }
 

@@ -24,11 +24,26 @@ void list(FieldsOf<Place>, auto field) {
   field("site", &Place::site);
 }
 
+void list(FieldsOf<HolderThread>, auto field) {
+  field("id", &HolderThread::id);
+  field("dedicated", &HolderThread::is_dedicated);
+  field("waits_for", &HolderThread::waits_for);
+  field("probable", &HolderThread::is_probable);
+}
+
 void list(FieldsOf<WaitsFor>, auto field) {
   field("kind", &WaitsFor::kind);
   field("name", &WaitsFor::name);
   field("peer", &WaitsFor::peer);
   field("holder", &WaitsFor::holder);
+  field("holder_thread", &WaitsFor::holder_thread);
+  field("detail", &WaitsFor::detail);
+  field("library_call", &WaitsFor::library_call);
+}
+
+void list(FieldsOf<Caller>, auto field) {
+  field("site", &Caller::site);
+  field("count", &Caller::count);
 }
 
 void list(FieldsOf<StackGroup>, auto field) {
@@ -37,11 +52,17 @@ void list(FieldsOf<StackGroup>, auto field) {
   field("site", &StackGroup::site);
   field("waits_for", &StackGroup::waits_for);
   field("frames", &StackGroup::frames);
+  field("convoy", &StackGroup::is_convoy);
+  field("blocked_ms", &StackGroup::blocked_for);
+  field("callers", &StackGroup::callers);
+  field("work", &StackGroup::work);
+  field("dedicated", &StackGroup::is_dedicated);
 }
 
 void list(FieldsOf<Stacks>, auto field) {
   field("groups", &Stacks::groups);
   field("deadlocks", &Stacks::deadlocks);
+  field("taken_ms", &Stacks::taken);
 }
 
 void list(FieldsOf<Culprit>, auto field) {
@@ -50,6 +71,7 @@ void list(FieldsOf<Culprit>, auto field) {
   field("waits_in", &Culprit::waits_in);
   field("site", &Culprit::site);
   field("waits_for", &Culprit::waits_for);
+  field("callers", &Culprit::callers);
 }
 
 /// These share one object with the fields of the episode.

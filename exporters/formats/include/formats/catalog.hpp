@@ -18,11 +18,13 @@ void add_build_info(Families& families);
 
 // The parts of add_source_metrics.
 
-/// poolwatch's own names for a pool, its diagnosis, lanes and resources.
+/// poolwatch's own names for a pool, its diagnosis, lanes, resources and routes.
 void add_pool_metrics(Families& families, const Snapshot& snapshot);
 /// .NET's names for a pool.
 void add_dotnet_metrics(Families& families, const Observation& pool, const Findings& findings,
                         const Labels& labels);
+/// .NET's names for its garbage collector.
+void add_gc_metrics(Families& families, const GcStats& gc, const Labels& labels);
 void add_http_metrics(Families& families, const HttpStats& http);
 
 }  // namespace poolwatch::formats

@@ -41,6 +41,8 @@ json::object place_json(const Place& place);
 json::value culprit_json(const Culprit& culprit);
 json::array deadlocks_json(const std::vector<std::vector<Place>>& deadlocks);
 json::array groups_json(const Stacks& stacks);
+/// Null for stacks from a release that did not record the time.
+json::value taken_json(const Stacks& stacks);
 json::object columns_json(std::span<const Point> points);
 /// Without its points and its stacks.
 json::object episode_json(const Episode& episode);
