@@ -14,7 +14,7 @@ receivers:
 # A cause mutes its symptoms, and fires no later than they do. A warning never mutes a page.
 # A label that both alerts lack counts as equal.
 inhibit_rules:
-  - source_matchers: &pages ['alertname =~ "Poolwatch(Starved|AtMaxThreads|Stuck)"']
+  - source_matchers: &pages ['alertname =~ "Poolwatch(Starved|AtMaxThreads|Stuck|GcPaused)"']
     target_matchers: [&symptoms 'alertname =~ "DotNetThreadPool.+|Poolwatch(RequestsDropped|RepeatedStalls)"']
     equal: [cluster, job, instance, pool]
 

@@ -87,7 +87,7 @@ groups:
           or instance:dotnet_thread_pool:info * 0 and
             sum by (job, instance, pool, namespace, pod, container) (rate(process_cpu_seconds_total[1m])) < 0.08
 
-      # A long queue, unless a verdict says that its items do not wait, or wait only for their lane's limit.
+      # A long queue, unless a verdict says that its items do not wait, or wait for their lane's limit or the collector.
       - record: instance:dotnet_thread_pool_backlog:max
         expr: |
           instance:dotnet_thread_pool_queue_length:max > 10 unless ignoring (verdict)
@@ -128,7 +128,9 @@ groups:
 
       # The runtime's slow injection. A single step, however high, has left the window before `for` is over.
       - alert: DotNetThreadPoolGrowing
-        expr: deriv(instance:dotnet_thread_pool_threads:max[2m]) > 0.2 unless instance:dotnet_short_of_cpu:bool == 1
+        expr: |
+          deriv(instance:dotnet_thread_pool_threads:max[2m]) > 0.2 unless instance:dotnet_short_of_cpu:bool == 1
+          unless ignoring (verdict) instance:dotnet_thread_pool_verdict:info{verdict="gc_paused"}
         for: 3m
         labels: {severity: warning}
         annotations:

@@ -42,6 +42,15 @@ groups:
           runbook_url: docs/runbook.md#poolwatchcpusaturated
           culprit: *culprit
 
+      # It pages, as starvation does: every request stands still, and the verdict keeps the .NET rules silent.
+      - alert: PoolwatchGcPaused
+        expr: poolwatch_verdict{verdict="gc_paused"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} ({{ $labels.pool }}): the garbage collector's pauses hold work up. More threads will not help."
+          runbook_url: docs/runbook.md#poolwatchgcpaused
+
       - alert: PoolwatchLaneLimited
         expr: poolwatch_verdict{verdict="lane_limited"} == 1
         for: 2m

@@ -148,6 +148,7 @@ def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):
         alert("PoolwatchCpuSaturated", "busy sidecar", pool="shop", pod="3"),
         alert("DotNetThreadPoolCpuBound", "another pod", pod="2"),
         alert("DotNetThreadPoolBacklog", "alone"),
+        alert("PoolwatchGcPaused", "collecting", pool="a"),
     ]
     muted = [
         alert("DotNetThreadPoolStarved", "many", pool="a"),
@@ -159,6 +160,7 @@ def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):
         alert("DotNetThreadPoolCpuBound", "beside the busy sidecar", pod="3"),
         alert("PoolwatchRepeatedStalls", "busy", pool="a"),
         alert("DotNetThreadPoolGrowing", "alone"),
+        alert("PoolwatchRepeatedStalls", "collecting", pool="a"),
     ]
     alertmanager.post(heard + muted)
     eventually(alertmanager.muted, lambda found: all(symptom in found for symptom in muted))

@@ -122,6 +122,9 @@ tests:
       - {series: 'poolwatch_verdict{instance="many",pool="quick",verdict="healthy"}', values: *holds}
       - {series: 'dotnet_thread_pool_queue_length{instance="many",pool="limited"}', values: *queue}
       - {series: 'poolwatch_verdict{instance="many",pool="limited",verdict="lane_limited"}', values: *holds}
+      - {series: 'dotnet_thread_pool_queue_length{instance="many",pool="collecting"}', values: *queue}
+      - {series: 'dotnet_thread_pool_thread_count{instance="many",pool="collecting"}', values: 4+10x30}
+      - {series: 'poolwatch_verdict{instance="many",pool="collecting",verdict="gc_paused"}', values: *holds}
       - {series: 'dotnet_thread_pool_queue_length{instance="many",pool="unclear"}', values: *queue}
       - {series: 'poolwatch_verdict{instance="many",pool="unclear",verdict="unknown"}', values: *holds}
     promql_expr_test:

@@ -58,6 +58,24 @@ tests:
           - *lane
           - {labels: '{alertname="PoolwatchCompensating",instance="extra"}', value: 1}
 
+  - name: the collector fires when its pauses last a minute, but not for a burst, or for bursts with calm between
+    interval: 10s
+    input_series:
+      - {series: 'poolwatch_verdict{instance="a",pool="shop",verdict="gc_paused"}', values: 1x9 0x3}
+      - {series: 'poolwatch_verdict{instance="warming up",verdict="gc_paused"}', values: 1x4 0x8}
+      - {series: 'poolwatch_verdict{instance="now and then",verdict="gc_paused"}', values: 1 1 0 1 1 0 1 1 0 1 1 0 1}
+      - {series: 'poolwatch_verdict{instance="well",verdict="gc_paused"}', values: 0x12}
+    alert_rule_test:
+      - {eval_time: 50s, alertname: PoolwatchGcPaused}
+      - eval_time: 1m
+        alertname: PoolwatchGcPaused
+        exp_alerts:
+          - exp_labels: {instance: a, pool: shop, verdict: gc_paused, severity: critical}
+            exp_annotations:
+              summary: "a (shop): the garbage collector's pauses hold work up. More threads will not help."
+              runbook_url: docs/runbook.md#poolwatchgcpaused
+      - {eval_time: 100s, alertname: PoolwatchGcPaused}
+
   - name: stalls between scrapes fire when they recur, whatever their kind, but not once or before a restart
     interval: 1m
     input_series:
