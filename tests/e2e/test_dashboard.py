@@ -53,7 +53,7 @@ def test_an_idle_daemon_is_healthy_and_the_page_needs_nothing_from_elsewhere(pag
     daemon = start_daemon()
     page.open(daemon.admin_url)
     page.wait_for("#verdict h1", "Healthy")
-    page.wait_for("figure:last-of-type .reading", "%")
+    page.wait_for("figure:nth-last-child(1 of :not([hidden])) .reading", "%")
     assert sorted(page.texts("#lanes .name")) == sorted(lane["name"] for lane in daemon.status()["lanes"])
     assert "default-src 'none'" in daemon.admin("/").headers["Content-Security-Policy"]
     assert daemon.admin("/assets/../index.html").status == 404
@@ -134,8 +134,8 @@ def test_a_held_lock_is_shown_with_its_holder_its_waiters_and_their_stacks(page,
 def test_all_text_has_the_contrast_of_wcag_aa_under_each_verdict_and_theme(page, starved):
     page.open(starved.admin_url)
     page.wait_for("#verdict h1", "Starved")
-    verdicts = ["stuck", "starved", "at_max_threads", "lane_limited", "cpu_saturated", "unknown",
-                "compensating", "healthy"]
+    verdicts = ["stuck", "starved", "at_max_threads", "lane_limited", "cpu_saturated", "gc_paused",
+                "unknown", "compensating", "healthy"]
     for theme in ("light", "dark"):
         for verdict in verdicts:
             contrasts = page.run("""

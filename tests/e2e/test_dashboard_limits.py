@@ -80,11 +80,23 @@ def test_of_forty_long_routes_the_held_ones_are_in_sight_and_easy_to_pick(page, 
     assert len(in_sight) >= 5
     assert page.value("lane") == page.texts("#verdict .lane")[0]
 
-    page.type(search="STEP-12 get")
+    assert page.run("return [...document.querySelectorAll('#lanes .name, #lanes .name *')]"
+                    "  .every(name => name.scrollWidth <= name.clientWidth)")  # None is cut short.
+
+    page.type(lane_limit="3", search="STEP-12 get")
     assert page.texts("#lanes .name") == [f"GET {paths[12]}"]
     page.find("#lanes tbody button").click()
     page.actions().send_keys("7", Keys.ENTER).perform()
     page.wait_for("output", f"Applied: GET {paths[12]} limit 7.")
+
+
+def test_the_keyboards_focus_follows_a_row_that_moves(page, start_daemon):
+    page.open(start_daemon().admin_url)
+    last = page.texts("#lanes .name")[-1]
+    page.run("document.querySelector('#lanes tbody tr:last-child button').focus()")
+    page.rewrite_answers("if (route === 'status') answer.lanes.reverse();")
+    page.wait_for("#lanes .name", last)
+    assert page.run("return document.activeElement.value") == last
 
 
 @in_both_browsers

@@ -27,6 +27,11 @@ def wait_for_samples(daemon, count):
     eventually(lambda: len(daemon.admin(f"/api/history?since={since}").json()["samples"]["time_ms"]) >= count)
 
 
+def wait_for_refresh(page):
+    asked = "return performance.getEntriesByType('resource').filter(e => e.name.includes('since=')).length"
+    eventually(lambda: page.run(asked) >= 2)
+
+
 @in_both_browsers
 def test_an_episode_that_was_killed_is_one_click_a_link_and_a_file(page, start_daemon, park, tmp_path):
     state = f"--state-dir={tmp_path / 'state'}"
@@ -44,6 +49,9 @@ def test_an_episode_that_was_killed_is_one_click_a_link_and_a_file(page, start_d
     page.wait_for("#verdict h1", "Healthy")
     eventually(lambda: page.painted("orange") > 100)  # The blocked workers of before the restart.
     page.wait_for("#episodes .length", "cut off")
+    wait_for_refresh(page)  # It asks only for what is new, which must not replace the rest.
+    assert any("77" in change for change in page.texts("#changes .what"))
+    assert page.painted("starved") > 100
     page.find("#episodes li a").click()
     page.wait_for("#verdict h1", "Starved")
     # A build with no debug information has only the function.
@@ -52,7 +60,9 @@ def test_an_episode_that_was_killed_is_one_click_a_link_and_a_file(page, start_d
     assert any("77" in change for change in page.texts("#changes .what"))
     assert page.texts("#past .now") == ["Now: Healthy"]
     assert page.texts("#lanes, #limits") == []
-    assert address(page) == {"source": "default", "episode": str(episode)}
+    began = daemon.admin(f"/api/episodes/{episode}").json()["start_ms"]
+    assert address(page) == {"source": "default", "episode": str(episode), "began": str(began)}
+    assert "Watching began" in page.texts("#changes .what")[0]  # The restart that followed the kill.
     evidence = page.texts(EVIDENCE)
 
     page.open(page.browser.current_url)
@@ -147,6 +157,25 @@ def test_a_link_to_what_is_not_kept_says_so(page, start_daemon):
     page.wait_for(".notice", "“gone”")
     page.find("#sources li a").click()
     page.wait_for("#verdict h1", "Healthy")
+
+
+def test_an_old_link_does_not_open_a_later_episode_with_the_same_number(page, start_daemon, park):
+    def starve(**options):
+        daemon = start_daemon(*STARVING, **options)
+        park(daemon, "/work/sleep?ms=60000", 50)
+        assert eventually(lambda: daemon.admin("/api/episodes").json()["episodes"])[0]["id"] == 1
+        return daemon
+
+    daemon = starve()
+    page.open(daemon.admin_url)
+    link = eventually(lambda: page.run("return document.querySelector('#episodes li a')?.href"))
+    page.open(link)
+    page.wait_for("#past strong", "Episode 1")
+    daemon.kill()
+    starve(admin_port=daemon.admin_port)
+    page.open(link)
+    assert page.wait_for(".notice", "is not kept.").startswith("Not found. Episode 1 of ")
+    assert page.texts("#past") == []
 
 
 @in_both_browsers

@@ -1,23 +1,43 @@
 // As much of the admin API as the page uses: see docs/admin-api.md. What a source cannot know is null.
 declare namespace Api {
-  type Verdict = "stuck" | "starved" | "at_max_threads" | "lane_limited" | "cpu_saturated" | "unknown"
-    | "compensating" | "healthy";
+  type Verdict = "stuck" | "starved" | "at_max_threads" | "lane_limited" | "cpu_saturated" | "gc_paused"
+    | "unknown" | "compensating" | "healthy";
   type Figure = number | null;
 
   interface Source { name: string; kind: "pool" | "probe" | "dotnet" }
-  interface ListedSource extends Source { verdict: Verdict; summary: string }
+  interface ListedSource extends Source { pid: Figure; verdict: Verdict; summary: string }
   interface RecordedSource extends Source { last_ms: number }
 
   interface Site { function: string; file: string | null; line: Figure }
   interface Place { lane: string | null; site: Site | null }
-  interface WaitsFor {
-    kind?: "sleep" | "lock" | "task" | "permit" | "socket" | "file" | "other" | null;
-    name?: string | null;
-    peer?: string | null;
-    holder?: Place | null;
+  type WaitKind = "sleep" | "lock" | "task" | "permit" | "socket" | "file" | "other";
+  type ThreadKind = "worker" | "dedicated";
+  interface Holder extends Place {
+    thread_id: Figure;
+    thread: ThreadKind | null;
+    waits_for: WaitKind | null;
+    probable: boolean;
   }
-  interface StackGroup extends Place { count: number; waits_for: WaitsFor | null; frames: Site[] }
-  interface Culprit extends Place { origin: string; waits_in: string; waits_for: WaitsFor | null }
+  interface WaitsFor {
+    kind: WaitKind | null;
+    name: string | null;
+    peer: string | null;
+    holder: Holder | null;
+    detail: "native_call" | "standard_output" | "connection_pool" | "parallel_loop" | null;
+    library_call: Site | null;
+  }
+  interface Caller { site: Site; count: number }
+  interface StackGroup extends Place {
+    count: number;
+    waits_for: WaitsFor | null;
+    frames: Site[];
+    thread: ThreadKind;
+    work: "awaited" | "background" | "listener";
+    blocked_ms: Figure;
+    callers: Caller[];
+  }
+  interface Stacks { groups: StackGroup[]; taken_ms: Figure }
+  interface Culprit extends Place { origin: string; waits_in: string; waits_for: WaitsFor | null; callers: Caller[] }
 
   /** What a status says of now, and an episode of its worst moment. */
   interface Diagnosis {
@@ -52,6 +72,16 @@ declare namespace Api {
     holders: Holding[];
   }
 
+  interface Route {
+    route: string;
+    active: Figure;
+    piles_up: boolean;
+    finished_per_second: Figure;
+    handler_p50_ms: Figure;
+    handler_p99_ms: Figure;
+  }
+  interface Gc { pause_percent: Figure; longest_pause_ms: Figure; heap_bytes: Record<string, number> | null }
+
   interface Adjustment { time_ms: number; lane: string | null; from: number; to: number; reason: string }
   interface Relief { min_threads: number; original_min_threads: number; until_ms: number }
   interface Limits { min_threads?: number; max_threads?: number; lanes?: Record<string, number> }
@@ -62,6 +92,7 @@ declare namespace Api {
     pool: string;
     kind: Source["kind"];
     policy: string | null;
+    runtime: string | null;
     draining: boolean;
     limits: {min_threads: Figure, max_threads: Figure, token_required: boolean};
     relief: Relief | null;
@@ -73,6 +104,8 @@ declare namespace Api {
     process: {pid: Figure, start_ms: Figure, processor_count: Figure, cpu_percent: Figure} | null;
     lanes: Lane[];
     resources: Resource[];
+    routes: Route[];
+    gc: Gc | null;
     adjustments: Adjustment[];
     recording: {retention_ms: number, error: string | null} | null;
   }
@@ -90,7 +123,7 @@ declare namespace Api {
     peaks: Record<"threads" | "blocked" | "queued" | "oldest_queued_ms" | "cpu_percent", Figure>;
     samples?: Columns;
     stacks?: StackGroup[];
-    events?: Event[];
+    stacks_taken_ms?: Figure;
   }
 
   interface History { time_ms: number; step_ms: number; samples: Columns; episodes: Episode[]; events: Event[] }

@@ -6,6 +6,8 @@ interface Period { fromMs: number; toMs: number }
 interface Address {
   source: string | null;
   episode: number | null;
+  /** When that episode began. A daemon with no state folder gives its number to another after a restart. */
+  beganMs: number | null;
   range: Period | null;
   /** How far back the live charts reach. */
   spanMs: number;
@@ -20,6 +22,8 @@ interface Stretch extends Period {
   stepMs: number;
   episodes: Api.Episode[];
   events: Api.Event[];
+  /** A time that was sampled throughout, though few of those samples were kept. */
+  thinned?: Period;
 }
 
 /** All that is on screen about one source, whether it came from a daemon or from a report. */
@@ -29,6 +33,7 @@ interface Scene {
   status: Api.Status | null;
   episode: Api.Episode | null;
   stretch: Stretch;
+  /** The note says when they were taken, or why there are none. */
   stacks: {groups: Api.StackGroup[], note: string} | null;
   /** Those to choose from, oldest first. */
   episodes: Api.Episode[];

@@ -24,6 +24,10 @@ def data_of(html: str) -> Any:
     return json.loads(re.findall(r'id="report">(.*?)</script>', html)[0])
 
 
+def with_data(html: str, data: Any) -> str:
+    return re.sub(r'(?<=id="report">).*?(?=</script>)', lambda _: json.dumps(data), html, count=1)
+
+
 def report(file: Path, *flags: str) -> Any:
     made = run_poolwatch("report", "-o", file, *flags)
     assert made.returncode == 0, made.stderr

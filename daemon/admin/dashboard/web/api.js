@@ -93,10 +93,10 @@ export function getEpisode(source, id) {
 
 /**
  * @param {string} source
- * @returns {Promise<Api.StackGroup[]>}
+ * @returns {Promise<Api.Stacks>}
  */
-export async function getStacks(source) {
-  return (await call("stacks", {source})).groups;
+export function getStacks(source) {
+  return call("stacks", {source});
 }
 
 /**

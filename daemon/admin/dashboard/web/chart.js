@@ -135,18 +135,21 @@ export class Chart {
 
   /**
    * @param {Sample} sample
+   * @param {boolean} isOneMoment If not, its figures do not add up, so only those that it gives are listed.
    * @returns {string} The same in one line, for a screen reader.
    */
-  showReading(sample) {
+  showReading(sample, isOneMoment) {
     const {format} = this.definition;
+    const listed = this.known.filter(({read, isRemainder}) => (
+      isOneMoment || !isRemainder && typeof read(sample) === "number"));
     setTexts(this.figure, {".reading": figure(this.reading(sample), format)});
     const legend = find(".legend", this.figure);
-    setRows(legend, "#legend-template", this.known, (entry, {name, read, colour, style}) => {
+    setRows(legend, "#legend-template", listed, (entry, {name, read, colour, style}) => {
       setTexts(entry, {".name": name, ".value": figure(read(sample), format)});
       entry.dataset.style = style;
       find("i", entry).style.color = `var(--${colour})`;
     });
-    return this.known.map(({name, read}) => `${name} ${figure(read(sample), format, "unknown")}`).join(", ");
+    return listed.map(({name, read}) => `${name} ${figure(read(sample), format, "unknown")}`).join(", ");
   }
 
   /** @param {?Period} period The cursor, or what is being dragged over. */

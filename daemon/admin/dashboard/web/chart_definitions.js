@@ -8,6 +8,7 @@ import {CHARTS} from "./series.js";
  * @property {(sample: Sample) => Api.Figure | undefined} read
  * @property {string} colour A variable of theme.css.
  * @property {"layer" | "area" | "line" | "limit"} style Layers are stacked, the first at the bottom.
+ * @property {boolean} [isRemainder] Whether it is what the other layers leave of a total.
  *
  * @typedef {object} Definition
  * @property {string} title
@@ -39,7 +40,7 @@ function seriesOf({column, name, colour, style}, rows) {
   if (style !== "total") return {name, colour, style, read: sample => sample[column]};
   const layers = rows.filter(row => row.style === "layer");
   return {
-    name, colour, style: "layer",
+    name, colour, style: "layer", isRemainder: true,
     read: sample => remainder(sample[column], layers.map(layer => sample[layer.column])),
   };
 }

@@ -5,6 +5,20 @@ import {DEFINITIONS} from "./chart_definitions.js";
 import {Cursor} from "./cursor.js";
 import {find, setAttributes, setTexts} from "./dom.js";
 import {moment} from "./format.js";
+import {periodOf, within} from "./stretch.js";
+
+/**
+ * The peaks of an episode itself, without its lead-up. Those that it recorded come first, since they are
+ * of all its samples and not only of those that were kept.
+ * @param {Chart} chart
+ * @param {Api.Episode} episode
+ * @param {Sample[]} samples
+ * @returns {Sample}
+ */
+function peaksOfEpisode(chart, episode, samples) {
+  const during = [...within(samples, periodOf(episode)), {time_ms: episode.start_ms}];
+  return {...chart.peak(during), running: null, idle: null, ...episode.peaks};
+}
 
 export class Charts {
   /** Starts empty. */
@@ -44,20 +58,23 @@ export class Charts {
   /** Those under the cursor. Without one, those of now; or for the past, the peaks. */
   showReadings() {
     if (!this.scene) return;
-    const {status, stretch: {fromMs, toMs, samples}} = this.scene;
+    const {address, status, episode, stretch: {fromMs, toMs, samples}} = this.scene;
     const {timeMs, selection} = this.cursor;
     const isInGap = timeMs !== null && this.gaps.some(gap => gap.fromMs < timeMs && timeMs < gap.toMs);
     const pointed = timeMs === null ? null : isInGap ? {time_ms: timeMs} : samples[this.cursor.index];
-    const label = pointed ? `At ${moment(pointed.time_ms)}` : status ? "Now" : "Peaks";
+    const whole = pointed || address.range ? null : episode;
+    const peaks = whole ? "Episode's peaks" : "Peaks in view";
+    const label = pointed ? `At ${moment(pointed.time_ms)}` : status ? "Now" : peaks;
     setTexts(this.section, {".moment": label});
 
     for (const chart of this.drawn) {
-      const sample = pointed || (status ? samples[samples.length - 1] : chart.peak(samples));
+      const sample = pointed || (status ? samples[samples.length - 1]
+        : whole ? peaksOfEpisode(chart, whole, samples) : chart.peak(samples));
       setAttributes(chart.plot, {
         "aria-valuemin": fromMs,
         "aria-valuemax": toMs,
         "aria-valuenow": Math.round(sample.time_ms),
-        "aria-valuetext": `${label}: ${chart.showReading(sample)}`,
+        "aria-valuetext": `${label}: ${chart.showReading(sample, !whole)}`,
       });
       chart.mark(selection || pointed && {fromMs: pointed.time_ms, toMs: pointed.time_ms});
     }

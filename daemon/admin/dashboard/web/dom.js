@@ -18,12 +18,18 @@ export function findField(name, form) {
   return /** @type {HTMLInputElement} */ (find(`[name=${name}]`, form));
 }
 
+/** Between the parts of a path or of a function's name, where a browser would not break a line by itself. */
+const JOINT = /(?<=[\w}]\/|[a-z]_|::)(?=[\w{]{3})|(?<=\w)(?=\.[A-Z])/;
+
 /**
- * @param {Node} node
+ * @param {Element} element
  * @param {string} text
  */
-export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+export function setText(element, text) {
+  if (element.textContent === text) return;
+  const [first, ...others] = text.split(JOINT);
+  element.textContent = first;
+  for (const part of others) element.append(document.createElement("wbr"), part);
 }
 
 /**
@@ -58,6 +64,7 @@ export function setRows(parent, template, items, fill, keyOf = (_, index) => ind
     if (wanted.delete(key)) rows.set(key, row);
     else row.remove();
   }
+  const focused = document.activeElement;
   items.forEach((item, index) => {
     const row = rows.get(keys[index]) || instantiate(template);
     rows.delete(keys[index]);
@@ -65,6 +72,9 @@ export function setRows(parent, template, items, fill, keyOf = (_, index) => ind
     if (parent.children[index] !== row) parent.insertBefore(row, parent.children[index] || null);
     fill(row, item);
   });
+  // A row that is moved loses the keyboard's focus.
+  const hasLostFocus = focused !== document.activeElement && focused instanceof HTMLElement;
+  if (hasLostFocus) focused.focus({preventScroll: true});
 }
 
 /**

@@ -1,5 +1,5 @@
 // The lists of episodes, of changes and of adjustments, newest first.
-import {linkTo} from "./address.js";
+import {addressOfEpisode, linkTo} from "./address.js";
 import {find, setAttributes, setRows, setTexts} from "./dom.js";
 import {clock, count, moment, words} from "./format.js";
 import {describeLength, describeSite, lineOf} from "./phrases.js";
@@ -10,7 +10,7 @@ export function showEpisodes({address: {source, spanMs}, episodes, episode: open
   setRows(find("#episodes ol"), "#episode-template", [...episodes].reverse(), (row, episode) => {
     const {lane = null, site = null, origin = ""} = episode.culprit || {};
     setAttributes(find("a", row), {
-      "href": linkTo({source, spanMs, episode: episode.id}),
+      "href": linkTo({source, spanMs, ...addressOfEpisode(episode)}),
       "title": episode.summary,
       "data-verdict": episode.verdict,
       "aria-current": open !== null && open.id === episode.id,

@@ -1,9 +1,10 @@
 // Fetches the scenes of one source, and asks again only for what can have changed.
 import {getEpisode, getHistory, getStacks, Refusal} from "./api.js";
-import {MINUTE_MS, SECOND_MS, clock} from "./format.js";
+import {MINUTE_MS, SECOND_MS} from "./format.js";
 import {LastAnswer} from "./last_answer.js";
 import {LIVE_HISTORY_MS, LiveHistory, sampleOfStatus} from "./live_history.js";
-import {cut, periodAround, stretchOfEpisode, stretchOfHistory} from "./stretch.js";
+import {stacksOfEpisode, stacksWithAge} from "./phrases.js";
+import {cut, stretchOfEpisode, stretchOfHistory, surroundingsOf, within} from "./stretch.js";
 import {isTrouble} from "./verdicts.js";
 
 /** Long ranges and stacks cost the daemon more than a status does, so they are renewed at this pace. */
@@ -31,7 +32,7 @@ export class Feed {
     this.range = new LastAnswer();
     /** @type {LastAnswer<Api.Episode>} */
     this.episode = new LastAnswer();
-    /** @type {LastAnswer<Scene["stacks"]>} */
+    /** @type {LastAnswer<Api.Stacks | string>} */
     this.stacks = new LastAnswer();
     /** @type {Map<number, Api.Episode>} */
     this.episodesById = new Map();
@@ -62,18 +63,22 @@ export class Feed {
       this.recentEpisodes(nowMs),
       address.episode === null ? null : this.wholeEpisode(address.episode, nowMs),
     ]);
+    if (episode && address.beganMs !== null && address.beganMs !== episode.start_ms) {
+      throw new Refusal(404, "another episode has that number now");
+    }
     const keptMs = !status ? nowMs : status.recording ? status.recording.retention_ms : LIVE_HISTORY_MS;
     const common = {address, episode, episodes, kept: {fromMs: nowMs - keptMs, toMs: nowMs}};
 
-    const past = address.range || episode && periodAround(episode);
+    const past = address.range || episode && surroundingsOf(episode);
     if (status && !past) {
       const [stretch, stacks] = await Promise.all([
         this.liveStretch(status, address.spanMs), this.liveStacks(status)]);
       return {...common, status, stretch, stacks};
     }
     const period = past || {fromMs: Math.max(0, nowMs - address.spanMs), toMs: nowMs};
-    const stretch = stretchOfEpisode(episode, period) || await this.stretchOver(period, nowMs);
-    const stacks = episode && {groups: episode.stacks || [], note: "As they were"};
+    const history = await this.stretchOver(period, nowMs);
+    const stretch = episode ? stretchOfEpisode(episode, history, address.range) : history;
+    const stacks = stacksOfEpisode(episode);
     return {...common, status: null, stretch, stacks, ...!episode && past && {episodes: stretch.episodes}};
   }
 
@@ -120,7 +125,9 @@ export class Feed {
     const held = spanMs > LIVE_HISTORY_MS ? await this.stretchOver(period, toMs) : this.live.stretch;
     const earlier = held.samples.filter(({time_ms}) => time_ms < toMs);
     const samples = [...earlier, sampleOfStatus(status, this.live.newest)];
-    const firstMs = Math.min(toMs - MINUTE_MS, samples[0].time_ms);
+    // A start comes before its first sample.
+    const firsts = [samples[0], ...within(held.events, period)].map(({time_ms}) => time_ms);
+    const firstMs = Math.min(toMs - MINUTE_MS, ...firsts);
     return cut({...held, samples}, {fromMs: Math.max(period.fromMs, firstMs), toMs});
   }
 
@@ -132,9 +139,8 @@ export class Feed {
     const isAutomatic = isTrouble(verdict);
     if (!isAutomatic && this.stacksAskedMs === 0) return {groups: [], note: "Taken when there is trouble"};
     const question = [this.stacksAskedMs, isAutomatic && [verdict, slowTick(time_ms)]];
-    const stacks = await this.stacks.ifSoon(question, () => getStacks(this.source).then(
-      groups => ({groups, note: groups.length > 0 ? `At ${clock(time_ms)}` : `None at ${clock(time_ms)}`}),
-      error => ({groups: [], note: error instanceof Refusal ? `None: ${error.message}` : "No answer"})));
-    return stacks || {groups: [], note: "Being taken…"};
+    const answer = await this.stacks.ifSoon(question, () => getStacks(this.source).catch(
+      error => error instanceof Refusal ? `None: ${error.message}` : "No answer")) || "Being taken…";
+    return typeof answer === "string" ? {groups: [], note: answer} : stacksWithAge(answer, time_ms);
   }
 }

@@ -30,6 +30,14 @@ export function counted(value, noun) {
   return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 }
 
+/**
+ * 12 MB.
+ * @param {number} value
+ */
+export function bytes(value) {
+  return value < 1e9 ? `${count(value / 1e6)} MB` : `${count(value / 1e9)} GB`;
+}
+
 /** @param {number} value */
 export function percent(value) {
   return `${whole.format(value)}%`;
@@ -45,6 +53,17 @@ export function duration(ms) {
   if (ms < 2 * HOUR_MS) return `${whole.format(ms / MINUTE_MS)} min`;
   if (ms < 2 * DAY_MS) return `${count(ms / HOUR_MS)} h`;
   return `${count(ms / DAY_MS)} d`;
+}
+
+/**
+ * As `duration`, but with what that rounds away: 2 min 29 s, 3 h 10 min.
+ * @param {number} ms
+ */
+export function exactDuration(ms) {
+  if (ms < 2 * MINUTE_MS || ms >= 2 * DAY_MS) return duration(ms);
+  const [unitMs, large, small] = ms < HOUR_MS ? [SECOND_MS, "min", "s"] : [MINUTE_MS, "h", "min"];
+  const units = Math.round(ms / unitMs);
+  return `${Math.floor(units / 60)} ${large}${units % 60 > 0 ? ` ${units % 60} ${small}` : ""}`;
 }
 
 /**
@@ -87,6 +106,15 @@ export function moment(timeMs) {
  */
 export function fullMoment(timeMs) {
   return dateAndZone.format(timeMs);
+}
+
+/**
+ * Mar 7, 2026, 14:03:59 GMT+1 to 14:06:28.
+ * @param {Period} period
+ */
+export function fullPeriod({fromMs, toMs}) {
+  const isOneDay = day(fromMs) === day(toMs) && toMs - fromMs < DAY_MS;
+  return `${fullMoment(fromMs)} to ${isOneDay ? clock(toMs) : fullMoment(toMs)}`;
 }
 
 /**

@@ -2,8 +2,8 @@
 import {find, findField, setAttributes, setRows, setText, setTexts} from "./dom.js";
 import {count, duration, figure} from "./format.js";
 
-/** Long routes tend to differ at the end, so a name that does not fit keeps this many letters of that. */
-const TAIL_LETTERS = 14;
+/** With a longer name, each gets a line above its figures. None is cut, as they may differ anywhere. */
+const MOST_LETTERS_BESIDE_FIGURES = 24;
 
 const section = find("#lanes");
 const search = findField("search", section);
@@ -64,12 +64,11 @@ export function showLanes(status) {
   const held = status.lanes.filter(lane => lane.held_by_limit).length;
   const total = `${search.value ? `${found.length} of ` : ""}${status.lanes.length}`;
   setTexts(section, {".note": held > 0 ? `${total}, ${held} held by a limit` : total});
+  const hasLongName = status.lanes.some(({name}) => name.length > MOST_LETTERS_BESIDE_FIGURES);
+  section.classList.toggle("long-names", hasLongName);
 
   setRows(find("tbody", section), "#lane-template", found, (row, lane) => {
-    const letters = [...lane.name];
-    const tail = letters.splice(-TAIL_LETTERS);
-    setTexts(row, {".head": letters.join(""), ".tail": tail.join(""), ".origin": lane.origin});
-    setAttributes(find("th", row), {title: lane.name});
+    setTexts(row, {".name": lane.name, ".origin": lane.origin});
     setAttributes(find("button", row), {value: lane.name, disabled: status.kind !== "pool"});
     showFigures(row, lane);
     row.classList.toggle("quiet", !isBusy(lane));

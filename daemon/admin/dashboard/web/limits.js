@@ -117,12 +117,16 @@ form.addEventListener("submit", async event => {
 
 laneChoice.addEventListener("change", () => {
   followsCulprit = false;
+  laneLimit.value = "";
   showLaneLimit();
 });
 
 find("#lanes tbody").addEventListener("click", ({target}) => {
   if (!(target instanceof HTMLButtonElement)) return;
-  laneChoice.value = target.value;
-  laneChoice.dispatchEvent(new Event("change"));
+  followsCulprit = false;
+  if (laneChoice.value !== target.value) {
+    laneChoice.value = target.value;
+    laneChoice.dispatchEvent(new Event("change"));
+  }
   laneLimit.focus();
 });

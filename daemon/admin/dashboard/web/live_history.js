@@ -14,7 +14,7 @@ const FRESH_MS = 3 * SECOND_MS;
  * @returns {Sample}
  */
 export function sampleOfStatus(status, newest) {
-  const {time_ms, threads, limits, queued, oldest_queued_ms, completed_per_second, process} = status;
+  const {time_ms, threads, limits, queued, oldest_queued_ms, completed_per_second, process, gc} = status;
   const {total, running, blocked, idle} = threads;
   return {
     ...newest && time_ms - newest.time_ms < FRESH_MS && newest,
@@ -22,6 +22,7 @@ export function sampleOfStatus(status, newest) {
     min_threads: limits.min_threads,
     max_threads: limits.max_threads,
     cpu_percent: process && process.cpu_percent,
+    gc_pause_percent: gc && gc.pause_percent,
   };
 }
 
@@ -47,7 +48,12 @@ export class LiveHistory {
     // Another call may have been answered meanwhile.
     const heldToMs = this.newest ? this.newest.time_ms : 0;
     const fresh = samplesOf(answer.samples).filter(({time_ms}) => time_ms > heldToMs);
-    const {step_ms: stepMs, episodes, events} = answer;
+    // The answer to `since` has only what the daemon holds in memory, and so nothing from before a restart.
+    const isOlder = (/** @type {Api.Event} */ held) => answer.events.every(one => held.time_ms < one.time_ms);
+    const isUnlisted = (/** @type {Api.Episode} */ held) => answer.episodes.every(({id}) => id !== held.id);
+    const events = [...this.stretch.events.filter(isOlder), ...answer.events];
+    const episodes = [...this.stretch.episodes.filter(isUnlisted), ...answer.episodes];
+    const stepMs = answer.step_ms;
     const period = {fromMs, toMs: Math.max(nowMs, answer.time_ms)};
     this.stretch = cut({samples: [...this.stretch.samples, ...fresh], stepMs, episodes, events}, period);
   }

@@ -3,6 +3,7 @@ import {readAddress} from "./address.js";
 import {getRecorded, getSources, getStatus, nullIfMissing} from "./api.js";
 import {find} from "./dom.js";
 import {Feed, slowTick} from "./feed.js";
+import {fullMoment} from "./format.js";
 import {LastAnswer} from "./last_answer.js";
 import {showDaemon, showLost, showSourceFacts} from "./masthead.js";
 import {showScene} from "./scene.js";
@@ -36,8 +37,9 @@ async function ask(address) {
   const scene = await used.scene(address, status).catch(nullIfMissing);
   if (scene) return {sources, status, scene, missing: ""};
   const instead = status && await used.scene({...address, episode: null}, status).catch(nullIfMissing);
+  const began = address.beganMs === null ? "" : ` of ${fullMoment(address.beganMs)}`;
   const missing = instead
-    ? `Episode ${address.episode} is not kept. Without --state-dir, episodes end with the daemon.`
+    ? `Episode ${address.episode}${began} is not kept. Without --state-dir, episodes end with the daemon.`
     : `Nothing of “${source}” is kept here under this link.`;
   return {sources, status, scene: instead, missing};
 }

@@ -1,11 +1,15 @@
 // A scene as Markdown, for a ticket or a chat. Times are in UTC, since its readers may be anywhere.
 import {count, counted, duration, figure, percent} from "./format.js";
-import {describeLength, describePlace, describeSite, factsOfCulprit, factsOfWait} from "./phrases.js";
+import {
+  describeLength, describePlace, describeSite, describeUse, factsOfCulprit, factsOfGc, factsOfGroup, marksOf,
+} from "./phrases.js";
+import {periodOf} from "./stretch.js";
 import {headlineOf} from "./verdict.js";
 import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
 
 /** A message is to stay readable; the report file has the rest. */
 const MOST_GROUPS = 5;
+const MOST_ROUTES = 5;
 const MOST_EPISODES = 20;
 
 /** @param {string} text */
@@ -40,7 +44,7 @@ function code(text) {
 /** @param {Record<string, string>} facts */
 function factList(facts) {
   const known = Object.entries(facts).filter(([, text]) => text);
-  return known.map(([label, text]) => `- ${label}: ${code(text)}`).join("\n");
+  return known.map(([label, text]) => `- ${label}: ${text.split("\n").map(code).join(", ")}`).join("\n");
 }
 
 /**
@@ -52,14 +56,39 @@ function section(title, body) {
 }
 
 /** @param {Api.StackGroup} group */
-function describeGroup({count: workers, lane, site, waits_for, frames}) {
+function describeGroup(group) {
+  const {count: threads, lane, site, frames} = group;
+  const noun = marksOf(group).length > 0 ? `${marksOf(group).join(" ")} thread` : "worker";
   const lines = frames.map(frame => oneLine(describeSite(frame))).join("\n");
   const fence = fenceFor(lines, 3);
   return [
-    `${counted(workers, "worker")}${lane || site ? `: ${code(describePlace({lane, site}))}` : ""}`,
-    factList(factsOfWait(waits_for)),
+    `${counted(threads, noun)}${lane || site ? `: ${code(describePlace({lane, site}))}` : ""}`,
+    factList(factsOfGroup(group)),
     lines && `${fence}\n${lines}\n${fence}`,
   ].filter(Boolean).join("\n\n");
+}
+
+/** @param {Api.Route} route */
+function describeRoute({route, active, finished_per_second, handler_p99_ms}) {
+  const figures = [
+    figure(active, value => `${count(value)} active`, ""),
+    figure(finished_per_second, value => `${count(value)} done a second`, ""),
+    figure(handler_p99_ms, ms => `p99 ${duration(ms)} in the handler, without the wait for a worker`, ""),
+  ];
+  return `- ${code(route)}: ${figures.filter(Boolean).join(", ")}`;
+}
+
+/**
+ * The sections that only a live scene has.
+ * @param {Api.Status} status
+ */
+function describePresent({gc, routes, resources}) {
+  const queues = resources.filter(({waiters}) => waiters > 0);
+  return [
+    section("Garbage collector", gc ? factList(factsOfGc(gc)) : ""),
+    section("Queues", queues.map(queue => `- ${code(queue.name)}: ${describeUse(queue)}`).join("\n")),
+    section("Busiest routes", routes.slice(0, MOST_ROUTES).map(describeRoute).join("\n")),
+  ];
 }
 
 /** @param {Api.Episode} episode */
@@ -75,8 +104,10 @@ function describePeaks({peaks}) {
 
 /** @param {Scene} scene */
 function describeTime({status, episode, stretch}) {
-  if (episode) return `Episode ${episode.id}, from ${utc(episode.start_ms)}, ${describeLength(episode)}.`;
-  return status ? `At ${utc(status.time_ms)}.` : `From ${utc(stretch.fromMs)} to ${utc(stretch.toMs)}.`;
+  if (status) return `At ${utc(status.time_ms)}.`;
+  const {fromMs, toMs} = episode ? periodOf(episode) : stretch;
+  const period = `${utc(fromMs)} to ${utc(toMs)}`;
+  return episode ? `Episode ${episode.id}, from ${period}: ${describeLength(episode)}.` : `From ${period}.`;
 }
 
 /**
@@ -84,9 +115,10 @@ function describeTime({status, episode, stretch}) {
  * @param {string} url Of the same view; empty for none.
  */
 export function markdownOf(scene, url) {
-  const {address, episode, stretch, stacks} = scene;
+  const {address, status, episode, stretch, stacks} = scene;
   const {summary, advice, culprit, deadlocks = []} = diagnosisOf(scene) || NO_DIAGNOSIS;
   const groups = stacks ? stacks.groups : [];
+  const age = stacks && groups.length > 0 ? [`${stacks.note}.`] : [];
   const episodes = episode ? [] : stretch.episodes;
   const more = (/** @type {number} */ left, /** @type {string} */ noun) => (
     left > 0 ? `\n\nAnd ${counted(left, noun)}.` : "");
@@ -102,10 +134,11 @@ export function markdownOf(scene, url) {
     section("Culprit", culprit ? factList({"Lane": culprit.lane || "", ...factsOfCulprit(culprit)}) : ""),
     section("Deadlocks", cycles.join("\n")),
     section("What to do", prose(advice)),
+    ...status ? describePresent(status) : [],
     section("Peaks", episode ? describePeaks(episode) : ""),
     section("Episodes", listed.join("\n") + more(episodes.length - MOST_EPISODES, "earlier episode")),
     section("Changes", changes.join("\n")),
-    section("Stacks", groups.slice(0, MOST_GROUPS).map(describeGroup).join("\n\n") +
+    section("Stacks", [...age, ...groups.slice(0, MOST_GROUPS).map(describeGroup)].join("\n\n") +
       more(groups.length - MOST_GROUPS, "smaller group")),
   ].filter(Boolean).join("\n\n") + "\n";
 }

@@ -44,6 +44,7 @@ export function showSourceFacts(source, status) {
     ...source !== null && {
       [KINDS[status.kind]]: source,
       "Policy": status.policy || "",
+      "Runtime": status.runtime || "",
       "PID": figure(pid, String, ""),
       "Processors": figure(processor_count, count, ""),
       "Up": figure(start_ms, startMs => duration(Math.max(0, status.time_ms - startMs)), ""),

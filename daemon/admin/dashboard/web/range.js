@@ -1,7 +1,8 @@
 // Choosing the time that is shown: the spans up to now, zooming, and a range that is typed.
-import {goTo, linkTo} from "./address.js";
-import {find, findField, setAttributes, setRows, setText} from "./dom.js";
+import {addressOfEpisode, goTo, linkTo} from "./address.js";
+import {find, findField, setAttributes, setRows, setText, setTexts} from "./dom.js";
 import {DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, duration, zoneOffsetMs} from "./format.js";
+import {overlapMs, periodOf} from "./stretch.js";
 
 const SPANS = [
   {label: "1 min", spanMs: MINUTE_MS}, {label: "5 min", spanMs: 5 * MINUTE_MS},
@@ -17,11 +18,16 @@ const [fromField, toField] = ["from", "to"].map(name => findField(name, picker))
 let shown = null;
 
 /**
+ * An open episode stays open while the range shows some of it, and no more of another.
  * @param {Scene} scene
  * @param {Period} period
  */
-export function zoomTo({address}, {fromMs, toMs}) {
-  goTo({...address, range: {fromMs: Math.min(fromMs, toMs - LEAST_RANGE_MS), toMs}});
+export function zoomTo({address, episode, episodes, stretch}, {fromMs, toMs}) {
+  const range = {fromMs: Math.min(fromMs, toMs - LEAST_RANGE_MS), toMs};
+  const shownMs = (/** @type {Api.Episode} */ one) => overlapMs(periodOf(one), range);
+  const others = [...episodes, ...stretch.episodes].filter(({id}) => !episode || id !== episode.id);
+  const staysOpen = episode !== null && shownMs(episode) >= Math.max(0, ...others.map(shownMs));
+  goTo({...address, ...addressOfEpisode(staysOpen ? episode : null), range});
 }
 
 /**
@@ -70,6 +76,7 @@ picker.addEventListener("beforetoggle", () => {
   fromField.value = fieldValue(shown.stretch.fromMs);
   toField.value = fieldValue(shown.stretch.toMs);
   toField.setCustomValidity("");
+  setTexts(picker, {".zone": `Time zone: ${new Intl.DateTimeFormat().resolvedOptions().timeZone}`});
 });
 
 picker.addEventListener("input", () => {

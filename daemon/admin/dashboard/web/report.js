@@ -2,7 +2,7 @@
 import {readAddress} from "./address.js";
 import {find, setFacts, setTexts} from "./dom.js";
 import {MINUTE_MS, fullMoment} from "./format.js";
-import {KINDS} from "./phrases.js";
+import {KINDS, stacksOfEpisode} from "./phrases.js";
 import {showScene} from "./scene.js";
 import {periodAround, stretchOfEpisode, stretchOfHistory} from "./stretch.js";
 import {followAddress} from "./theme.js";
@@ -11,10 +11,10 @@ import {followAddress} from "./theme.js";
 const report = JSON.parse(find("#report").textContent || "");
 const {history, source} = report;
 
-/** @returns {Period} All that the file has samples of. */
+/** @returns {Period} All that the file has samples or events of. */
 function periodKept() {
   const episodeEnds = report.episode ? Object.values(periodAround(report.episode)) : [];
-  const times = [...history.samples.time_ms, ...episodeEnds];
+  const times = [...history.samples.time_ms, ...history.events.map(({time_ms}) => time_ms), ...episodeEnds];
   if (times.length < 2) return {fromMs: report.generated_ms - MINUTE_MS, toMs: report.generated_ms};
   return {fromMs: Math.min(...times), toMs: Math.max(...times)};
 }
@@ -26,15 +26,15 @@ function periodKept() {
 function sceneAt(address) {
   const others = history.episodes.filter(({id}) => !report.episode || id !== report.episode.id);
   const episodes = [...others, ...report.episode ? [report.episode] : []].sort((a, b) => a.id - b.id);
-  const episode = episodes.find(({id}) => id === address.episode) || report.episode;
+  const episode = episodes.find(({id}) => id === address.episode) || (address.range ? null : report.episode);
   const kept = periodKept();
-  const period = address.range || (episode ? periodAround(episode) : kept);
+  const recorded = stretchOfHistory({...history, episodes}, address.range || kept);
   return {
     address: {...address, source: source.name},
     status: null,
     episode,
-    stretch: stretchOfEpisode(episode, period) || stretchOfHistory(history, period),
-    stacks: episode && episode.stacks ? {groups: episode.stacks, note: "As they were"} : null,
+    stretch: episode ? stretchOfEpisode(episode, recorded, address.range) : recorded,
+    stacks: stacksOfEpisode(episode),
     episodes,
     kept,
   };

@@ -1,7 +1,7 @@
-// Named locks, permits and upstreams: how full each is, who waits, and who holds it.
+// Named locks, permits, upstreams and queues: how full each is, who waits, and who holds it.
 import {find, setRows, setText, setTexts} from "./dom.js";
 import {SECOND_MS, count, duration, figure} from "./format.js";
-import {describePlace} from "./phrases.js";
+import {describePlace, describeUse} from "./phrases.js";
 
 /** A lock in ordinary use is full for moments. From this long on, it is worth the reader's eye. */
 const NOTABLY_FULL_MS = SECOND_MS;
@@ -16,10 +16,9 @@ const isContended = resource => resource.waiters > 0 || isLongFull(resource);
  * @param {Api.Resource} resource
  */
 function showResource(row, resource) {
-  const {name, kind, capacity, in_use, waiters, full_for_ms, holders} = resource;
+  const {name, kind, capacity, in_use, full_for_ms, holders} = resource;
   const state = [
-    capacity === null ? `${count(in_use)} in use` : `${count(in_use)} of ${count(capacity)}`,
-    waiters > 0 && `${count(waiters)} waiting`,
+    describeUse(resource),
     isLongFull(resource) && `none freed for ${figure(full_for_ms, duration)}`,
   ];
   row.classList.toggle("contended", isContended(resource));
@@ -32,8 +31,11 @@ function showResource(row, resource) {
   setRows(find("ul", row), "#item-template", held, setText);
 }
 
-/** @param {Api.Resource[]} resources */
-export function showResources(resources) {
+/** @param {?Api.Status} status */
+export function showResources(status) {
+  const resources = status ? status.resources : [];
+  const isDotnet = status !== null && status.kind === "dotnet";
+  setTexts(find("#resources"), {"h2": isDotnet ? "Queues outside the pool" : "Resources"});
   find("#resources").hidden = resources.length === 0;
   const ranked = [...resources].sort((a, b) => Number(isContended(b)) - Number(isContended(a)));
   setRows(find("#resources .scroller"), "#resource-template", ranked, showResource);

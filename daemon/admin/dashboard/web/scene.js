@@ -3,33 +3,37 @@ import {linkTo} from "./address.js";
 import {Charts} from "./charts.js";
 import {find, setAttributes, setTexts} from "./dom.js";
 import {showAdjustments, showChanges, showEpisodes} from "./events.js";
-import {duration, fullMoment} from "./format.js";
+import {exactDuration, fullPeriod} from "./format.js";
 import {showLanes} from "./lanes.js";
 import {showLimits} from "./limits.js";
 import {describeLength} from "./phrases.js";
 import {showRange} from "./range.js";
 import {showRelief} from "./relief.js";
 import {showResources} from "./resources.js";
+import {showCollector, showRoutes} from "./runtime.js";
 import {offerSharing} from "./share.js";
 import {showStacks} from "./stacks.js";
 import {holdHeights} from "./steady.js";
+import {periodOf} from "./stretch.js";
 import {headlineOf, showVerdict} from "./verdict.js";
 
 const charts = new Charts();
+/** @type {?number} */
+let openedEpisode = null;
 
 /**
  * Says which time is shown, so that the past is never taken for now.
  * @param {Scene} scene
  */
-function showPast({address: {source, spanMs}, status, episode, stretch: {fromMs, toMs}}) {
+function showPast({address: {source, spanMs}, status, episode, stretch}) {
   const bar = find("#past");
   bar.hidden = status !== null;
   setAttributes(find("a", bar), {href: linkTo({source, spanMs})});
   setTexts(bar, {
     "strong": episode ? `Episode ${episode.id}` : "Range",
     ".when": episode
-      ? `${fullMoment(episode.start_ms)} · ${describeLength(episode)}`
-      : `${fullMoment(fromMs)} · ${duration(toMs - fromMs)}`,
+      ? `${fullPeriod(periodOf(episode))} · ${describeLength(episode)}`
+      : `${fullPeriod(stretch)} · ${exactDuration(stretch.toMs - stretch.fromMs)}`,
     ".note": episode && episode.cut_off ? "Its recording stopped before it ended." : "",
   });
 }
@@ -43,7 +47,9 @@ export function showScene(scene) {
   showPast(scene);
   showVerdict(scene);
   showStacks(scene);
-  showResources(status ? status.resources : []);
+  showCollector(status);
+  showResources(status);
+  showRoutes(status ? status.routes : []);
   showLanes(status);
   showLimits(scene);
   showRelief(scene);
@@ -55,4 +61,7 @@ export function showScene(scene) {
   holdHeights(scene);
   // Last, since the other cards decide how much room the charts have.
   charts.show(scene);
+  // The list of episodes may be a screen below the verdict that a click in it opens.
+  if (episode && episode.id !== openedEpisode) scrollTo(0, 0);
+  openedEpisode = episode && episode.id;
 }

@@ -1,5 +1,5 @@
 // Handing a scene to a colleague: as a report file, or as Markdown.
-import {linkTo} from "./address.js";
+import {addressOfEpisode, linkTo} from "./address.js";
 import {PAGE_URL, urlOf} from "./api.js";
 import {find, setAttributes, setText} from "./dom.js";
 import {markdownOf} from "./markdown.js";
@@ -27,9 +27,10 @@ export function offerSharing(scene) {
  * A link that will show the same tomorrow, which that of a live view would not.
  * @param {Scene} scene
  */
-function lastingLink({address, status, stretch}) {
-  const ongoing = status && stretch.episodes.find(episode => episode.ongoing);
-  const view = ongoing ? {episode: ongoing.id} : address.episode === null ? {range: stretch} : address;
+function lastingLink({address, status, episode, stretch}) {
+  const ongoing = status && stretch.episodes.find(each => each.ongoing);
+  const linked = ongoing || episode;
+  const view = {...addressOfEpisode(linked), range: linked ? address.range : stretch};
   return PAGE_URL + linkTo({...view, source: address.source}, "");
 }
 

@@ -18,7 +18,8 @@ function cardOfWatched(source) {
 function cardOfGone({name, kind, last_ms}) {
   const range = {fromMs: last_ms - DEFAULT_SPAN_MS, toMs: last_ms + 5 * SECOND_MS};
   const summary = `Last seen at ${moment(last_ms)}.`;
-  return {name, kind, verdict: "unknown", summary, title: "Gone", href: linkTo({source: name, range})};
+  const href = linkTo({source: name, range});
+  return {name, kind, pid: null, verdict: "unknown", summary, title: "Gone", href};
 }
 
 /**
@@ -33,9 +34,11 @@ export function showSources(watched, recorded, shown) {
   nav.hidden = watched.length === 1 && cards.length === 1 && cards[0].name === shown;
   setAttributes(find(".all", nav), {href: linkTo({}), hidden: watched.length === 1});
   setTexts(nav, {"h1": describeAll(watched)});
-  setRows(find("ul", nav), "#source-template", cards, (row, {name, kind, verdict, summary, title, href}) => {
+  setRows(find("ul", nav), "#source-template", cards, (row, card) => {
+    const {name, kind, pid, verdict, summary, title, href} = card;
+    const process = pid === null ? KINDS[kind] : `${KINDS[kind]}, PID ${pid}`;
     setAttributes(find("a", row), {href, "data-verdict": verdict, "aria-current": name === shown});
-    setTexts(row, {".name": name, ".kind": KINDS[kind], ".what": title, ".summary": summary});
+    setTexts(row, {".name": name, ".kind": process, ".what": title, ".summary": summary});
   }, card => card.name);
 }
 

@@ -2,7 +2,7 @@
 // for a reader who is about to click it.
 import {find} from "./dom.js";
 
-const cards = ["#verdict", "#stacks", "#resources"].map(selector => find(selector));
+const cards = ["#verdict", "#stacks", "#resources", "#routes"].map(selector => find(selector));
 let heldFor = "";
 
 /** Lets the cards take the height of what they hold now. */

@@ -1,10 +1,12 @@
 // Makes what the charts draw out of the API's histories and episodes.
-import {SECOND_MS} from "./format.js";
+import {MINUTE_MS, SECOND_MS} from "./format.js";
 
 /** Samples further apart than this many steps have a gap between them: nothing was recorded there. */
 const GAP_STEPS = 2.5;
 /** Shown on either side of an episode that comes without samples. */
 const MARGIN_MS = 10 * SECOND_MS;
+/** A stop or a start so soon after an episode was cut off is shown with it. */
+const AFTERMATH_MS = MINUTE_MS;
 
 /**
  * @param {Api.Columns} columns
@@ -25,19 +27,35 @@ export function periodOf({start_ms, duration_ms}) {
 }
 
 /**
+ * Negative if they are apart.
+ * @param {Period} one
+ * @param {Period} other
+ */
+export function overlapMs(one, other) {
+  return Math.min(one.toMs, other.toMs) - Math.max(one.fromMs, other.fromMs);
+}
+
+/**
+ * @template {{time_ms: number}} Item
+ * @param {Item[]} items
+ * @param {Period} period
+ */
+export function within(items, {fromMs, toMs}) {
+  return items.filter(({time_ms}) => fromMs <= time_ms && time_ms <= toMs);
+}
+
+/**
  * The part of a stretch that lies in a period.
  * @param {Omit<Stretch, keyof Period>} stretch
  * @param {Period} period
  * @returns {Stretch}
  */
-export function cut({samples, stepMs, episodes, events}, {fromMs, toMs}) {
-  const isInside = (/** @type {{time_ms: number}} */ {time_ms}) => fromMs <= time_ms && time_ms <= toMs;
-  const overlaps = (/** @type {Period} */ other) => other.fromMs <= toMs && fromMs <= other.toMs;
+export function cut({samples, stepMs, episodes, events}, period) {
   return {
-    fromMs, toMs, stepMs,
-    samples: samples.filter(isInside),
-    episodes: episodes.filter(episode => overlaps(periodOf(episode))),
-    events: events.filter(isInside),
+    fromMs: period.fromMs, toMs: period.toMs, stepMs,
+    samples: within(samples, period),
+    episodes: episodes.filter(episode => overlapMs(periodOf(episode), period) >= 0),
+    events: within(events, period),
   };
 }
 
@@ -62,17 +80,46 @@ export function periodAround(episode) {
 }
 
 /**
- * An episode's own samples are finer than a history's, and are kept for longer.
- * @param {?Api.Episode} episode
- * @param {Period} period
- * @returns {?Stretch} Null if they do not cover the period.
+ * What `stretchOfEpisode` needs of the history.
+ * @param {Api.Episode} episode
+ * @returns {Period}
  */
-export function stretchOfEpisode(episode, period) {
-  if (!episode || !episode.samples || episode.samples.time_ms.length === 0) return null;
+export function surroundingsOf(episode) {
   const {fromMs, toMs} = periodAround(episode);
-  if (period.fromMs < fromMs || period.toMs > toMs) return null;
-  const events = episode.events || [];
-  return cut({samples: samplesOf(episode.samples), stepMs: SECOND_MS, episodes: [episode], events}, period);
+  return {fromMs, toMs: episode.cut_off ? toMs + AFTERMATH_MS : toMs};
+}
+
+/**
+ * The episode with its lead-up and, if it was cut off, the stop or the start that tells why.
+ * @param {Api.Episode} episode
+ * @param {Api.Event[]} events
+ */
+function viewOf(episode, events) {
+  const view = periodAround(episode);
+  const aftermath = {fromMs: periodOf(episode).toMs, toMs: surroundingsOf(episode).toMs};
+  const ending = within(events, aftermath).find(({kind}) => kind === "stop" || kind === "start");
+  return ending ? {...view, toMs: Math.max(view.toMs, ending.time_ms + SECOND_MS)} : view;
+}
+
+/**
+ * Draws from the episode's own samples or from the history, whichever has more of it. A short episode's own
+ * are finer, and they outlast the history's. A long one's are thinned.
+ * @param {Api.Episode} episode
+ * @param {Stretch} history Over the range, or with none, over `surroundingsOf(episode)`.
+ * @param {?Period} range
+ * @returns {Stretch}
+ */
+export function stretchOfEpisode(episode, history, range) {
+  const view = viewOf(episode, history.events);
+  const period = range || view;
+  const others = history.episodes.filter(({id}) => id !== episode.id);
+  const episodes = [...others, episode].sort((a, b) => a.id - b.id);
+  const recorded = cut({...history, episodes}, period);
+  const own = episode.samples ? within(samplesOf(episode.samples), period) : [];
+  const during = periodOf(episode);
+  const coversPeriod = own.length > 0 && view.fromMs <= period.fromMs && period.toMs <= view.toMs;
+  if (!coversPeriod || within(own, during).length < within(recorded.samples, during).length) return recorded;
+  return {...recorded, samples: own, stepMs: SECOND_MS, thinned: during};
 }
 
 /**
@@ -80,13 +127,16 @@ export function stretchOfEpisode(episode, period) {
  * @param {Stretch} stretch
  * @returns {Period[]}
  */
-export function gapsOf({fromMs, toMs, samples, stepMs, events}) {
+export function gapsOf({fromMs, toMs, samples, stepMs, events, thinned}) {
   const times = [fromMs, ...samples.map(({time_ms}) => time_ms), toMs];
   const spaces = times.slice(1).map((time, index) => ({fromMs: times[index], toMs: time}));
   // A source may be sampled less often than the history's step.
   const lengths = spaces.slice(1, -1).map(space => space.toMs - space.fromMs).sort((a, b) => a - b);
   const usualMs = Math.max(stepMs, lengths[Math.floor((lengths.length - 1) / 2)] || 0);
   const starts = events.filter(({kind}) => kind === "start");
-  return spaces.filter(space => space.toMs - space.fromMs > GAP_STEPS * usualMs ||
+  const outsideThinned = (/** @type {Period} */ space) => !thinned || overlapMs(space, thinned) <= 0
+    ? [space]
+    : [{fromMs: space.fromMs, toMs: thinned.fromMs}, {fromMs: thinned.toMs, toMs: space.toMs}];
+  return spaces.flatMap(outsideThinned).filter(space => space.toMs - space.fromMs > GAP_STEPS * usualMs ||
     starts.some(({time_ms}) => space.fromMs < time_ms && time_ms <= space.toMs));
 }

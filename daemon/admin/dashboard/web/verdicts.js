@@ -7,6 +7,7 @@ export const VERDICTS = {
   at_max_threads: {title: "At max threads", meaning: "The pool may not grow"},
   lane_limited: {title: "Lane limited", meaning: "Work waits behind a lane's limit"},
   cpu_saturated: {title: "CPU saturated", meaning: "The processors are the bottleneck"},
+  gc_paused: {title: "GC paused", meaning: "The garbage collector holds work up"},
   unknown: {title: "Unknown", meaning: "There is too little to judge by"},
   compensating: {title: "Compensating", meaning: "The pool keeps up, at a cost"},
   healthy: {title: "Healthy", meaning: "The pool is not the bottleneck"},
