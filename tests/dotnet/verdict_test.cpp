@@ -64,6 +64,31 @@ TEST_F(DotnetVerdict, ARequestThatDoesNotMoveIsStuckAlsoAfterAnAwait) {
   EXPECT_EQ(culprit(), "Orders.Load");
 }
 
+TEST_F(DotnetVerdict, AHostThatRunsOnAWorkerAfterAnAwaitIsNoRequest) {
+  const trace::Frame run_host{.site = {"WebApplication.Run"}, .author = trace::Author::web_framework};
+  add_threads(1, in_item({runtime("Task.InternalWait"), run_host, user("Program.Main", 30)}), 1h);
+  add_threads(1, idle());
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(40s);
+  EXPECT_TRUE(episodes().empty());
+}
+
+TEST_F(DotnetVerdict, ARequestThatTakesFromAQueueOnceIsNoListener) {
+  add_threads(1, in_request({runtime("BlockingCollection.Take"), user("Pool.Rent", 12)}), 40s);
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
+}
+
+TEST_F(DotnetVerdict, ACommandWithTheNameOfAHostedServicesMethodIsNoListener) {
+  trace::Frame command = user("PlaceOrder.ExecuteAsync", 30);
+  command.is_async = true;
+  add_threads(1, in_item({runtime("Task.InternalWait"), command}), 40s);
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(6s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
+}
+
 TEST_F(DotnetVerdict, ThreadsThatOnlyHaveAWorkersNameAreNotCounted) {
   add_threads(3, sleeping("Orders.Get", 15));
   for (int i = 0; i < 30; ++i)
@@ -155,6 +180,15 @@ TEST_F(DotnetVerdict, AMaximumIsInferredOnlyWhileThePoolFailsToGrow) {
   EXPECT_EQ(observe().max_threads, std::nullopt);
 }
 
+TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {
+  // The runtime then waits a second for each worker before it adds another.
+  queued = 50;
+  completed_per_second = 0;
+  busy_processors = 2;
+  run(10s);
+  EXPECT_EQ(observe().max_threads, std::nullopt);
+}
+
 TEST_F(DotnetVerdict, AHolderIsKnownFromEventsAloneAndOtherwiseOnlyProbable) {
   const trace::ThreadId holder = add_threads(1, {runtime("Thread.Sleep"), user("Prices.Read", 50)}, 3s).id;
   const trace::ThreadId waiter = add_threads(3, at_lock("Prices.Read", 48), 2s).id;
@@ -180,6 +214,41 @@ TEST_F(DotnetVerdict, ACycleOfLocksIsADeadlockAndAChainIsNot) {
   EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
   EXPECT_THAT(diagnosis().summary, HasSubstr("Bank.Transfer (Shop.cs:10) and Bank.Reconcile (Shop.cs:20)"));
   EXPECT_THAT(diagnosis().advice, HasSubstr("same order"));
+}
+
+TEST_F(DotnetVerdict, ADeadlockOfDedicatedThreadsStaysInView) {
+  const auto first = add_threads(1, {runtime("Monitor.Enter"), user("Bank.Transfer", 10)}).id;
+  const auto second = add_threads(1, {runtime("Monitor.Enter"), user("Bank.Reconcile", 20)}).id;
+  send(trace::LockWaitBegan{{0xA, second}}, first);
+  send(trace::LockWaitBegan{{0xB, first}}, second);
+  run(60s);
+  EXPECT_EQ(diagnosis().deadlocks.size(), 1U);
+}
+
+TEST_F(DotnetVerdict, TheLastThreadToGetALockMayHaveLetItGo) {
+  const trace::ThreadId first = add_threads(1, at_lock("Bank.Transfer", 10)).id;
+  const trace::ThreadId second = add_threads(1, at_lock("Bank.Reconcile", 20)).id;
+  send(trace::LockWaitBegan{{0xA, 7}}, first);
+  send(trace::LockWaitBegan{{0xA, 7}}, second);
+  send(trace::LockWaitEnded{}, second);
+  send(trace::LockWaitBegan{{0xB, first}}, second);
+  run(4s);
+  EXPECT_TRUE(diagnosis().deadlocks.empty());
+}
+
+TEST_F(DotnetVerdict, CallsThatMayShareAConnectionAreNoQueue) {
+  const auto waiters_with = [&](std::initializer_list<trace::QueueFigure> figures) {
+    send(trace::SocketsRead{.outgoing = {{443, 2}}});
+    for (const auto figure : figures)
+      send(trace::QueueRead{trace::QueueKind::http_client, "shop", 443, figure, 50});
+    send(trace::MetersTicked{});
+    return observe().resources.at(0).waiters;
+  };
+  using enum trace::QueueFigure;
+  EXPECT_EQ(waiters_with({in_use}), 48);
+  EXPECT_EQ(waiters_with({in_use, multiplexed_connections}), 0);
+  EXPECT_EQ(waiters_with({encrypted_calls}), 0);
+  EXPECT_EQ(waiters_with({encrypted_calls, http1_connections}), 48);
 }
 
 TEST_F(DotnetVerdict, OnlyLongPausesOfTheCollectorCount) {
@@ -220,6 +289,15 @@ TEST_F(DotnetVerdict, AnInlinedHandlerIsNamedByItsTemplateAndNeverByAPath) {
     send(trace::RouteMatched{route, 1});
   starve(3s);
   EXPECT_EQ(diagnosis().culprit->lane, "/reset/{token}");
+}
+
+TEST_F(DotnetVerdict, ARequestFromBeforeAGapNamesNoRoute) {
+  const trace::Frame generated{.site = {"lambda_method4"}, .author = trace::Author::generated};
+  send(trace::RequestBegan{"/fast"}, add_threads(3, in_request({runtime("Thread.Sleep"), generated})).id);
+  send(trace::EventsLost{trace::Stream::requests});
+  send(trace::RouteMatched{"/fast", 1});
+  starve(6s);
+  EXPECT_THAT(diagnosis().summary, Not(HasSubstr("/fast")));
 }
 
 }  // namespace

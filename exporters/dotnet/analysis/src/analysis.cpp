@@ -42,6 +42,7 @@ struct Analysis::Parts {
     if (read.counter == Counter::gc_paused_ms) gc.add_tick(event.time, counters);
   }
   void on(const Event& event, const trace::EventsLost& lost) {
+    if (lost.stream == trace::Stream::requests) return routes.lose_requests();
     if (lost.stream != trace::Stream::runtime && counters.lose_readings()) {
       ++incarnation;
       pool.lose_ticks();
@@ -90,6 +91,7 @@ struct Analysis::Parts {
     process = read.stats;
     process_read = event.time;
     trouble.add(event.time, read.stats, pool);
+    if (trouble.computes_alone()) pool.excuse_stall();
   }
   void on(const Event& event, const trace::SocketsRead& sockets) {
     queues.add(sockets);

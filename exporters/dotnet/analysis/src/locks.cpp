@@ -94,7 +94,9 @@ void LockWaits::begin(Instant time, ThreadId thread, const trace::LockWait& wait
   waits_[thread] = {wait.lock, time};
   Lock& lock = locks_[wait.lock];
   ++lock.waiters;
-  if (wait.owner != 0) lock.owner = wait.owner;
+  if (wait.owner == 0) return;
+  lock.owner = wait.owner;
+  lock.is_owner_in_doubt = false;
 }
 
 void LockWaits::end(ThreadId thread) {
@@ -102,6 +104,7 @@ void LockWaits::end(ThreadId thread) {
   if (!wait) return;
   const auto lock = locks_.find(wait.mapped().lock);
   lock->second.owner = thread;
+  lock->second.is_owner_in_doubt = true;
   if (--lock->second.waiters == 0) locks_.erase(lock);
 }
 
@@ -142,7 +145,7 @@ std::vector<std::vector<Place>> find_holders(std::vector<SeenThread>& threads) {
     const bool has_just_taken_over =
         holder.is_idle() || (queues(holder) && (holder.lock ? holder.lock->lock == thread.lock->lock
                                                             : holder.place == thread.place));
-    if (!has_just_taken_over) set_holder(thread, holder, false);
+    if (!has_just_taken_over) set_holder(thread, holder, thread.is_owner_in_doubt);
   }
 
   for (const auto& [place, queue] : queues_by_place) {

@@ -20,6 +20,8 @@ class LockWaits {
 
   /// With the lock's latest owner, since the one that the thread found may have let go.
   std::optional<trace::LockWait> wait_of(trace::ThreadId thread, trace::Instant time) const;
+  /// Whether that owner is only the last waiter to get the lock. Taking a free lock leaves no event.
+  bool is_owner_in_doubt(std::uint64_t lock) const { return locks_.at(lock).is_owner_in_doubt; }
   /// Zero if it does not wait.
   Duration waited(trace::ThreadId thread, trace::Instant time) const;
   /// When the oldest of the open waits began.
@@ -32,6 +34,7 @@ class LockWaits {
   };
   struct Lock {
     trace::ThreadId owner = 0;
+    bool is_owner_in_doubt = false;
     int waiters = 0;
   };
 

@@ -18,6 +18,8 @@ class InferredMaximum {
   void add_goal(int goal);
   void add_throughput_sample();
   void lose_goals();
+  /// While the processors are busy, the pool waits far longer before it adds a worker.
+  void excuse_stall() { stalled_for_ = {}; }
 
   std::optional<int> value() const { return maximum_; }
 

@@ -36,6 +36,7 @@ class Pool {
   void add(const trace::SettingsRead& settings) { settings_ = settings; }
   void lose_ticks() { tick_.reset(); }
   void lose_pool_events();
+  void excuse_stall() { maximum_.excuse_stall(); }
 
   /// Whether the last tick is so recent that it shows the present.
   bool has_fresh_tick(trace::Instant now) const;

@@ -37,13 +37,16 @@ ResourceObservation Queues::observe(const Key& key, Figures& figures) {
   if (std::get<QueueKind>(key) != QueueKind::http_client) return resource;
 
   // HttpClient counts a call while it waits for a connection too, and knows only connections that are newer
-  // than the meters. The kernel knows all. A single one may be HTTP/2, which carries many calls at once.
+  // than the meters. The kernel knows all. HTTP/2 carries many calls on one, and over TLS it is common.
   resource.kind = WaitKind::socket;
+  resource.in_use += count(QueueFigure::encrypted_calls);
   has_http_calls_ |= resource.in_use > 0;
   const auto open = outgoing_.find(std::get<int>(key));
   const int connections = open == outgoing_.end() ? 0 : open->second;
-  if (connections > 1 && count(QueueFigure::multiplexed_connections) == 0 &&
-      resource.in_use > 2 * connections) {
+  const bool is_http1 =
+      connections > 1 && count(QueueFigure::multiplexed_connections) == 0 &&
+      (count(QueueFigure::encrypted_calls) == 0 || count(QueueFigure::http1_connections) > 0);
+  if (is_http1 && resource.in_use > 2 * connections) {
     resource.waiters = resource.in_use - connections;
     resource.in_use = connections;
   }
@@ -63,6 +66,7 @@ void Queues::end_tick() {
 
 void Queues::restart() {
   in_tick_.clear();
+  outgoing_.clear();
   end_tick();
 }
 

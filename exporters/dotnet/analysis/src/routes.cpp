@@ -16,6 +16,8 @@ std::vector<std::string_view> segments_of(std::string_view path) {
 
 /// Requests pile up when this many are under way, and would take a second or more to finish at this rate.
 constexpr int smallest_pile = 10;
+/// At once, or in one tick.
+constexpr std::int64_t most_requests = 1'000'000'000;
 
 }  // namespace
 
@@ -44,13 +46,17 @@ void Routes::add(const trace::RouteMatched& matched) {
   if (Route* route = find(matched.route)) route->matched = std::max(route->matched, matched.total);
 }
 
+void Routes::add(const trace::RequestsActive& active) {
+  next_active_ = std::clamp(next_active_ + active.count, -most_requests, most_requests);
+}
+
 void Routes::add(const trace::RouteFinished& finished) {
   Route* route = find(finished.route);
   if (route == nullptr) return;
   route->finished += static_cast<std::uint64_t>(finished.count);
-  route->handler_time += finished.time;
+  route->handler_time += std::min(finished.time, Duration::max() - route->handler_time);
   // Quantiles do not add up, so those of the method and status with most requests stand for the route.
-  const std::int64_t count = route->in_tick.count + finished.count;
+  const std::int64_t count = std::min(route->in_tick.count + finished.count, most_requests);
   if (2 * finished.count > count) route->in_tick = finished;
   route->in_tick.count = count;
 }
@@ -70,8 +76,7 @@ RouteObservation Routes::observe(const std::string& name, const Route& route, Du
   const bool is_too_many = open > next_active_ + next_active_ / 10 + counted_apart;
   const bool is_in_doubt = lacks_histograms_ && 2 * open < next_active_;
   if (is_too_many || is_in_doubt) return seen;
-  constexpr std::int64_t most_active = 1'000'000'000;
-  seen.active = static_cast<int>(std::clamp<std::int64_t>(next_active_, 0, std::min(open, most_active)));
+  seen.active = static_cast<int>(std::clamp<std::int64_t>(next_active_, 0, open));
   seen.piles_up =
       seen.finished_per_second && *seen.active >= smallest_pile && *seen.active >= *seen.finished_per_second;
   return seen;

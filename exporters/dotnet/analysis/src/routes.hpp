@@ -24,13 +24,15 @@ class Routes {
 
   void add(const trace::RouteMatched& matched);
   void add(const trace::RouteFinished& finished);
-  void add(const trace::RequestsActive& active) { next_active_ += active.count; }
+  void add(const trace::RequestsActive& active);
   void add(trace::HistogramsExhausted /*event*/) { lacks_histograms_ = true; }
   void add(trace::Instant time, trace::ThreadId thread, const trace::RequestBegan& request);
   void add(const trace::HandlerFound& handler) { handlers_[{handler.route, handler.callee}] = handler.site; }
   void end_tick(trace::Instant time);
   /// The meters count from zero again.
   void restart();
+  /// Threads may have begun requests that we did not hear of.
+  void lose_requests() { last_request_.clear(); }
 
   /// The thread stands in this generated method, and has been in one request since before `time`.
   void learn_route(const std::string& inlined_handler, trace::ThreadId thread, trace::Instant time);

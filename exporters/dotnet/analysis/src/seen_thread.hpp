@@ -16,6 +16,7 @@ struct SeenThread {
   bool is_worker = false;
   std::optional<WaitsFor> wait{};  ///< Absent while it runs or is idle.
   std::optional<trace::LockWait> lock{};
+  bool is_owner_in_doubt = false;
   Duration unmoved_for{};
   Place place{};
 

@@ -71,6 +71,7 @@ Capture Captures::add(trace::Instant time, const trace::Captured& captured, cons
                    .place = {.site = stack->site}});
     if (seen.is_idle()) continue;
     seen.lock = thread.lock ? thread.lock : locks.wait_of(thread.id, time);
+    seen.is_owner_in_doubt = seen.lock && !thread.lock && locks.is_owner_in_doubt(seen.lock->lock);
     if (stack->is_parked || seen.lock || thread.motion == trace::Motion::asleep) seen.wait = stack->wait;
     if (stack->began_request && !stack->inlined_handler.empty())
       routes.learn_route(stack->inlined_handler, thread.id, time);

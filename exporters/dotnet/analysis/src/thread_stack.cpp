@@ -63,21 +63,34 @@ FrameSpan::iterator find_site(FrameSpan frames) {
   return best->has_source || lined == frames.end() ? best : lined;
 }
 
+/// After an `await` in Main, a worker waits here for as long as the program runs.
+bool runs_host(const Frame& frame) {
+  constexpr std::string_view calls[]{"WebApplication.Run", "HostingAbstractionsHostExtensions.Run",
+                                     "HostingAbstractionsHostExtensions.WaitForShutdown",
+                                     "WebHostExtensions.Run", "WebHostExtensions.WaitForShutdown"};
+  return std::ranges::count(calls, frame.site.function) > 0;
+}
+
 Work find_work(FrameSpan frames, const FrameWait& wait) {
   const auto any = [&](auto test) { return std::ranges::any_of(frames, test); };
   if (wait.kind == WaitKind::lock || wait.detail == WaitDetail::standard_output) return Work::awaited;
-  if (wait.takes_from_queue) return Work::listener;
-  const auto serves_request = [](const Frame& frame) {
-    return frame.author == Author::web_framework || (is_users(frame) && has_word(frame, "Controller."));
-  };
-  if (any(serves_request)) return Work::awaited;
-  if (wait.detail == WaitDetail::parallel_loop) return Work::background;
-
+  if (any(runs_host)) return Work::listener;
   const auto loops = [](const Frame& frame) {
     return frame.author >= Author::package && frame.is_in_loop == true;
   };
-  const auto is_hosted_service = [](const Frame& frame) {
-    return is_users(frame) && frame.site.function.ends_with(".ExecuteAsync");
+  const bool is_request = any([](const Frame& frame) {
+    return frame.author == Author::web_framework || (is_users(frame) && has_word(frame, "Controller."));
+  });
+  if (wait.takes_from_queue && (!is_request || any(loops))) return Work::listener;
+  if (is_request) return Work::awaited;
+  if (wait.detail == WaitDetail::parallel_loop) return Work::background;
+
+  // Commands often have this name too. A service with no loop waits for its end, or in a package's loop.
+  const bool may_wait_for_good = wait.kind.value_or(WaitKind::other) == WaitKind::other ||
+                                 any([](const Frame& frame) { return frame.author == Author::package; });
+  const auto is_hosted_service = [&](const Frame& frame) {
+    return is_users(frame) && frame.site.function.ends_with(".ExecuteAsync") &&
+           (may_wait_for_good || frame.is_in_loop != false);
   };
   // A package loops to retry or to read a reply, so its loop counts only where no code of the user's called
   // it.

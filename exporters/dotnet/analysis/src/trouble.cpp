@@ -23,9 +23,9 @@ void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool&
   if (last_cpu_ && time > last_cpu_->first) {
     const double processors =
         in_seconds(process.cpu.total() - last_cpu_->second) / in_seconds(time - last_cpu_->first);
-    const bool computes_alone =
+    const bool is_alone =
         processors > much_of_a_processor && pool.completed_per_second() < next_to_nothing_per_second;
-    ticks_of_lone_computing_ = computes_alone ? ticks_of_lone_computing_ + 1 : 0;
+    ticks_of_lone_computing_ = is_alone ? ticks_of_lone_computing_ + 1 : 0;
   }
   last_cpu_ = {time, process.cpu.total()};
 
@@ -40,7 +40,8 @@ void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool&
 
 void TroubleDetector::add(const Capture& capture) {
   last_look_ = {capture.time, capture.census.threads(), capture.has_passing_wait,
-                capture.longest_awaited_wait.has_value(), capture.census.busy.running > 0};
+                capture.longest_awaited_wait || !capture.stacks->deadlocks.empty(),
+                capture.census.busy.running > 0};
 }
 
 bool TroubleDetector::wants_stacks(Instant now, const Pool& pool, const LockWaits& locks) const {
@@ -56,7 +57,7 @@ bool TroubleDetector::wants_stacks(Instant now, const Pool& pool, const LockWait
     return true;
   }
   if (last_look_ && last_look_->found_blocking) return true;
-  if (last_look_ && last_look_->found_awaited_wait) return now - last_look_->time > between_looks_at_a_hang;
+  if (last_look_ && last_look_->found_hang) return now - last_look_->time > between_looks_at_a_hang;
 
   // With a high minimum the runtime adds workers for blocked ones, and gives no reason. The workers that hill
   // climbing adds come with a goal.

@@ -18,6 +18,8 @@ class TroubleDetector {
   void add(const Capture& capture);
 
   bool wants_stacks(trace::Instant now, const Pool& pool, const LockWaits& locks) const;
+  /// Whether, at the last tick, much of a processor was used and next to nothing completed.
+  bool computes_alone() const { return ticks_of_lone_computing_ > 0; }
   /// Whether connections have lately become far more, as they do when requests pile up.
   bool has_connection_surge(trace::Instant now) const;
 
@@ -26,7 +28,7 @@ class TroubleDetector {
     trace::Instant time{};
     int threads = 0;
     bool found_blocking = false;
-    bool found_awaited_wait = false;
+    bool found_hang = false;  ///< Work that somebody waits for is blocked, or threads are deadlocked.
     bool found_running = false;
   };
 
@@ -34,8 +36,7 @@ class TroubleDetector {
   bool has_old_worker_ = false;
 
   std::optional<std::pair<trace::Instant, Duration>> last_cpu_;
-  int ticks_of_lone_computing_ =
-      0;  ///< In a row: much of a processor was used, and next to nothing completed.
+  int ticks_of_lone_computing_ = 0;  ///< In a row.
   std::optional<double> usual_descriptors_;
   std::optional<trace::Instant> last_surge_;
 };

@@ -78,7 +78,9 @@ class Replay {
   }
 
   void capture_if_due(Instant time, const auto& take) {
-    if (time < next_capture_ || symbols_.code().empty()) return;
+    // One damaged time in the far future must not end the captures.
+    const bool is_due = time >= next_capture_ || next_capture_ - time > 2 * period_;
+    if (!is_due || symbols_.code().empty()) return;
     next_capture_ = time + period_;
     take({.time = time, .what = trace::Captured{wall_time(time), tracks_.capture(time, symbols_)}});
   }

@@ -20,11 +20,10 @@ Attachment::Attachment(Process process, WatchOptions options)
       version_(runtime_version(process_)),
       capturer_(process_, major_of(version_), options_),
       analysis_(options_.interval),
-      runtime_(process_, inbox_,
-               [this](trace::Instant time, const trace::Method& method) {
-                 capturer_.note_new_code(time, method);
-               }),
-      counters_(process_, major_of(version_), options_, inbox_) {
+      counters_(process_, major_of(version_), options_, inbox_),
+      runtime_(process_, inbox_, [this](trace::Instant time, const trace::Method& method) {
+        capturer_.note_new_code(time, method);
+      }) {
   inbox_.add(read_pool_settings(process_));
 }
 
@@ -51,7 +50,7 @@ Observation Attachment::observe() {
 
   if (auto threads = capturer_.read_threads()) inbox_.add(*std::move(threads));
   Observation seen = with_analysis(observe_now);
-  const bool is_collecting = seen.gc && seen.gc->pause_percent > 10;
+  const bool is_collecting = seen.gc && seen.gc->longest_pause > 500ms;
   if (!seen.queued) {
     require_awake(process_);
     if (const auto stats = proc::read_process(process_.pid)) inbox_.add(trace::ProcessRead{*stats});
@@ -86,7 +85,7 @@ bool Attachment::keeps_meter_window_open(bool is_wished, std::uint64_t completed
   return now() < meters_until_;
 }
 
-void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) {
+void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) try {
   if (wishes.sockets && socket_time_.allows(now())) {
     if (auto sockets = socket_time_.spend_cpu_on(now(), [&] { return read_connections(process_.pid); }))
       inbox_.add(*std::move(sockets));
@@ -95,14 +94,20 @@ void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) 
   const bool has_window = keeps_meter_window_open(wishes.meters, completed);
   counters_.keep_up(has_window);
   if (!has_window || !wishes.request_starts) {
-    request_starts_.reset();
+    if (request_starts_) {
+      request_starts_.reset();
+      inbox_.add({.time = now(), .what = trace::EventsLost{}}, trace::Stream::requests);
+    }
   } else if (!request_starts_) {
-    request_starts_.emplace(process_, Purpose::events, std::vector{trace::request_starts()},
-                            [this](trace::Event event) {
-                              if (event.as<trace::RequestBegan>() != nullptr)
-                                inbox_.add(std::move(event), trace::Stream::runtime);
-                            });
+    request_starts_.emplace(
+        process_, Purpose::events, std::vector{trace::request_starts()}, [this](trace::Event event) {
+          if (event.as<trace::RequestBegan>() != nullptr || event.as<trace::EventsLost>() != nullptr)
+            inbox_.add(std::move(event), trace::Stream::requests);
+        });
   }
+} catch (...) {
+  is_broken_ = true;
+  throw;
 }
 
 void Attachment::capture() try {

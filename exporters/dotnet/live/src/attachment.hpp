@@ -26,7 +26,7 @@ class Attachment {
  public:
   Attachment(Process process, WatchOptions options);
 
-  bool is_over() const { return counters_.is_over() || runtime_.is_over(); }
+  bool is_over() const { return is_broken_ || counters_.is_over() || runtime_.is_over(); }
   Observation observe();
   std::optional<Stacks> capture_stacks();
 
@@ -50,6 +50,7 @@ class Attachment {
 
   // For observe().
   bool has_waited_for_tick_ = false;
+  bool is_broken_ = false;  ///< A session was closed and could not be opened again.
   trace::Instant meters_until_{};
   std::uint64_t completed_ = 0;
   /// The meters of requests cost the process some microseconds for each: 1% of one of its processors.
@@ -57,8 +58,8 @@ class Attachment {
   Budget socket_time_{300, std::chrono::milliseconds(50)};
 
   // Last, since their threads use the others.
-  RuntimeFeed runtime_;
   CounterFeed counters_;
+  RuntimeFeed runtime_;
   std::optional<Session> request_starts_;
 };
 

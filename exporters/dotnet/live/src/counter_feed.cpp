@@ -29,6 +29,9 @@ CounterFeed::CounterFeed(const Process& process, int major_version, const WatchO
   has_pool_from_meters_ = false;
   open_event_counters();
   if (!thread_appears(event_counter_thread)) {
+    // A runtime notices that we have left only when it has something to write.
+    if (meters_) meters_->stop();
+    if (event_counters_) event_counters_->stop();
     throw AttachError(process_.title() +
                       " sends no counters. If it was trimmed, build it with EventSourceSupport set to true");
   }

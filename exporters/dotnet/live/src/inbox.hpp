@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -20,27 +21,24 @@ class Inbox {
     if (event.as<trace::EventsLost>() != nullptr) event.what = trace::EventsLost{stream};
     const std::scoped_lock lock(mutex_);
     // The counters send little, and so get room that a flood of the runtime's events cannot take.
-    const std::size_t room = stream == trace::Stream::runtime ? most_events / 2 : most_events;
+    const std::size_t room = stream == trace::Stream::counters ? most_events : most_events / 2;
     if (events_.size() < room) return events_.add(std::move(event));
-    (stream == trace::Stream::runtime ? lost_runtime_events_ : lost_counters_) = true;
+    overflowed_.insert(stream);
   }
   void add(trace::Happening what) { add({.time = now(), .what = std::move(what)}, trace::Stream::counters); }
 
   /// All that have come, in order of time.
   std::vector<trace::Event> take() {
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(lost_runtime_events_, false))
-      events_.add({now(), 0, trace::EventsLost{trace::Stream::runtime}});
-    if (std::exchange(lost_counters_, false))
-      events_.add({now(), 0, trace::EventsLost{trace::Stream::counters}});
+    for (const trace::Stream stream : std::exchange(overflowed_, {}))
+      events_.add({now(), 0, trace::EventsLost{stream}});
     return events_.take_until(trace::Instant::max());
   }
 
  private:
   std::mutex mutex_;
   trace::TimeOrder events_;
-  bool lost_runtime_events_ = false;
-  bool lost_counters_ = false;
+  std::set<trace::Stream> overflowed_;
 };
 
 }  // namespace poolwatch::dotnet::live

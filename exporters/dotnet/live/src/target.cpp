@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "proc/proc.hpp"
@@ -25,7 +26,11 @@ Observation Target::observe(Depth depth) try {
 }
 
 std::optional<Stacks> Target::capture_stacks() try {
-  return attached()->capture_stacks();
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr attachment = attachment_;
+  if (!attachment) throw AttachError(failure_);
+  lock.unlock();
+  return attachment->capture_stacks();
 } catch (const trace::FormatError& error) {
   throw unreadable(error);
 }
@@ -36,11 +41,13 @@ AttachError Target::unreadable(const trace::FormatError& error) const {
 
 std::shared_ptr<Attachment> Target::attached() {
   // Scrapes must not make us knock more often, and each attempt leaves a connection with a hung runtime.
-  constexpr std::chrono::seconds between_attempts{2};
+  constexpr Duration shortest_rest = std::chrono::seconds(2);
+  constexpr Duration longest_rest = std::chrono::minutes(1);
   if (!process_.is_alive()) throw AttachError(process_.title() + " has ended");
   const std::scoped_lock lock(mutex_);
   if (attachment_ && !attachment_->is_over()) return attachment_;
   attachment_.reset();
+  require_awake(process_);
   if (now() < next_attempt_) throw AttachError(failure_);
   try {
     attachment_ = std::make_shared<Attachment>(process_, options_);
@@ -50,7 +57,9 @@ std::shared_ptr<Attachment> Target::attached() {
   } catch (const trace::FormatError& error) {
     failure_ = unreadable(error).what();
   }
-  next_attempt_ = now() + between_attempts;
+  failing_since_ = attachment_ ? std::nullopt : std::optional(failing_since_.value_or(now()));
+  const Duration failed_for = now() - failing_since_.value_or(now());
+  next_attempt_ = now() + std::clamp(failed_for / 10, shortest_rest, longest_rest);
   if (!attachment_) throw AttachError(failure_);
   incarnation_ = ++attachments_made;
   return attachment_;

@@ -22,6 +22,7 @@ class Target {
   std::optional<Stacks> capture_stacks();
 
  private:
+  /// For observe() alone, since an attachment's sessions are that thread's.
   std::shared_ptr<Attachment> attached();
   AttachError unreadable(const trace::FormatError& error) const;
 
@@ -32,7 +33,8 @@ class Target {
   std::shared_ptr<Attachment> attachment_;
   std::uint64_t incarnation_ = 0;
   trace::Instant next_attempt_{};
-  std::string failure_;  ///< Of the last attempt.
+  std::optional<trace::Instant> failing_since_;
+  std::string failure_ = process_.title() + " has not been attached to yet";  ///< Of the last attempt.
 };
 
 }  // namespace poolwatch::dotnet::live

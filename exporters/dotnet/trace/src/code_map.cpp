@@ -45,7 +45,8 @@ void CodeMap::add(Method method) {
 }
 
 void CodeMap::add(Module module) {
-  if (!modules_.contains(module.id)) count(sizeof module + module.path.size());
+  const auto known = modules_.find(module.id);
+  if (known == modules_.end() || known->second.path != module.path) count(sizeof module + module.path.size());
   modules_[module.id] = std::move(module);
 }
 

@@ -96,10 +96,13 @@ Decoded http_queue(const Series& series, QueueFigure figure) {
   return QueueRead{QueueKind::http_client, series.label("server.address"),
                    static_cast<int>(std::clamp(port, 0.0, 65535.0)), figure, series.count()};
 }
-Decoded http_calls(const Series& series) { return http_queue(series, QueueFigure::in_use); }
+Decoded http_calls(const Series& series) {
+  const bool is_encrypted = tag_value(series.tags, "url.scheme") == "https";
+  return http_queue(series, is_encrypted ? QueueFigure::encrypted_calls : QueueFigure::in_use);
+}
 Decoded http_connections(const Series& series) {
-  if (tag_value(series.tags, "network.protocol.version").starts_with('1')) return std::nullopt;
-  return http_queue(series, QueueFigure::multiplexed_connections);
+  const bool is_http1 = tag_value(series.tags, "network.protocol.version").starts_with('1');
+  return http_queue(series, is_http1 ? QueueFigure::http1_connections : QueueFigure::multiplexed_connections);
 }
 
 template <QueueFigure figure>

@@ -107,10 +107,12 @@ std::string Symbols::add_line(Site& site, const OpenFiles& files, std::uint32_t 
 }
 
 const Symbols::OpenFiles& Symbols::files_of(const Module& module) {
-  const auto [entry, is_new] = open_files_.try_emplace(module.id);
-  OpenFiles& files = entry->second;
-  if (!is_new) return files;
+  if (const auto open = open_files_.find(module.id); open != open_files_.end()) return open->second;
+  std::size_t open_bytes = 0;
+  for (const auto& [id, open] : open_files_) open_bytes += open.pdb.size() + open.assembly.size();
+  if (open_bytes > most_pdb_bytes) close_files();
 
+  OpenFiles& files = open_files_[module.id];
   if (auto assembly = files_.assembly(module); assembly && is_assembly_of(module, *assembly))
     files.assembly = *std::move(assembly);
   auto pdb = files_.pdb(module);

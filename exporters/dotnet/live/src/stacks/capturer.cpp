@@ -27,6 +27,7 @@ std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted
   const std::scoped_lock lock(mutex_);
   if (now() < next_capture_ || !pauses_.allows(now()) || !own_time_.allows(now())) return std::nullopt;
   next_capture_ = now() + least_between_captures;
+  namer_.require_a_way(jitted_methods);
   Look seen = look();
   // With frames missing, the site would be some caller's.
   if (!namer_.learn(seen.round, jitted_methods)) return std::nullopt;

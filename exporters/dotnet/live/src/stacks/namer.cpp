@@ -74,25 +74,35 @@ std::vector<std::uint64_t> Namer::unknown_addresses(const Round& round) const {
   return {unknown.begin(), unknown.end()};
 }
 
+bool Namer::may_list(std::optional<std::int64_t> jitted_methods) const {
+  return jitted_methods && *jitted_methods <= most_methods_to_list(major_version_, memory_.can_read());
+}
+
+AttachError Namer::has_no_way(std::optional<std::int64_t> jitted_methods) const {
+  return AttachError(
+      fmt::format("{} {} too many methods to list without stalling it, and only root or CAP_SYS_PTRACE may "
+                  "read their names from its memory",
+                  process_.title(), jitted_methods ? "has" : "may have"));
+}
+
+void Namer::require_a_way(std::optional<std::int64_t> jitted_methods) const {
+  if (symbols_.code().empty() && !may_list(jitted_methods) && !memory_.can_read())
+    throw has_no_way(jitted_methods);
+}
+
 bool Namer::learn(const Round& round, std::optional<std::int64_t> jitted_methods) {
   constexpr std::size_t most_stubs = 10'000;
   forget_replaced_code();
   if (unknown_addresses(round).empty()) return true;
 
-  const bool may_list =
-      jitted_methods && *jitted_methods <= most_methods_to_list(major_version_, memory_.can_read());
+  const bool can_list = may_list(jitted_methods);
   // Reading costs the process nothing. But only a list shows all its modules, and code that has no file.
-  if (memory_.can_read() && (!may_list || symbols_.code().has_all_modules())) {
+  if (memory_.can_read() && (!can_list || symbols_.code().has_all_modules())) {
     read_from_memory(unknown_addresses(round));
     if (unknown_addresses(round).empty()) return true;
   }
-  if (may_list && !list_all_methods()) return false;
-  if (!may_list && !memory_.can_read()) {
-    throw AttachError(
-        fmt::format("{} {} too many methods to list without stalling it, and only root or CAP_SYS_PTRACE may "
-                    "read their names from its memory",
-                    process_.title(), jitted_methods ? "has" : "may have"));
-  }
+  if (can_list && !list_all_methods()) return false;
+  if (!can_list && !memory_.can_read()) throw has_no_way(jitted_methods);
   if (symbols_.code().empty()) {
     throw AttachError(process_.title() +
                       " has too many methods to list without stalling it, and is a single-file build whose "

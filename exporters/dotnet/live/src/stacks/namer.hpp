@@ -21,6 +21,8 @@ class Namer {
  public:
   Namer(const Process& process, int major_version, const LibraryCode& library_code);
 
+  /// Throws AttachError if no name is known and none can be learned, so that stacks would be of no use.
+  void require_a_way(std::optional<std::int64_t> jitted_methods) const;
   /// Afterwards symbols() knows every address of the round that belongs to a method. False if it is too early
   /// for that. Throws AttachError if it cannot be done, or FormatError.
   bool learn(const Round& round, std::optional<std::int64_t> jitted_methods);
@@ -36,6 +38,8 @@ class Namer {
     std::uint32_t size = 0;
   };
 
+  bool may_list(std::optional<std::int64_t> jitted_methods) const;
+  AttachError has_no_way(std::optional<std::int64_t> jitted_methods) const;
   void forget_replaced_code();
   std::vector<std::uint64_t> unknown_addresses(const Round& round) const;
   void read_from_memory(const std::vector<std::uint64_t>& addresses);

@@ -40,7 +40,7 @@ struct ProgramNamed {
 struct OrderMark {};
 
 /// What a session carries. A file has it all in one stream.
-enum class Stream : std::uint8_t { all, counters, runtime };
+enum class Stream : std::uint8_t { all, counters, runtime, requests };
 
 /// Some events of the stream are missing: the runtime dropped them, or the session was not open.
 struct EventsLost {
@@ -172,7 +172,15 @@ struct RequestsActive {
 };
 
 enum class QueueKind : std::uint8_t { http_client, npgsql, rate_limiter };
-enum class QueueFigure : std::uint8_t { in_use, waiters, capacity, multiplexed_connections };
+enum class QueueFigure : std::uint8_t {
+  in_use,
+  waiters,
+  capacity,
+  // These are HttpClient's alone.
+  multiplexed_connections,
+  http1_connections,
+  encrypted_calls,  ///< They are not among those `in_use`.
+};
 
 /// One series of one queue. Several of one figure add up.
 struct QueueRead {

@@ -58,6 +58,7 @@ class Symbols {
   };
 
   Frame look_up(const Method& method, std::uint64_t address);
+  /// Valid until the next call.
   const OpenFiles& files_of(const Module& module);
   /// Returns the source file's whole path. Empty if the line is unknown.
   static std::string add_line(Site& site, const OpenFiles& files, std::uint32_t token,
