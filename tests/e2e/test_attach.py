@@ -135,7 +135,7 @@ def test_a_command_that_is_stopped_as_a_session_starts_leaves_none_open(start_re
     replay = start_replay(fault="freezing")
     command = cleanup.enter_context(subprocess.Popen([BINARY, "status", f"-p{replay.pid}"]))
     cleanup.callback(command.kill)
-    eventually(lambda: replay.sessions("other"))
+    eventually(lambda: replay.sessions("counters"))
     eventually(lambda: replay.open_sessions() == 0)
 
 
