@@ -89,6 +89,19 @@ TEST_F(DotnetVerdict, ACommandWithTheNameOfAHostedServicesMethodIsNoListener) {
   EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
 }
 
+TEST_F(DotnetVerdict, AHangStaysStuckWhenAnItemIsCountedOnItsWayToAWorker) {
+  add_threads(1, sleeping("Orders.Get", 15), 40s);
+  add_threads(2, idle());
+  completed_per_second = 0;
+  send(trace::ThreadsRead{.has_old_worker = true});
+  run(6s);
+  for (const int count : {1, 0, 0, 0, 0}) {
+    queued = count;
+    run(1s);
+    EXPECT_EQ(diagnosis().verdict, Verdict::stuck);
+  }
+}
+
 TEST_F(DotnetVerdict, ThreadsThatOnlyHaveAWorkersNameAreNotCounted) {
   add_threads(3, sleeping("Orders.Get", 15));
   for (int i = 0; i < 30; ++i)

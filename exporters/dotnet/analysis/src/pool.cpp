@@ -34,7 +34,9 @@ void Pool::add(const Tick& tick) {
     maximum_.add_tick(*tick_, tick, has_backlog_);
   }
   if (!had_backlog && has_backlog_) backlog_since_ = tick.time;
-  if (had_backlog && tick.queued == 0) drained_at_ = tick.time;
+  // In a quiet pool, one item that is counted on its way to a worker passes for a backlog.
+  if (had_backlog && tick.queued == 0 && (tick_->queued > 1 || backlog_since_ < tick_->time))
+    drained_at_ = tick.time;
   tick_ = tick;
 }
 
