@@ -6,7 +6,7 @@ root=$(dirname "$(readlink -f "$0")")/../..
 build() (
   cd "$root"
   cmake --preset release -DPOOLWATCH_BUILD_TESTS=ON --log-level=WARNING
-  cmake --build build --target poolwatch poolwatch_bench poolwatch_watching_bench poolwatch_recording_bench
+  cmake --build build --target poolwatch corpus poolwatch_bench poolwatch_watching_bench poolwatch_recording_bench
 )
 
 # POOLWATCH names a program that is built already.

@@ -7,3 +7,4 @@ target_compile_definitions(dotnet_tests PRIVATE DOTNET_TESTS="${CMAKE_CURRENT_SO
 add_subdirectory(assembly)
 add_subdirectory(memory)
 add_subdirectory(relief)
+add_subdirectory(corpus)

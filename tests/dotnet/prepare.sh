@@ -16,14 +16,19 @@ install dotnet 8
 install dotnet-aspnetcore 9
 install dotnet-aspnetcore 10
 
+sdk() {
+  DOTNET_ROOT=$folder/8/lib/dotnet DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 \
+    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 \
+    DOTNET_GENERATE_ASPNET_CERTIFICATE=false "$folder/8/lib/dotnet/dotnet" "$@" \
+    --configuration Release --verbosity quiet --disable-build-servers >&2
+}
+
 if ! diff -rq -x bin -x obj "$sources" "$folder/built-from" &>/dev/null; then
   rm -rf "$folder"/{apps,building,built-from}
   cp -r "$sources" "$folder/building"
-  for app in Patient Shop; do
-    DOTNET_ROOT=$folder/8/lib/dotnet DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 \
-      DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 \
-      DOTNET_GENERATE_ASPNET_CERTIFICATE=false "$folder/8/lib/dotnet/dotnet" build "$folder/building/$app" \
-      --configuration Release --output "$folder/apps/$app" --verbosity quiet --disable-build-servers >&2
+  sdk pack "$folder/building/Scenarios.Package"
+  for app in Patient Scenarios Shop; do
+    sdk build "$folder/building/$app" --output "$folder/apps/$app"
   done
   mv "$folder/building" "$folder/built-from"
 fi

@@ -4,6 +4,8 @@
   run.sh play INCIDENT TARGET...   one JSON line for each target
   run.sh fidelity [INCIDENT,...]   the dotnet policy beside .NET, ten runs of each; 70 s an incident
   run.sh plan [MODEL,...]          what `poolwatch plan` advises, tried on ASP.NET Core; about 6 minutes
+  run.sh accuracy [SCENARIO,...]   how often `attach` is wrong on .NET 8, 9 and 10; about 10 minutes
+  run.sh record [SCENARIO,...]     records those scenarios again, for the tests that replay them
   run.sh chart < JSON > SVG        draws what `play` printed
 
 POOLWATCH names a program to measure in place of a fresh release build.
@@ -18,9 +20,11 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from harness.dotnet import VERSIONS
+
 from . import (
-    attach, chart, daemon_costs, explain, fidelity, incidents, micro, overload, plans, player, recording,
-    relief, report, throughput, traffic, watching)
+    accuracy, attach, chart, daemon_costs, explain, fidelity, incidents, micro, overload, plans, player,
+    recording, relief, report, scenarios, throughput, traffic, watching)
 from .servers import Target
 
 
@@ -98,6 +102,20 @@ def check_plans(arguments: list[str]) -> None:
     print(plans.check(cli.parse_args(arguments).models))
 
 
+def play_scenarios(command: str, arguments: list[str]) -> None:
+    cli = parser(f"run.sh {command}", accuracy.__doc__)
+    cli.add_argument("scenarios", type=accuracy.names, nargs="?", default=scenarios.PLAYABLE,
+                     metavar="SCENARIO,...", help="from tests/dotnet/corpus/scenarios.toml (default: all)")
+    cli.add_argument("--dotnet", type=int, choices=VERSIONS, action="append", help="(default: all)")
+    cli.add_argument("--at-once", type=int, default=12, metavar="N",
+                     help="how many of those that mostly sleep play together (default: 12)")
+    options = cli.parse_args(arguments)
+    if options.at_once < 1:
+        cli.error("--at-once must be at least 1")
+    run = accuracy.record if command == "record" else accuracy.measure
+    print(report.table(run(options.scenarios, options.dotnet or VERSIONS, options.at_once)))
+
+
 def draw(arguments: list[str]) -> None:
     cli = parser("run.sh chart", chart.__doc__)
     cli.parse_args(arguments)
@@ -120,6 +138,8 @@ def main() -> None:
             compare_growth(arguments)
         case ["plan", *arguments]:
             check_plans(arguments)
+        case ["accuracy" | "record" as command, *arguments]:
+            play_scenarios(command, arguments)
         case ["chart", *arguments]:
             draw(arguments)
         case arguments:

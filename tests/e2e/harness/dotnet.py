@@ -79,9 +79,9 @@ class Service:
         self.process.kill()
         self.process.wait()
 
-    def truth(self) -> Any:
-        """The pool's figures as Patient itself reads them, on a thread that is not the pool's."""
-        return request(self._truth_port, "/").json()
+    def truth(self, target: str = "/") -> Any:
+        """The pool's figures as the service itself reads them, on a thread that is not the pool's."""
+        return request(self._truth_port, target).json()
 
     def sessions(self) -> int:
         """How many connections to its diagnostics socket it holds."""
