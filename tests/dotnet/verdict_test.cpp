@@ -102,6 +102,30 @@ TEST_F(DotnetVerdict, AHangStaysStuckWhenAnItemIsCountedOnItsWayToAWorker) {
   }
 }
 
+TEST_F(DotnetVerdict, ALoneComputationIsNamedBesideTimersButNotAmongManyShortItems) {
+  add_threads(1, in_request({user("Rules.Match", 41)})).motion = trace::Motion::moving;
+  add_threads(2, idle());
+  busy_processors = 1;
+  completed_per_second = 500;
+  run(8s);
+  EXPECT_EQ(captures, 0);
+  completed_per_second = 25;
+  run(6s);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("1 worker computes in Rules.Match"));
+}
+
+TEST_F(DotnetVerdict, TheLineOfAnInlinedHandlerNeedsNoFurtherCapture) {
+  const trace::Frame generated{.site = {"lambda_method1"}, .author = trace::Author::generated};
+  const trace::ThreadId worker = add_threads(3, in_request({runtime("Thread.Sleep"), generated})).id;
+  send(trace::RouteMatched{"/reset/{token}", 1});
+  send(trace::RequestBegan{"/reset/1"}, worker);
+  starve(6s);
+  can_be_sampled = false;
+  send(trace::HandlerFound{"/reset/{token}", "Thread.Sleep", {"Accounts.Reset", "Shop.cs", 9}});
+  starve(1s);
+  EXPECT_EQ(culprit(), "Accounts.Reset");
+}
+
 TEST_F(DotnetVerdict, ThreadsThatOnlyHaveAWorkersNameAreNotCounted) {
   add_threads(3, sleeping("Orders.Get", 15));
   for (int i = 0; i < 30; ++i)

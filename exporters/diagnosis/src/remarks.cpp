@@ -127,10 +127,10 @@ const ResourceObservation* longest_queue(const Observation& pool) {
 
 const StackGroup* lone_computation(const Sample& sample) {
   constexpr double much_of_a_processor = 0.3;
-  constexpr double next_to_nothing_per_second = 10;
+  constexpr double seconds_for_each_item = 0.02;  // Timers alone complete tens of items a second.
   const double busy_processors = sample.cpu_percent.value_or(0) / 100 * sample.pool.processors.value_or(1);
   if (!sample.stacks || busy_processors < much_of_a_processor ||
-      sample.completed_per_second >= next_to_nothing_per_second)
+      sample.completed_per_second >= busy_processors / seconds_for_each_item)
     return nullptr;
   const auto group = std::ranges::find_if(sample.stacks->groups, [](const StackGroup& one) {
     return (one.site || !one.lane.empty()) && !one.waits_for && !one.is_dedicated;

@@ -75,7 +75,10 @@ struct Analysis::Parts {
   void on(const Event& /*event*/, const trace::RouteFinished& finished) { routes.add(finished); }
   void on(const Event& /*event*/, const trace::RequestsActive& active) { routes.add(active); }
   void on(const Event& /*event*/, const trace::HistogramsExhausted& exhausted) { routes.add(exhausted); }
-  void on(const Event& /*event*/, const trace::HandlerFound& handler) { routes.add(handler); }
+  void on(const Event& /*event*/, const trace::HandlerFound& handler) {
+    routes.add(handler);
+    if (capture) capture = captures.add(capture->time, last_captured, locks, routes);
+  }
   void on(const Event& /*event*/, const trace::QueueRead& read) { queues.add(read); }
   void on(const Event& event, const trace::MetersTicked& /*ticked*/) {
     routes.end_tick(event.time);
@@ -107,6 +110,7 @@ struct Analysis::Parts {
     if (std::ranges::all_of(capture->blocked_workers, has_not_run)) confirmed_at = event.time;
   }
   void on(const Event& event, const trace::Captured& captured) {
+    last_captured = captured;
     capture = captures.add(event.time, captured, locks, routes);
     confirmed_at = event.time;
     capture_failure = {};
@@ -147,6 +151,7 @@ struct Analysis::Parts {
   std::optional<ProcessStats> process;
   Instant process_read{};
   std::optional<std::pair<Instant, int>> clients;
+  trace::Captured last_captured;  ///< To be interpreted again when the line of a handler is found.
   std::optional<Capture> capture;
   Instant confirmed_at{};  ///< When the kernel last showed that the capture's workers had not moved.
   std::pair<Instant, std::string> capture_failure;

@@ -18,13 +18,13 @@ constexpr Duration long_lock_wait = 500ms;
 }  // namespace
 
 void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool& pool) {
-  constexpr double much_of_a_processor = 0.3;  // A quota or a crowded machine may allow no more.
-  constexpr double next_to_nothing_per_second = 10;
+  constexpr double much_of_a_processor = 0.3;     // A quota or a crowded machine may allow no more.
+  constexpr double seconds_for_each_item = 0.02;  // Timers alone complete tens of items a second.
   if (last_cpu_ && time > last_cpu_->first) {
     const double processors =
         in_seconds(process.cpu.total() - last_cpu_->second) / in_seconds(time - last_cpu_->first);
     const bool is_alone =
-        processors > much_of_a_processor && pool.completed_per_second() < next_to_nothing_per_second;
+        processors > std::max(much_of_a_processor, pool.completed_per_second() * seconds_for_each_item);
     ticks_of_lone_computing_ = is_alone ? ticks_of_lone_computing_ + 1 : 0;
   }
   last_cpu_ = {time, process.cpu.total()};
