@@ -77,7 +77,8 @@ class AttachDaemon {
       reload_settings();
     }
     reliever = {};
-    relief_->close();
+    // The end of relief is recorded with the next sample.
+    if (relief_->close()) std::this_thread::sleep_for(std::chrono::milliseconds(1300));
     return 0;
   }
 

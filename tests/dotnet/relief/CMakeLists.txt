@@ -1,1 +1,1 @@
-poolwatch_add_tests(dotnet_relief_tests poolwatch_dotnet_relief poolwatch_diagnosis)
+poolwatch_add_tests(dotnet_relief_tests poolwatch_dotnet_relief poolwatch_dotnet_analysis poolwatch_diagnosis)

@@ -286,4 +286,6 @@ def test_auto_relieves_sleeps_and_not_a_lock_and_ends_with_the_daemon(start_serv
     park(sleeping, FOREVER, 40)
     wait_for_minimum(sleeping, lambda threads: threads > 40)
     assert not has_lease_thread(locked)
+    eventually(daemons[0].log, lambda log: "Relief began" in log)
     assert daemons[0].stop() == 0 and minimum(sleeping) == ORIGINAL
+    assert "Relief ended" in daemons[0].log()

@@ -60,6 +60,7 @@ struct Analysis::Parts {
   void on(const Event& event, const trace::ReliefReported& report) {
     pool.add(report.limits);
     relief.add(event.time, report);
+    if (capture && is_borne_out(*capture, event.time)) confirmed_at = std::max(confirmed_at, event.time);
   }
   void on(const Event& event, const trace::PauseBegan& pause) { gc.add(event.time, pause); }
   void on(const Event& event, const trace::PauseEnded& pause) { gc.add(event.time, pause); }
@@ -131,6 +132,10 @@ struct Analysis::Parts {
     return was_calm && pool.has_backlog(now) && pool.backlog_since() > capture->time ? nullptr : &*capture;
   }
 
+  bool is_borne_out(const Capture& taken, Instant now) const {
+    return relief.bears_out(taken.census.busy.active(), now - taken.time);
+  }
+
   bool has_fresh_meters(Instant now) const {
     return meters_ticked && now - *meters_ticked < 2 * interval + 2s;
   }
@@ -153,7 +158,7 @@ struct Analysis::Parts {
   std::optional<std::pair<Instant, int>> clients;
   trace::Captured last_captured;  ///< To be interpreted again when the line of a handler is found.
   std::optional<Capture> capture;
-  Instant confirmed_at{};  ///< When the kernel last showed that the capture's workers had not moved.
+  Instant confirmed_at{};  ///< When the kernel or relief last showed that the capture was still true.
   std::pair<Instant, std::string> capture_failure;
 };
 
@@ -212,7 +217,11 @@ Wishes Analysis::wishes(Instant now) const {
   const bool lacks_route = capture != nullptr && capture->lacks_route;
   // The sampler would only wait for the collector.
   const bool is_collecting = parts.gc.paused_for(now) > 100ms;
-  return {.stacks = !is_collecting && parts.trouble.wants_stacks(now, parts.pool, parts.locks),
+  const bool is_relief_blind =
+      parts.relief.carries_load(now) && (capture == nullptr || !parts.is_borne_out(*capture, now));
+  return {.stacks =
+              !is_collecting && (is_relief_blind || parts.trouble.wants_stacks(now, parts.pool, parts.locks)),
+          .stacks_past_budget = is_relief_blind,
           .meters = lacks_route || has_pile || (parts.trouble.has_connection_surge(now) && !has_backlog),
           .sockets = has_backlog || parts.pool.has_grown_for_blocking(now) ||
                      (parts.has_fresh_meters(now) && parts.queues.has_http_calls()),

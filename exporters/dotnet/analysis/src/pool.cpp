@@ -91,6 +91,13 @@ void Pool::add(const trace::LimitsSet& limits) {
   settings_.max_threads = limits.max_threads;
 }
 
+void Pool::add(const trace::SettingsRead& settings) {
+  // The process may have told its limits already.
+  settings_.processors = settings.processors;
+  if (!settings_.min_threads) settings_.min_threads = settings.min_threads;
+  if (!settings_.max_threads) settings_.max_threads = settings.max_threads;
+}
+
 void Pool::lose_pool_events() {
   goal_.reset();
   maximum_.lose_goals();

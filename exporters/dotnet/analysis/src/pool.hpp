@@ -33,7 +33,7 @@ class Pool {
   void add(trace::Instant time, const Census& census);
   void add(trace::Instant time, trace::ThroughputSampled sample);
   void add(const trace::LimitsSet& limits);
-  void add(const trace::SettingsRead& settings) { settings_ = settings; }
+  void add(const trace::SettingsRead& settings);
   void lose_ticks() { tick_.reset(); }
   void lose_pool_events();
   void excuse_stall() { maximum_.excuse_stall(); }

@@ -112,7 +112,10 @@ void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) 
 
 void Attachment::capture() try {
   const auto methods = with_analysis([](const auto& analysis) { return analysis.jitted_methods(); });
-  if (auto captured = capturer_.capture(methods)) inbox_.add(*std::move(captured), trace::Stream::counters);
+  const bool past_budget =
+      with_analysis([](const auto& analysis) { return analysis.wishes(now()).stacks_past_budget; });
+  if (auto captured = capturer_.capture(methods, past_budget))
+    inbox_.add(*std::move(captured), trace::Stream::counters);
   for (const auto& wanted :
        with_analysis([](const auto& analysis) { return analysis.wishes(now()).handlers; })) {
     if (const auto site = capturer_.find_handler(wanted.route, wanted.callee))

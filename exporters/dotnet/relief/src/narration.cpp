@@ -89,7 +89,8 @@ std::string describe_ending(const Progress& progress) {
   const int original = progress.report.original_min_threads;
   switch (progress.ending.value_or(Ending::unconfirmed)) {
     case Ending::released:
-      return fmt::format("The minimum is back at {}.{}", original, lasting_setting(progress.report));
+      return fmt::format("The minimum is back at {}.{}", original,
+                         progress.objection ? "" : lasting_setting(progress.report));
     case Ending::yielded:
       return "The service has set a minimum of its own, so relief has ended and leaves it.";
     case Ending::taken_over: return "Our lease lapsed, and another poolwatch has taken over.";

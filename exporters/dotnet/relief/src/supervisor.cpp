@@ -44,10 +44,12 @@ class Supervisor::Case {
       throw live::AttachError(describe_ending(last));
   }
 
-  void close() {
+  bool close() {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;
-    if (lease_) finish();
+    if (!lease_) return false;
+    finish();
+    return true;
   }
 
   void tend(const Snapshot& snapshot, ReliefMode mode) {
@@ -156,10 +158,12 @@ void Supervisor::end(const Snapshot& snapshot) {
   if (const auto found = case_of(snapshot)) found->end(snapshot);
 }
 
-void Supervisor::close() {
+bool Supervisor::close() {
   const std::scoped_lock lock(mutex_);
   is_closed_ = true;
-  for (const auto& [source, one] : cases_) one->close();
+  bool had_lease = false;
+  for (const auto& [source, one] : cases_) had_lease |= one->close();
+  return had_lease;
 }
 
 void Supervisor::tend(const std::vector<Snapshot>& snapshots) {

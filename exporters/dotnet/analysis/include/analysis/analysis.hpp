@@ -15,10 +15,11 @@ namespace poolwatch::dotnet::analysis {
 /// Evidence that costs the process something, and is worth that just now.
 struct Wishes {
   bool stacks = false;
-  bool meters = false;          ///< Those of routes and queues.
-  bool sockets = false;         ///< SocketsRead.
-  bool request_starts = false;  ///< RequestBegan, to find the route of a handler that has no frame.
-  bool lock_events = false;     ///< Threads queue for a lock, and its holder is not known.
+  bool stacks_past_budget = false;  ///< Relief is adding threads, and it is not known what they wait for.
+  bool meters = false;              ///< Those of routes and queues.
+  bool sockets = false;             ///< SocketsRead.
+  bool request_starts = false;      ///< RequestBegan, to find the route of a handler that has no frame.
+  bool lock_events = false;         ///< Threads queue for a lock, and its holder is not known.
   std::vector<trace::HandlerFound> handlers{};  ///< To be sent, each with its site.
 };
 

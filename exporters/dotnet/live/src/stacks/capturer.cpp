@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <thread>
+#include <tuple>
+#include <utility>
 
 #include "analysis/thread_stack.hpp"
 #include "live/session.hpp"
@@ -23,12 +25,16 @@ bool has_slept(const KernelThread& before, const KernelThread& after, Duration b
 
 }  // namespace
 
-std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted_methods) {
+std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted_methods, bool past_budget) {
   const std::scoped_lock lock(mutex_);
-  if (now() < next_capture_ || !pauses_.allows(now()) || !own_time_.allows(now())) return std::nullopt;
-  next_capture_ = now() + least_between_captures;
+  const bool is_in_budget = pauses_.allows(now()) && own_time_.allows(now());
+  if (now() < next_capture_ || (!is_in_budget && !past_budget)) return std::nullopt;
+  next_capture_ = now() + (is_in_budget ? 1 : 2) * least_between_captures;
+  const auto budgets = std::pair(pauses_, own_time_);
   namer_.require_a_way(jitted_methods);
   Look seen = look();
+  // A debt that grew with each of these would leave us without stacks long after relief has ended.
+  if (!is_in_budget) std::tie(pauses_, own_time_) = budgets;
   // With frames missing, the site would be some caller's.
   if (!namer_.learn(seen.round, jitted_methods)) return std::nullopt;
 

@@ -28,7 +28,8 @@ class Capturer {
         pauses_(300, std::chrono::milliseconds(options.is_one_look ? 300 : 60)) {}
 
   /// The event `Captured`. Nothing if it is too early for another. Throws AttachError or FormatError.
-  std::optional<trace::Event> capture(std::optional<std::int64_t> jitted_methods);
+  /// One that is `past_budget` may come every 3 s, whatever the budgets say.
+  std::optional<trace::Event> capture(std::optional<std::int64_t> jitted_methods, bool past_budget);
   /// Costs the process nothing. Nothing if it is too early for another, or a capture is under way.
   std::optional<trace::ThreadsRead> read_threads();
 

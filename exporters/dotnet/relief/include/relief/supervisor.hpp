@@ -27,8 +27,8 @@ class Supervisor {
   void end(const Snapshot& snapshot);
   /// Steers each lease, and in the automatic mode begins and ends them. Call it about twice a second.
   void tend(const std::vector<Snapshot>& snapshots);
-  /// Ends every lease, and refuses new ones. Nothing is told after it has returned.
-  void close();
+  /// Ends every lease, and refuses new ones. Nothing is told after it has returned. False if there was none.
+  bool close();
 
  private:
   class Case;
