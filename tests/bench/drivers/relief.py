@@ -150,7 +150,7 @@ def _chaos_on(place: Place, rounds: int) -> tuple[int, list[float]]:
     with place.service(path) as service, SteadyLoad(service.port, path, 20, seconds=3600, seed=1) as load:
         for _ in range(rounds):
             with Reliever(service.pid) as reliever:
-                time.sleep(dice.uniform(0, 1.5))
+                time.sleep(dice.uniform(0.02, 1.5))
                 reliever.process.send_signal(dice.choice([signal.SIGKILL, signal.SIGSTOP, signal.SIGINT]))
                 signalled = time.monotonic()
                 time.sleep(0.1)  # A command that was on its way may still raise the minimum.
@@ -158,7 +158,8 @@ def _chaos_on(place: Place, rounds: int) -> tuple[int, list[float]]:
                 restored_after.append(time.monotonic() - signalled)
                 if dice.random() < 0.5:
                     reliever.process.send_signal(signal.SIGCONT)
-                    reliever.interrupt()
+                    reliever.process.terminate()
+                    reliever.wait()
         statuses = load.stop()
         assert service.process.poll() is None, f"{place} has crashed"
         eventually(service.truth, lambda truth: truth["min"] == ORIGINAL_MINIMUM)

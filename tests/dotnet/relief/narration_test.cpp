@@ -34,7 +34,7 @@ TEST(ReliefNarration, TellsOfADrainOnlyAfterABacklog) {
   ProgressNarrator calm;
   EXPECT_EQ(calm.tell(500ms, with_delay(1ms), none), std::nullopt);
   ProgressNarrator starved;
-  EXPECT_EQ(starved.tell(500ms, with_delay(1s), none), std::nullopt);
+  EXPECT_EQ(starved.tell(500ms, with_delay(1s), {.verdict = Verdict::healthy}), std::nullopt);
   EXPECT_EQ(starved.tell(900ms, with_delay(1ms), none), "drained after 0.9 s, with 1,200 threads");
   EXPECT_EQ(starved.tell(1s, with_delay(1ms), {.verdict = Verdict::starved}), std::nullopt);
   EXPECT_EQ(starved.tell(5s, with_delay(1ms), {.verdict = Verdict::compensating}),

@@ -2,7 +2,6 @@
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from .program import BINARY, assert_no_sanitizer_report, environment
@@ -12,11 +11,12 @@ from .waiting import PATIENCE, eventually
 class Reliever:
     """It starts at once, and is killed on leaving."""
 
-    def __init__(self, pid: int, *flags: str, wrapper: Sequence[str] = ()) -> None:
+    def __init__(self, pid: int, *flags: str) -> None:
         self._output = tempfile.NamedTemporaryFile()
+        # A shell's background job inherits an ignored SIGINT, and would miss one that comes as it starts.
         self.process = subprocess.Popen(
-            [*wrapper, BINARY, "relieve", f"-p{pid}", *flags], env=environment(), stdin=subprocess.DEVNULL,
-            stdout=self._output, stderr=subprocess.STDOUT)
+            ["env", "--default-signal=INT", BINARY, "relieve", f"-p{pid}", *flags], env=environment(),
+            stdin=subprocess.DEVNULL, stdout=self._output, stderr=subprocess.STDOUT)
 
     def __enter__(self) -> "Reliever":
         return self

@@ -118,11 +118,12 @@ std::optional<std::string> HindranceNarrator::tell(Duration time, const Progress
 
 std::optional<std::string> ProgressNarrator::tell(Duration time, const Progress& progress,
                                                   const Diagnosis& diagnosis) {
-  // A verdict is a vote among the samples of the last few seconds, so it lags behind a drain.
+  // A verdict is a vote among the samples of the last few seconds, so it lags behind the start and a drain.
   constexpr std::chrono::seconds between_lines{3};
   const trace::ReliefReported& report = progress.report;
   const std::string threads = with_commas(report.threads) + (report.threads == 1 ? " thread" : " threads");
   const bool is_first = !std::exchange(has_begun_, true);
+  if (is_first) next_line_at_ = time + between_lines;
   if (has_backlog(report) && !waiting_since_) waiting_since_ = is_first ? Duration() : time;
   if (!has_backlog(report) && waiting_since_) {
     const Duration began = *std::exchange(waiting_since_, std::nullopt);
