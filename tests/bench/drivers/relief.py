@@ -72,7 +72,8 @@ def _seconds_to_drain(place: Place, route: str, rate: int, ms: int, seed: int) -
     """From the start of the command until every request that was then waiting has its answer."""
     path = f"/{route}?ms={ms}"
     with place.service(path) as service, ThreadPoolExecutor() as threads:
-        load = threads.submit(asyncio.run, _play(service.port, path, [(rate, STARVED_SECONDS + 4)], seed))
+        load = threads.submit(
+            lambda: asyncio.run(_play(service.port, path, [(rate, STARVED_SECONDS + 4)], seed)))
         time.sleep(STARVED_SECONDS)
         commanded = time.monotonic()
         with Reliever(service.pid):

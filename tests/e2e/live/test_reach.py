@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, PATIENCE, run_poolwatch
-from harness.dotnet import as_user, container, marked_line
+from harness.dotnet import as_user, container, installed, marked_line
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="makes namespaces and changes users")
 LINE = "Routes.BlockOnLock ({}:{}), waiting for a lock".format(*marked_line("lock"))

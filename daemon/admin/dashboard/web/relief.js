@@ -3,8 +3,8 @@ import {Refusal, setRelief} from "./api.js";
 import {find, findField, setAttributes, setText} from "./dom.js";
 import {clock, count} from "./format.js";
 
-const OFFER = "Relief loads a small assembly into the process, and raises its minimum as needed for 15 minutes. " +
-  "Requests that have waited then reach your database all at once.";
+const OFFER = "Relief loads a small assembly into the process, and raises its minimum as needed " +
+  "for 15 minutes. Requests that have waited then reach your database all at once.";
 /** The button changes its meaning when relief begins, so a second click this soon would undo the first. */
 const DOUBLE_CLICK_MS = 1000;
 
@@ -21,8 +21,9 @@ function showState(relief) {
   isUnderWay = relief !== null;
   setText(button, relief ? "End relief" : "Relieve");
   setText(find(".note", form), relief === null ? OFFER
-    : `Relief has the minimum at ${count(relief.min_threads)}, in place of ${count(relief.original_min_threads)}, ` +
-      `until ${clock(relief.until_ms)}. It only hides the blocking: under this load, starvation returns when it ends.`);
+    : `Relief has the minimum at ${count(relief.min_threads)}, ` +
+      `in place of ${count(relief.original_min_threads)}, until ${clock(relief.until_ms)}. ` +
+      "It only hides the blocking: if the load stays, starvation returns when it ends.");
 }
 
 /** @param {Scene} scene */
@@ -48,7 +49,8 @@ form.addEventListener("submit", async event => {
     const relief = await setRelief(target, !isUnderWay, token.value.trim());
     if (source === target) showState(relief);
   } catch (error) {
-    const text = error instanceof Refusal ? `Refused: ${error.message}.` : "No answer yet. The daemon may still do it.";
+    const text = error instanceof Refusal ? `Refused: ${error.message}.`
+      : "No answer yet. The daemon may still do it.";
     if (source === target) setText(outcome, text);
   }
   setTimeout(() => setAttributes(button, {"aria-disabled": false}), DOUBLE_CLICK_MS);
