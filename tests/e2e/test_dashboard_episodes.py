@@ -82,7 +82,7 @@ def test_a_long_episode_is_drawn_from_every_recorded_sample_and_only_a_real_gap_
 def test_its_peaks_are_its_own_on_the_page_and_in_markdown(page, open_second):
     open_second()
     assert page.texts(".reading") == ["10", "13"]
-    assert page.texts("figure:first-of-type .legend li") == ["Blocked8"]
+    assert page.texts("figure:first-of-type .legend li") == ["Blocked8", "Running", "Idle"]
     assert "- Threads: `10`\n- Blocked: `8`\n- Queued: `13`" in page.copied_markdown()
 
 

@@ -86,8 +86,18 @@ def test_of_forty_long_routes_the_held_ones_are_in_sight_and_easy_to_pick(page, 
     page.type(lane_limit="3", search="STEP-12 get")
     assert page.texts("#lanes .name") == [f"GET {paths[12]}"]
     page.find("#lanes tbody button").click()
+    assert page.value("lane_limit") == ""  # What was typed was meant for another lane.
     page.actions().send_keys("7", Keys.ENTER).perform()
     page.wait_for("output", f"Applied: GET {paths[12]} limit 7.")
+
+
+def test_a_long_summary_takes_the_whole_width(page, start_daemon):
+    page.open(start_daemon().admin_url)
+    page.rewrite_answers(
+        "if (route === 'status') Object.assign(answer, {summary: given[0], advice: 'Wait.'});",
+        "GET /api/v2/tenants/{tenant}/invoices/monthly-reconciliation/export waits. " * 8)
+    page.wait_for("#verdict .summary", "tenants")
+    assert page.find("#verdict .summary").size["width"] > 0.9 * page.find("#verdict").size["width"]
 
 
 def test_the_keyboards_focus_follows_a_row_that_moves(page, start_daemon):

@@ -135,21 +135,22 @@ export class Chart {
 
   /**
    * @param {Sample} sample
-   * @param {boolean} isOneMoment If not, its figures do not add up, so only those that it gives are listed.
+   * @param {boolean} isOneMoment If not, its figures do not add up, so only those that it gives are shown.
    * @returns {string} The same in one line, for a screen reader.
    */
   showReading(sample, isOneMoment) {
     const {format} = this.definition;
-    const listed = this.known.filter(({read, isRemainder}) => (
+    const given = this.known.filter(({read, isRemainder}) => (
       isOneMoment || !isRemainder && typeof read(sample) === "number"));
     setTexts(this.figure, {".reading": figure(this.reading(sample), format)});
     const legend = find(".legend", this.figure);
-    setRows(legend, "#legend-template", listed, (entry, {name, read, colour, style}) => {
-      setTexts(entry, {".name": name, ".value": figure(read(sample), format)});
+    setRows(legend, "#legend-template", this.known, (entry, series) => {
+      const {name, read, colour, style} = series;
+      setTexts(entry, {".name": name, ".value": given.includes(series) ? figure(read(sample), format) : ""});
       entry.dataset.style = style;
       find("i", entry).style.color = `var(--${colour})`;
     });
-    return listed.map(({name, read}) => `${name} ${figure(read(sample), format, "unknown")}`).join(", ");
+    return given.map(({name, read}) => `${name} ${figure(read(sample), format, "unknown")}`).join(", ");
   }
 
   /** @param {?Period} period The cursor, or what is being dragged over. */

@@ -4,8 +4,8 @@ import {describePlace, factsOfCulprit} from "./phrases.js";
 import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
 
 const section = find("#verdict");
-/** A column gets a share of the width for each so many letters. It is coarse, so that columns hold still. */
-const LETTERS_A_SHARE = 120;
+/** A longer summary, as of routes with long names, takes the whole width above the culprit and the advice. */
+const MOST_LETTERS_IN_A_COLUMN = 400;
 
 /**
  * @param {Scene} scene
@@ -46,10 +46,7 @@ export function showVerdict(scene) {
   setFacts(find(".culprit dl", section), culprit ? factsOfCulprit(culprit) : {});
   find(".culprit", section).hidden = !culprit;
   find(".remedy", section).hidden = !advice;
-  for (const column of [".finding", ".culprit", ".remedy"].map(selector => find(selector, section))) {
-    const shares = Math.ceil((column.textContent || "").length / LETTERS_A_SHARE);
-    column.style.flexGrow = String(Math.max(2, shares));
-  }
+  section.classList.toggle("long-summary", summary.length > MOST_LETTERS_IN_A_COLUMN);
   setRows(find(".deadlocks", section), "#deadlock-template", deadlocks, (row, cycle) => {
     setRows(find("ol", row), "#item-template", cycle.map(describePlace), setText);
   });
