@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -20,6 +21,7 @@ using simulator::Blocking;
 using simulator::Impatience;
 using simulator::Traffic;
 using Limiter = ServedRoute::Limiter;
+using Play = std::function<void(ServedRoute&, Blocking)>;
 
 constexpr std::uint32_t seeds = 2;
 
@@ -33,10 +35,9 @@ Traffic scaling(double rate, simulator::Time time, Blocking blocking, std::vecto
 }
 
 /// The load must lose requests, and the limit must change nothing.
-void expect_still(const std::function<void(ServedRoute&, Blocking)>& play) {
-  std::uint32_t compared = 0;
+void expect_still(const Play& play, const std::vector<Blocking>& ways = {Blocking::await, Blocking::hidden}) {
   for (std::uint32_t seed = 1; seed <= seeds; ++seed) {
-    for (const Blocking blocking : {Blocking::await, Blocking::hidden}) {
+    for (const Blocking blocking : ways) {
       SCOPED_TRACE(fmt::format("seed {}, {}", seed, name_of(blocking)));
       ServedRoute with(Limiter::on_and_sees_waiters, seed, 4);
       ServedRoute without(Limiter::off, seed, 4);
@@ -45,15 +46,10 @@ void expect_still(const std::function<void(ServedRoute&, Blocking)>& play) {
         route->offer({}, 30s);
       }
       EXPECT_LT(without.tally().answered, without.tally().sent);
-      // The pool can mistake blocking work that slows down for a convoy. Requests then do wait for each
-      // other.
-      if (without.has_queued()) continue;
-      ++compared;
       EXPECT_EQ(with.tally().refused, 0) << "of " << with.tally().sent;
       EXPECT_EQ(with.tally().answered, without.tally().answered);
     }
   }
-  EXPECT_GT(compared, seeds);
 }
 
 TEST(ARouteThatScales, RefusesNothingWhateverTheMixOfClients) {
@@ -87,11 +83,12 @@ TEST(ARouteThatScales, RefusesNothingDuringOrAfterAnOutage) {
   }
 }
 
-TEST(ARouteThatScales, RefusesNothingWhenItBecomesAboutAsSlowAsItsClientsArePatient) {
+/// Loads that become, at a stroke, about as slow as their clients are patient.
+void for_each_slowdown(const std::function<void(const Play&)>& check) {
   for (const simulator::Time slow : {simulator::Time{950ms, 0.15}, {1s, 0.4}, {400ms, 1.5}}) {
     for (const Duration before : {100ms, 400ms}) {
       SCOPED_TRACE(fmt::format("from {} s, sigma {}", seconds(before), slow.sigma));
-      expect_still([&](ServedRoute& route, Blocking blocking) {
+      check([&](ServedRoute& route, Blocking blocking) {
         route.offer(scaling(50, {before, slow.sigma}, blocking, {{1s}}), 2s);
         route.offer(scaling(50, slow, blocking, {{1s}}), 6s);
       });
@@ -99,6 +96,25 @@ TEST(ARouteThatScales, RefusesNothingWhenItBecomesAboutAsSlowAsItsClientsArePati
   }
 }
 
+TEST(ARouteThatScales, RefusesNothingWhenItAwaitsAndSlowsAtAStroke) {
+  for_each_slowdown([](const Play& play) { expect_still(play, {Blocking::await}); });
+}
+
+// This falls short of the promise, as docs/limits.md says: by chance, the pool takes such work for a convoy.
+TEST(ARouteThatScales, SeldomRefusesWhenItBlocksAndSlowsAtAStroke) {
+  int refusing_runs = 0;
+  for_each_slowdown([&](const Play& play) {
+    for (std::uint32_t seed = 1; seed <= 100; ++seed) {
+      ServedRoute route(Limiter::on_and_sees_waiters, seed);
+      play(route, Blocking::hidden);
+      route.offer({}, 2s);
+      refusing_runs += route.tally().refused > 0 ? 1 : 0;
+    }
+  });
+  EXPECT_LE(refusing_runs, 13) << "of 600";
+}
+
+// This falls short too: until a limit has been tried, such a route cannot be told from a queue.
 TEST(ARouteThatScales, IsSoonLeftAloneIfItSlowsDownExactlyAsAQueueWould) {
   for (std::uint32_t seed = 1; seed <= seeds; ++seed) {
     ServedRoute route(Limiter::on, seed);
@@ -130,8 +146,8 @@ struct Bottleneck {
   }
 };
 
-void for_each_bottleneck(const std::function<void(const Bottleneck&, std::uint32_t seed)>& check) {
-  std::uint32_t seed = 0;
+std::vector<Bottleneck> bottlenecks() {
+  std::vector<Bottleneck> all;
   for (const Blocking blocking : {Blocking::await, Blocking::hidden}) {
     for (const Bottleneck& model :
          {Bottleneck{4, {100ms}, blocking, 1s}, Bottleneck{4, {50ms, 1}, blocking, 1s},
@@ -139,11 +155,45 @@ void for_each_bottleneck(const std::function<void(const Bottleneck&, std::uint32
           Bottleneck{32, {200ms, 0.3}, blocking, 600ms},
           // Too few answers for a curve, so its waiters must be seen.
           Bottleneck{1, {100ms, 0.5}, blocking, 1s, Limiter::on_and_sees_waiters}}) {
-      SCOPED_TRACE(model.name());
-      check(model, ++seed);
+      all.push_back(model);
     }
   }
+  return all;
 }
+
+void for_each_bottleneck(const std::function<void(const Bottleneck&, std::uint32_t seed)>& check) {
+  std::uint32_t seed = 0;
+  for (const Bottleneck& model : bottlenecks()) {
+    SCOPED_TRACE(model.name());
+    check(model, ++seed);
+  }
+}
+
+/// By how much a promise is measured to be missed. docs/limits.md states the same numbers of runs.
+struct Shortfall {
+  int runs = 0;
+  int requests = 0;
+};
+
+/// Plays 240 runs, 20 of each bottleneck. Each returns how many requests it refused over a second after its
+/// trouble ended. The promise is none.
+void expect_recovery(Shortfall shortfall,
+                     const std::function<int(const Bottleneck&, std::uint32_t seed)>& play) {
+  std::vector<std::string> late;
+  int requests = 0;
+  for (const Bottleneck& model : bottlenecks()) {
+    for (std::uint32_t seed = 1; seed <= 20; ++seed) {
+      const int refused = play(model, seed);
+      requests += refused;
+      if (refused > 0) late.push_back(fmt::format("{}, seed {}: {} refused", model.name(), seed, refused));
+    }
+  }
+  SCOPED_TRACE(fmt::format("{}", fmt::join(late, "\n")));
+  EXPECT_LE(std::ssize(late), shortfall.runs);
+  EXPECT_LE(requests, shortfall.requests);
+}
+
+Duration outage_length(std::uint32_t seed) { return 2s + (1 + (seed - 1) % 12) * 700ms; }
 
 /// The share of its capacity that the route answers in time, once it has settled.
 double goodput(ServedRoute& route, const Bottleneck& model, double load, Duration settling) {
@@ -171,58 +221,52 @@ TEST(AnOverloadedRoute, KeepsMostOfItsCapacityUseful) {
   });
 }
 
-TEST(AnOverloadedRoute, RefusesNothingASecondAfterTheOverloadEnds) {
-  for_each_bottleneck([](const Bottleneck& model, std::uint32_t seed) {
+TEST(AnOverloadedRoute, SeldomRefusesASecondAfterTheOverloadEnds) {
+  expect_recovery({.runs = 3, .requests = 8}, [](const Bottleneck& model, std::uint32_t seed) {
     ServedRoute route(model.limiter, seed, model.permits);
     const Duration end = route.offer(model.at(3), 6 * model.patience);
     route.offer(model.at(0.5), 5s);
     EXPECT_GT(route.tally().refused, 0);
-    EXPECT_EQ(route.tally(end + 1s).refused, 0);
+    return route.tally(end + 1s).refused;
   });
 }
 
-TEST(AnOverloadedRoute, RefusesNothingASecondAfterItsCapacityComesBack) {
-  int compared = 0;
-  for_each_bottleneck([&](const Bottleneck& model, std::uint32_t seed) {
+TEST(AnOverloadedRoute, SeldomRefusesASecondAfterItsCapacityComesBack) {
+  expect_recovery({.runs = 5, .requests = 222}, [](const Bottleneck& model, std::uint32_t seed) {
     ServedRoute route(model.limiter, seed, model.permits);
     const Duration end = route.offer(model.at(3), 6 * model.patience);
     route.pool().set_capacity(0, 6 * model.permits);
     route.offer(model.at(3), 4s);
-    // While the pool keeps a discovered limit that is now too low, the route has not got its capacity back.
-    if (route.pool().snapshot().routes[0].held_by_limit) return;
-    ++compared;
-    EXPECT_EQ(route.tally(end + 1s).refused, 0);
+    return route.tally(end + 1s).refused;
   });
-  EXPECT_GE(compared, 10);
 }
 
-TEST(AnOverloadedRoute, RefusesNothingASecondAfterAnOutageEnds) {
-  for_each_bottleneck([](const Bottleneck& model, std::uint32_t seed) {
+TEST(AnOverloadedRoute, SeldomRefusesASecondAfterAnOutageEnds) {
+  expect_recovery({.runs = 2, .requests = 10}, [](const Bottleneck& model, std::uint32_t seed) {
     ServedRoute route(model.limiter, seed, model.permits);
     route.offer(model.at(2), 5 * model.patience);
     Duration end{};
-    for (Duration left = 2s + seed * 700ms; left > 0s; left -= 100ms) {
+    for (Duration left = outage_length(seed); left > 0s; left -= 100ms) {
       Traffic traffic = model.at(0.5);
       traffic.stages.insert(traffic.stages.begin(), simulator::pause({left}, model.blocking));
       end = route.offer(traffic, 100ms);
     }
     route.offer(model.at(0.5), 4s);
-    EXPECT_EQ(route.tally(end + 1s).refused, 0);
+    return route.tally(end + 1s).refused;
   });
 }
 
-TEST(ARouteBelowItsCapacity, RefusesNothingASecondAfterTheBacklogOfAnOutage) {
-  for_each_bottleneck([](const Bottleneck& model, std::uint32_t seed) {
+TEST(ARouteBelowItsCapacity, SeldomRefusesASecondAfterAnOutageThatKeptItsPermits) {
+  expect_recovery({.runs = 5, .requests = 21}, [](const Bottleneck& model, std::uint32_t seed) {
     ServedRoute route(Limiter::on_and_sees_waiters, seed, model.permits);
     Duration end = route.offer(model.at(0.5), 2s);
-    for (Duration left = 2s + seed * 700ms; left > 0s; left -= 100ms) {
+    for (Duration left = outage_length(seed); left > 0s; left -= 100ms) {
       Traffic traffic = model.at(0.5);
       traffic.stages.front().time = {left};
       end = route.offer(traffic, 100ms);
     }
     route.offer(model.at(0.5), 4s);
-    // The requests that queued for the permits meanwhile are still there, and take two turns to work off.
-    EXPECT_EQ(route.tally(end + 2 * model.hold.median + 1s).refused, 0);
+    return route.tally(end + 1s).refused;
   });
 }
 

@@ -36,8 +36,10 @@ class ServedRoute final : private simulator::Door {
         pool_({.seed = seed, .resources = {{"db", permits}}, .routes = {{}}}),
         limit_([this, limiter] {
           const simulator::Snapshot now = pool_.snapshot();
-          const auto queued = static_cast<int>(now.routes[0].queued);
-          return queued + (limiter == Limiter::on_and_sees_waiters ? now.resources[0].waiters : 0);
+          return Limit::Waiters{
+              .in_lane = static_cast<int>(now.routes[0].queued),
+              .for_resources = limiter == Limiter::on_and_sees_waiters ? now.resources[0].waiters : 0,
+              .is_lane_limit_in_doubt = now.routes[0].is_limit_in_doubt};
         }) {
     pool_.set_door(*this);
   }
@@ -48,8 +50,6 @@ class ServedRoute final : private simulator::Door {
     pool_.run_for(length);
     return now_ += length;
   }
-  /// Whether some request was queued in the pool for over half a second.
-  bool has_queued() const { return has_queued_; }
   simulator::Simulator& pool() { return pool_; }
 
   Tally tally(Duration from = {}, Duration to = Duration::max()) const {
@@ -85,7 +85,6 @@ class ServedRoute final : private simulator::Door {
 
   bool lets_start(std::uint64_t request, Duration now) override {
     Call& call = calls_[request];
-    has_queued_ |= now - call.arrived > std::chrono::milliseconds(500);
     if (limit_.is_stale(call.ticket, clock(now))) call.fate = Fate::refused;
     return call.fate == Fate::open;
   }
@@ -109,7 +108,6 @@ class ServedRoute final : private simulator::Door {
   Limit limit_;
   std::vector<Call> calls_;
   Duration now_{};
-  bool has_queued_ = false;
 };
 
 }  // namespace poolwatch::testing

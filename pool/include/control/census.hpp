@@ -76,6 +76,7 @@ struct LaneLimit {
   int most = 0;  ///< Of new work in flight; 0 for no limit.
   /// If set, `most` is for all the lanes that name the same lane here, together.
   std::optional<std::size_t> shared_with{};
+  bool is_in_doubt = false;  ///< The work that it holds back may have nothing else to wait for.
 };
 
 /// Its spans are good until the policy's next step.

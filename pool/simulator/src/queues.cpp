@@ -77,7 +77,7 @@ bool Queues::may_start(const Lane& lane, bool is_in_reserve) const {
 }
 
 bool Queues::has_room(const Lane& lane) const {
-  const auto& [most, shared_with] = lane.discovered;
+  const auto& [most, shared_with, is_in_doubt] = lane.discovered;
   if (shared_with && lanes_[*shared_with].shared_in_flight >= most) return false;
   return lane.limit() == 0 || lane.in_flight < lane.limit();
 }
@@ -119,6 +119,7 @@ void Queues::describe(Duration now, std::span<RouteSnapshot> routes) const {
     RouteSnapshot& route = routes[index];
     route.in_flight = lane.in_flight;
     route.limit = lane.limit();
+    route.is_limit_in_doubt = lane.discovered.is_in_doubt && lane.limit() != lane.max_concurrency;
     route.held_by_limit = lane.waiting() > 0 && !has_room(lane);
     route.arrived = lane.arrived;
     route.started = lane.finished + static_cast<std::uint64_t>(lane.in_flight);

@@ -66,7 +66,9 @@ void Containment::publish_limits() {
   for (const Convoy& convoy : convoys_) {
     const auto lanes = convoy.lanes();
     for (const std::size_t lane : lanes) {
-      limits_[lane] = {convoy.limit(), lanes.size() > 1 ? std::optional(lanes.front()) : std::nullopt};
+      limits_[lane] = {.most = convoy.limit(),
+                       .shared_with = lanes.size() > 1 ? std::optional(lanes.front()) : std::nullopt,
+                       .is_in_doubt = convoy.is_in_doubt()};
     }
     addresses_.push_back(convoy.address());
   }

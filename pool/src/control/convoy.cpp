@@ -37,6 +37,11 @@ constexpr double share_to_keep = 0.8;
 constexpr int shortfall_by_chance = 12;
 /// Twice the limit must give this much more to be doubled again.
 constexpr double gain_if_scaling = 1.4;
+/// Capacity has come back if items finish that much faster than usual, until they are ahead by the limit,
+/// which can finish in one batch, and by this many more.
+constexpr int surplus_by_chance = 4;
+/// The usual throughput is the mean of about this many windows.
+constexpr int windows_in_usual = 4;
 /// A trial may cost throughput, so it is followed by this many times its length without one.
 constexpr int pause_per_trial = 6;
 constexpr Duration shortest_pause = 2s;
@@ -74,6 +79,7 @@ void Convoy::step(Duration now, const Census& census) {
 
   if (is_unconfirmed_) note_shortfall(elapsed, all.ended.count, census);
   if (finished > 0 || all.ended.count > 0) note_progress(std::max<std::int64_t>(finished, all.ended.count));
+  note_surplus(elapsed, finished);
   if (finished > 0) measure(finished);
   // What is in flight may be waiting for an item that the limit keeps out.
   if (is_held_ && now - std::max(last_progress_, last_doubling_) > stall_timeout()) {
@@ -98,6 +104,16 @@ void Convoy::note_shortfall(Duration elapsed, int ended, const Census& census) {
   shortfall_ = members_.has_similar_lane_outside(census) ? 0 : std::max(shortfall_ + due - ended, 0.0);
 }
 
+void Convoy::note_surplus(Duration elapsed, std::int64_t finished) {
+  if (phase_ != Phase::steady || usual_throughput_ == 0) return;
+  const double due = gain_if_scaling * usual_throughput_ * in_seconds(elapsed);
+  surplus_ = std::max(surplus_ + static_cast<double>(finished) - due, 0.0);
+  if (!is_held_ || surplus_ <= limit_ + surplus_by_chance) return;
+  baseline_ = gain_if_scaling * usual_throughput_;
+  double_limit();
+  enter(Phase::growth);
+}
+
 void Convoy::note_progress(std::int64_t items) {
   const double turnovers = static_cast<double>(items) / limit_;
   const double gap = in_seconds(now_ - std::exchange(last_progress_, now_));
@@ -119,6 +135,10 @@ void Convoy::measure(std::int64_t finished) {
   }
   if (!throughput_) measured_at_ = now_;
   throughput_ = static_cast<double>(std::exchange(window_, next).finished) / in_seconds(length);
+  if (phase_ != Phase::trial && is_held_) {
+    const bool is_first = usual_throughput_ == 0;
+    usual_throughput_ += (*throughput_ - usual_throughput_) / (is_first ? 1 : windows_in_usual);
+  }
   if (phase_ != Phase::growth) return;
   const bool has_scaled = *throughput_ >= gain_if_scaling * baseline_;
   if (is_held_) baseline_ = *throughput_;
@@ -163,18 +183,22 @@ void Convoy::enter(Phase phase) {
   phase_ = phase;
   phase_began_ = now_;
   throughput_.reset();
+  surplus_ = 0;
   window_ = {.due = in_flight_};
 }
 
 void Convoy::double_limit() {
   limit_ = std::min(2 * limit_, highest_limit);
   last_doubling_ = now_;
+  usual_throughput_ = 0;
 }
 
 Duration Convoy::stall_timeout() const {
   const std::chrono::duration<double> gaps(gaps_in_a_stall * longest_gap_);
   return std::max(std::chrono::duration_cast<Duration>(gaps), shortest_stall);
 }
+
+bool Convoy::is_in_doubt() const { return is_unconfirmed_ && (in_flight_ > limit_ || shortfall_ > 1); }
 
 bool Convoy::is_over() const {
   return now_ - last_held_ > std::max(ends_after_unused_for, stall_timeout()) ||

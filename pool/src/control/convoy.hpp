@@ -15,6 +15,9 @@ namespace poolwatch::control {
 ///
 /// The limit is checked by *trials*: for a moment it is halved. If throughput stays, the limit was higher
 /// than is of use. If throughput falls as the limit did, more would be served if more were let in.
+///
+/// Trials are seconds apart. Between them, throughput that rises under an unchanged limit shows that capacity
+/// has come back, and the limit doubles at once.
 class Convoy {
  public:
   Convoy(Duration now, const ConvoyEvidence& evidence, const Census& census);
@@ -32,6 +35,9 @@ class Convoy {
   void end_trial(bool do_others_go_on);
 
   int limit() const { return phase_ == Phase::trial ? trial_limit_ : limit_; }
+  /// No trial has confirmed the convoy, and its limit has either not taken effect yet or is costing
+  /// throughput.
+  bool is_in_doubt() const;
   std::span<const std::size_t> lanes() const { return members_.lanes(); }
   std::span<const std::size_t> candidates() const { return members_.candidates(); }
   std::uintptr_t address() const { return address_; }
@@ -53,6 +59,7 @@ class Convoy {
   };
 
   void note_shortfall(Duration elapsed, int ended, const Census& census);
+  void note_surplus(Duration elapsed, std::int64_t finished);
   void note_progress(std::int64_t items);
   void measure(std::int64_t finished);
   void enter(Phase phase);
@@ -75,6 +82,9 @@ class Convoy {
   bool is_unconfirmed_;
   double earlier_throughput_;
   double shortfall_ = 0;  ///< Items that a real convoy would have finished, and this one has not.
+
+  double usual_throughput_ = 0;  ///< While the whole limit is in use. 0 until measured, and after a doubling.
+  double surplus_ = 0;           ///< Items finished beyond a clear rise over that.
 
   Duration last_held_;
   Duration last_progress_;

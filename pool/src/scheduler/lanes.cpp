@@ -196,10 +196,10 @@ void Lanes::set_discovered_limits(std::span<const control::LaneLimit> limits) {
     if (const auto leader = limits[index].shared_with) taken_under[*leader] += lanes_[index].slots.taken();
   }
   for (std::size_t index = 0; index < limits.size(); ++index) {
-    const auto& [most, leader] = limits[index];
+    const auto& [most, leader, is_in_doubt] = limits[index];
     Slots& slots = lanes_[index].slots;
     if (leader == index) slots.set_shared_room(most - taken_under[index]);
-    slots.set_discovered(most, leader ? &lanes_[*leader].slots : nullptr);
+    slots.set_discovered(most, leader ? &lanes_[*leader].slots : nullptr, is_in_doubt);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "poolwatch/detail/lane_limit.hpp"
 #include "poolwatch/thread_pool.hpp"
 #include "scheduler/scheduler.hpp"
 #include "scheduler/thread_context.hpp"
@@ -77,6 +78,8 @@ void finish(LaneState& lane, Job& job) {
 }
 
 std::int64_t waiting_work(const LaneState& lane) { return lane.waiting_work(); }
+
+bool is_limit_in_doubt(const LaneState& lane) { return lane.slots.is_limit_in_doubt(); }
 
 LaneState* running_lane(const LaneState& lane) {
   const Worker* worker = worker_of(lane.scheduler);

@@ -25,6 +25,9 @@ class Slots {
     return set == 0 || found == 0 ? std::max(set, found) : std::min(set, found);
   }
 
+  /// Whether the limit in force is a discovered one that may be a mistake.
+  bool is_limit_in_doubt() const { return is_in_doubt_.load() && limit() != max_concurrency.load(); }
+
   bool has_room() const {
     const int most = limit();
     return most == 0 || (taken() < most && has_shared_room());
@@ -56,10 +59,11 @@ class Slots {
   bool is_follower() const { return is_shared() && leader_.load() != this; }
 
   // For the monitor.
-  void set_discovered(int limit, Slots* leader) {
+  void set_discovered(int limit, Slots* leader, bool is_in_doubt) {
     // A store would take the cache line from the workers.
     if (leader_.load() != leader) leader_.store(leader);
     if (discovered() != limit) discovered_.store(limit);
+    if (is_in_doubt_.load() != is_in_doubt) is_in_doubt_.store(is_in_doubt);
   }
   void set_shared_room(int room) { shared_room_.store(room); }
 
@@ -75,6 +79,7 @@ class Slots {
   }
 
   std::atomic<int> discovered_ = 0;
+  std::atomic<bool> is_in_doubt_ = false;
   std::atomic<Slots*> leader_ = nullptr;
   alignas(cache_line) std::atomic<int> taken_ = 0;
   std::atomic<int> shared_room_ = 0;

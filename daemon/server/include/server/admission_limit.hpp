@@ -23,6 +23,10 @@ namespace poolwatch::serving {
 /// The limit then aims at an age of half the patience, or more if the route itself takes about that long. It
 /// is corrected in *rounds*, each judged by the requests that it admitted.
 ///
+/// The pool can take work that has become slower for a convoy, and its discovered limit then makes a queue
+/// where there was none. So while the pool doubts that limit, a queue in the lane alone is no
+/// evidence.
+///
 /// No limit lasts on a route that scales. A round that is in time raises the limit, until nothing is refused
 /// and it is lifted. A round that is late cuts it, and if answers are late with hardly any admitted, it is
 /// lifted too.
@@ -43,9 +47,18 @@ class AdmissionLimit {
     std::uint64_t round = 0;  ///< 0 if there was no limit.
   };
 
-  /// `count_waiting` tells how many of the route's requests are seen to wait for their turn. It is called a
-  /// few times a second, and only while requests are being lost.
-  explicit AdmissionLimit(std::function<int()> count_waiting) : count_waiting_(std::move(count_waiting)) {}
+  /// The route's requests that are seen to wait for their turn.
+  struct Waiters {
+    int in_lane = 0;
+    int for_resources = 0;
+    bool is_lane_limit_in_doubt = false;
+
+    int all() const { return in_lane + for_resources; }
+  };
+
+  /// `count_waiting` is called a few times a second, and only while requests are being lost.
+  explicit AdmissionLimit(std::function<Waiters()> count_waiting)
+      : count_waiting_(std::move(count_waiting)) {}
 
   /// Empty if the request is to be refused. Otherwise release() must follow, when it uses nothing any more.
   std::optional<Ticket> admit(Time now);
@@ -101,7 +114,7 @@ class AdmissionLimit {
 
   // With one.
   void review(Time now);
-  void resume_after_outage(Duration age);
+  void resume_after_outage();
   void raise_if_quick(const Ticket& ticket, Duration age);
   void add_to_round(const Ticket& ticket, Time now, bool is_lost);
   void judge_round(Time now);
@@ -111,7 +124,7 @@ class AdmissionLimit {
   void lift();
   Duration target_age() const { return std::max(patience_ / 2, own_time_ + (patience_ - own_time_) / 3); }
 
-  const std::function<int()> count_waiting_;
+  const std::function<Waiters()> count_waiting_;
   std::atomic<int> in_hand_ = 0;
   std::atomic<std::uint64_t> answers_ = 0;
   std::atomic<int> limit_ = 0;
@@ -127,7 +140,7 @@ class AdmissionLimit {
   QuickRun quick_;
   std::uint64_t round_number_ = 0;
   int last_good_limit_ = 0;
-  /// While nothing is answered: the limit to go back to at the first answer in time. Otherwise 0.
+  /// While nothing is answered: the limit to go back to at the first answer. Otherwise 0.
   int limit_after_outage_ = 0;
   Time last_refusal_{};
   Time last_movement_{};  ///< When admit() last found that `in_hand_` had changed.

@@ -78,7 +78,7 @@ void AdmissionLimit::on_answered(const Ticket& ticket, Time now) {
   curve_.add({ticket.arrival, ticket.in_hand, age});
 
   if (limit_ != 0) {
-    resume_after_outage(age);
+    resume_after_outage();
     raise_if_quick(ticket, age);
     return add_to_round(ticket, now, false);
   }
@@ -94,7 +94,11 @@ bool AdmissionLimit::on_lost(const Ticket& ticket, Time now) {
   curve_.add({ticket.arrival, ticket.in_hand, now - ticket.arrival});
   if (limit_ != 0) {
     // A client that leaves before the age that we aim at says nothing about the limit.
-    if (now - ticket.arrival > target_age()) add_to_round(ticket, now, true);
+    if (now - ticket.arrival <= target_age()) return false;
+    // Nothing was answered while it waited. An outage may end before a whole round has been lost.
+    if (answers_ == ticket.answers_before)
+      limit_after_outage_ = std::max(limit_after_outage_, last_good_limit_);
+    add_to_round(ticket, now, true);
     return false;
   }
   extend_streak(ticket, now);
@@ -116,8 +120,10 @@ void AdmissionLimit::extend_streak(const Ticket& ticket, Time now) {
 }
 
 void AdmissionLimit::look_for_waiters() {
-  const int waiting = count_waiting_();
-  if (waiting < std::max(fewest_waiters, in_hand_ / 2)) {
+  const Waiters waiters = count_waiting_();
+  const int waiting = waiters.all();
+  const bool may_be_pools_mistake = waiters.is_lane_limit_in_doubt && waiters.for_resources == 0;
+  if (may_be_pools_mistake || waiting < std::max(fewest_waiters, in_hand_ / 2)) {
     streak_.checks_with_waiters = 0;
     return;
   }
@@ -157,8 +163,8 @@ void AdmissionLimit::review(Time now) {
   }
 }
 
-void AdmissionLimit::resume_after_outage(Duration age) {
-  if (limit_after_outage_ == 0 || age > target_age()) return;
+void AdmissionLimit::resume_after_outage() {
+  if (limit_after_outage_ == 0) return;
   begin_round(std::max<int>(limit_, limit_after_outage_), {});
   // If the route has in fact lost its capacity, this limit fails, and is not tried again.
   limit_after_outage_ = last_good_limit_ = 0;
@@ -204,7 +210,7 @@ void AdmissionLimit::on_late_round(Time now, Duration mean_age, bool is_hopeless
   if (round_.lost == round_.ended) {
     limit_after_outage_ = std::max(limit_after_outage_, last_good_limit_);
     // The queue is kept short for as long as it is seen, so that an outage leaves no backlog.
-    if (const int waiting = count_waiting_(); waiting > 0)
+    if (const int waiting = count_waiting_().all(); waiting > 0)
       return begin_round(std::min<int>(limit_, in_hand_ - waiting + lowest_limit), {.cuts_before = 1});
   }
   if (round_.is_trial) return judge_late_trial(now, mean_age, is_hopeless);

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "poolwatch/detail/lane_limit.hpp"
 #include "poolwatch/detail/resource_state.hpp"
 #include "poolwatch/detail/scheduling.hpp"
 #include "poolwatch/detail/watching.hpp"
@@ -13,16 +14,18 @@
 
 namespace poolwatch::serving {
 
-int count_waiting(Lane lane, detail::PoolId pool) {
-  auto waiting = static_cast<int>(detail::waiting_work(detail::Access::state(lane)));
+AdmissionLimit::Waiters count_waiting(Lane lane, detail::PoolId pool) {
+  const detail::LaneState& state = detail::Access::state(lane);
+  AdmissionLimit::Waiters waiters{.in_lane = static_cast<int>(detail::waiting_work(state)),
+                                  .is_lane_limit_in_doubt = detail::is_limit_in_doubt(state)};
   const auto is_lanes = [&](const detail::ResourceState::Claim& claim) {
     return claim.item.lane == lane.name();
   };
   for (const auto& resource : detail::ResourceState::shown_with(pool)) {
     const detail::ResourceState::Reading reading = resource->read();
-    if (std::ranges::any_of(reading.holders, is_lanes)) waiting += reading.waiters;
+    if (std::ranges::any_of(reading.holders, is_lanes)) waiters.for_resources += reading.waiters;
   }
-  return waiting;
+  return waiters;
 }
 
 Lane Routes::add(ThreadPool& pool, std::string_view method, std::string_view pattern, AnyHandler handler,

@@ -22,7 +22,7 @@ namespace poolwatch::serving {
 using AnyHandler = std::variant<Server::Handler, Server::AsyncHandler>;
 
 /// How many of the lane's requests are queued in it, or wait for a named resource that it holds too.
-int count_waiting(Lane lane, detail::PoolId pool);
+AdmissionLimit::Waiters count_waiting(Lane lane, detail::PoolId pool);
 
 struct Route {
   Route(std::size_t index, std::string_view method, std::string_view pattern, AnyHandler handler, Lane lane,

@@ -31,6 +31,7 @@ struct RouteSnapshot {
   int in_flight = 0;  ///< Requests between start and finish.
   int limit = 0;      ///< In force, set or discovered; 0 for none.
   bool held_by_limit = false;
+  bool is_limit_in_doubt = false;  ///< It is a discovered one that may be a mistake.
   // Totals.
   std::uint64_t arrived = 0;
   std::uint64_t started = 0;
