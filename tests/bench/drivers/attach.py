@@ -18,6 +18,7 @@ from .servers import cpu_seconds, peak_resident_mib
 
 TARGETS = 20
 WORKERS = 1000
+BUSY_ROUTES = {"doing nothing": "/noop", "contending for a lock": "/contend", "allocating": "/allocate"}
 INCIDENTS = ("/result?ms=1000", "/sleep?ms=200", "/lock?ms=100")
 
 
@@ -38,25 +39,25 @@ def _attached(services: Sequence[Service]) -> Iterator[Daemon]:
         yield daemon
 
 
-def _requests_a_second(service: Service, seconds: int) -> float:
-    url = f"http://{LOOPBACK}:{service.port}/noop"
+def _requests_a_second(service: Service, path: str, seconds: int) -> float:
+    url = f"http://{LOOPBACK}:{service.port}{path}"
     output = subprocess.check_output(["wrk", "-t1", "-c32", f"-d{seconds}s", url], text=True)
     return float(re.findall(r"Requests/sec:\s+([\d.]+)", output)[0])
 
 
-def throughput(rounds: int) -> Iterator[Row]:
+def throughput(rounds: int, work: str, path: str) -> Row:
     """Two services take turns while one is watched. Then the other is, since no two are equally fast."""
     watched: list[float] = []
     alone: list[float] = []
     with _service() as first, _service() as second:
         for service in first, second:
-            _requests_a_second(service, 6)  # For .NET to recompile its hot paths.
+            _requests_a_second(service, path, 6)  # For .NET to recompile its hot paths.
         for chosen, other in (first, second), (second, first):
             with _attached([chosen]):
                 for _ in range(5 * rounds):
-                    watched.append(_requests_a_second(chosen, 1))
-                    alone.append(_requests_a_second(other, 1))
-    yield Row("The service's requests a second", watched, {"unwatched": alone}, "unwatched", at_least=0.97)
+                    watched.append(_requests_a_second(chosen, path, 1))
+                    alone.append(_requests_a_second(other, path, 1))
+    return Row(f"Requests a second, {work}", watched, {"unwatched": alone}, "unwatched", at_least=0.97)
 
 
 def _percent_of_a_core(daemon: Daemon, seconds: int) -> float:
@@ -76,7 +77,7 @@ def many_targets(rounds: int) -> Iterator[Row]:
             with _attached(services[:count]) as daemon:
                 percent[count] = [_percent_of_a_core(daemon, 5) for _ in range(rounds)]
                 mib[count] = [peak_resident_mib(daemon.pid)]
-    yield Row("One healthy target, % of a core", percent[1], at_most=1)
+    yield Row("One healthy target, % of a core", percent[1], at_most=0.2)
     yield Row("One healthy target, MiB", mib[1], at_most=25)
     yield Row(f"{TARGETS} targets, % of a core", percent[TARGETS], {"one": percent[1]}, "one",
               at_most=TARGETS)
@@ -115,11 +116,12 @@ def pauses() -> Iterator[Row]:
             percent = _percent_of_a_core(daemon, 60)
             paused = (service.truth()["pausedMs"] - before) / 1000 / (time.monotonic() - start)
     yield Row(f"{WORKERS:,} blocked workers, % of the time paused", [100 * paused], at_most=0.5)
-    yield Row(f"{WORKERS:,} blocked workers, % of a core", [percent])
+    yield Row(f"{WORKERS:,} blocked workers, % of a core", [percent], at_most=2)
 
 
 def measure(rounds: int) -> Iterator[Row]:
-    yield from throughput(rounds)
+    for work, path in BUSY_ROUTES.items():
+        yield throughput(rounds, work, path)
     yield from many_targets(rounds)
     yield from incidents(3 * rounds)
     yield from pauses()

@@ -32,4 +32,6 @@ app.MapGet("/lambda", Routes.BlockInLambda);
 app.MapGet("/helper", Routes.BlockThroughHelper);
 app.MapGet("/frameless", Routes.BlockWithoutFrame);
 app.MapGet("/cpu", Routes.BurnCpu);
+app.MapGet("/contend", Routes.Contend);
+app.MapGet("/allocate", Routes.Allocate);
 app.Run();

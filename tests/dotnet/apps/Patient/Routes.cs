@@ -114,4 +114,18 @@ static class Routes
         while (Stopwatch.GetTimestamp() < end) { } // holds: cpu
         return "ok";
     }
+
+    static readonly object Busy = new();
+
+    // The holder gives up its processor, so that others have to wait even where there are few.
+    public static void Contend()
+    {
+        lock (Busy)
+        {
+            Thread.Yield();
+            Thread.SpinWait(500);
+        }
+    }
+
+    public static int Allocate() => Enumerable.Range(0, 200).Select(_ => new byte[1000]).ToList().Count;
 }
