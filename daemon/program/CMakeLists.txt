@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
+add_subdirectory(check)
 add_subdirectory(plan)
 add_subdirectory(terminal)
 
@@ -13,7 +14,8 @@ target_compile_options(poolwatch_program PRIVATE -g1)  # For the lines at which 
 target_include_directories(poolwatch_program PUBLIC .)
 target_link_libraries(poolwatch_program
   PUBLIC poolwatch::server poolwatch_config poolwatch_http_client
-  PRIVATE PkgConfig::systemd poolwatch_dotnet_live poolwatch_dotnet_relief poolwatch_plan poolwatch_terminal poolwatch_text)
+  PRIVATE PkgConfig::systemd poolwatch_check poolwatch_dotnet_live poolwatch_dotnet_relief
+    poolwatch_plan poolwatch_terminal poolwatch_text)
 
 add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

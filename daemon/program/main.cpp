@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
+#include <span>
 
 #include "commands/command.hpp"
 
@@ -19,6 +21,7 @@ std::vector<Command> all_commands() {
       stacks_command(),   //
       relieve_command(),  //
       explain_command(),  //
+      check_command(),    //
       monitor_command(),  //
       collect_command(),  //
       report_command(),   //
@@ -66,6 +69,17 @@ struct OptionAdder {
   }
 };
 
+/// Gives what follows `--` to the command that takes it. Returns how many arguments are left to parse.
+int split_off_rest(const std::vector<Command>& commands, std::span<char*> arguments) {
+  const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+  for (const Command& command : commands) {
+    if (command.rest == nullptr || dashes == arguments.end() || command.name != arguments[1]) continue;
+    command.rest->assign(std::next(dashes), arguments.end());
+    return static_cast<int>(dashes - arguments.begin());
+  }
+  return static_cast<int>(arguments.size());
+}
+
 int run_command_line(int count, char** arguments) {
   CLI::App app(POOLWATCH_DESCRIPTION, "poolwatch");
   app.set_version_flag("--version", version);
@@ -89,7 +103,7 @@ int run_command_line(int count, char** arguments) {
   }
 
   try {
-    app.parse(count, arguments);
+    app.parse(split_off_rest(commands, {arguments, static_cast<std::size_t>(count)}), arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : usage_error;
   }

@@ -1,3 +1,3 @@
-foreach(part trace analysis memory live relief counters_file files)
+foreach(part trace analysis memory live relief check counters_file files)
   add_subdirectory(${part})
 endforeach()

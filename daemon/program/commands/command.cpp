@@ -39,4 +39,8 @@ Option text_option(std::string names, std::string placeholder, const std::string
   return {std::move(names), std::move(placeholder), value.empty() ? help : help + " [" + value + "]", &value};
 }
 
+Option library_code_option(std::vector<std::string>& patterns) {
+  return {"--library-code", "PATTERN", "A path or a function's prefix that is not your own code", &patterns};
+}
+
 }  // namespace poolwatch::program

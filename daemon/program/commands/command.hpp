@@ -32,6 +32,8 @@ struct Command {
   std::string footer{};
   /// Owns what the options point to, and returns the exit code. std::invalid_argument is a usage error.
   std::function<int()> run{};
+  /// If it takes another program's command line, where the arguments after `--` go, just as they are.
+  std::vector<std::string>* rest = nullptr;
 };
 
 /// --config, and a flag for each setting of the tables that `takes_table` accepts. It also puts the
@@ -41,9 +43,11 @@ std::vector<Option> setting_options(config::Sources& sources,
 
 /// An option whose help ends in its default, if it has one.
 Option text_option(std::string names, std::string placeholder, const std::string& help, std::string& value);
+Option library_code_option(std::vector<std::string>& patterns);
 
 Command serve_command();
 Command check_config_command();
+Command check_command();
 Command plan_command();
 Command attach_command();
 Command relieve_command();

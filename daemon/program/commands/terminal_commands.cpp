@@ -20,10 +20,6 @@ std::vector<Option> daemon_options(terminal::Subject& subject, Daemons daemons) 
           {"--ca-file", "FILE", "Trust these authorities for https, not the system's", &subject.ca_file}};
 }
 
-Option library_code_option(std::vector<std::string>& patterns) {
-  return {"--library-code", "PATTERN", "A path or a function's prefix that is not your own code", &patterns};
-}
-
 std::vector<Option> subject_options(terminal::Subject& subject, Daemons daemons) {
   std::vector<Option> options = daemon_options(subject, daemons);
   options.insert(

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "cures.hpp"
+#include "diagnosis/dotnet_cure.hpp"
 #include "diagnosis/phrases.hpp"
 #include "dotnet_demand.hpp"
 #include "remarks.hpp"
@@ -17,8 +18,7 @@ namespace {
 
 constexpr std::string_view would_queue_too = "More threads will not help: they would queue there too.";
 
-std::string cure_for_queue(const Culprit& culprit) {
-  const WaitsFor wait = culprit.waits_for.value_or(WaitsFor());
+std::string cure_for_queue(const WaitsFor& wait) {
   if (wait.detail == WaitDetail::standard_output) {
     return "Standard output is full: whatever reads it is too slow, or has stopped. Fix that reader or write "
            "less, "
@@ -36,13 +36,7 @@ std::string cure_for_queue(const Culprit& culprit) {
                      general);
 }
 
-std::string cure_for_blocking(const Evidence& evidence) {
-  const WaitsFor wait = evidence.culprit ? evidence.culprit->waits_for.value_or(WaitsFor()) : WaitsFor();
-  if (evidence.blames_listeners) {
-    return "Give these listeners threads of their own, with new Thread or TaskCreationOptions.LongRunning: "
-           "each "
-           "keeps a worker for as long as it runs.";
-  }
+std::string cure_for_call(const WaitsFor& wait) {
   if (wait.detail == WaitDetail::parallel_loop) {
     return "This Parallel loop takes every worker that it can get, and its body blocks them. Use await "
            "Parallel.ForEachAsync with a body that awaits, or set MaxDegreeOfParallelism.";
@@ -56,6 +50,15 @@ std::string cure_for_blocking(const Evidence& evidence) {
         phrase(*wait.library_call));
   }
   return as_command(cure(wait.kind, SourceKind::dotnet));
+}
+
+std::string cure_for_blocking(const Evidence& evidence) {
+  if (evidence.blames_listeners) {
+    return "Give these listeners threads of their own, with new Thread or TaskCreationOptions.LongRunning: "
+           "each "
+           "keeps a worker for as long as it runs.";
+  }
+  return cure_for_call(evidence.culprit ? evidence.culprit->waits_for.value_or(WaitsFor()) : WaitsFor());
 }
 
 /// Empty unless several lines call the site, or its callers must become async with it.
@@ -129,6 +132,12 @@ std::optional<Advice> when_pool_is_healthy(const Sample& sample) {
 
 }  // namespace
 
+std::string dotnet_cure(const WaitsFor& wait) {
+  const bool is_queue =
+      wait.detail == WaitDetail::standard_output || wait.detail == WaitDetail::connection_pool;
+  return is_queue ? cure_for_queue(wait) : cure_for_call(wait);
+}
+
 std::optional<Advice> advise_dotnet(const Evidence& evidence, Verdict verdict) {
   switch (verdict) {
     case Verdict::healthy: return when_pool_is_healthy(evidence.last());
@@ -140,7 +149,9 @@ std::optional<Advice> advise_dotnet(const Evidence& evidence, Verdict verdict) {
     case Verdict::unknown: return std::nullopt;
     default: break;
   }
-  if (evidence.convoy) return Advice{fmt::format("{} {}", cure_for_queue(*evidence.convoy), would_queue_too)};
+  if (evidence.convoy)
+    return Advice{fmt::format("{} {}", cure_for_queue(evidence.convoy->waits_for.value_or(WaitsFor())),
+                              would_queue_too)};
   if (verdict == Verdict::stuck) return std::nullopt;
   Advice advice = verdict == Verdict::compensating ? Advice() : minimum_for_now(evidence);
   advice.text = cure_for_blocking(evidence) + callers_sentence(evidence) + advice.text;

@@ -29,15 +29,6 @@ json::array callers_json(const std::vector<Caller>& callers) {
   });
 }
 
-json::value waits_for_json(const WaitsFor& wait) {
-  return json::object{{"kind", or_null(wait.kind, [](WaitKind kind) { return to_string(kind); })},
-                      {"name", text_or_null(wait.name)},
-                      {"peer", text_or_null(wait.peer)},
-                      {"holder", holder_json(wait)},
-                      {"detail", or_null(wait.detail, [](WaitDetail detail) { return to_string(detail); })},
-                      {"library_call", or_null(wait.library_call, site_json)}};
-}
-
 }  // namespace
 
 std::int64_t in_ms(Duration duration) {
@@ -67,6 +58,15 @@ json::value site_json(const Site& site) {
 
 json::object place_json(const Place& place) {
   return {{"lane", text_or_null(place.lane)}, {"site", or_null(place.site, site_json)}};
+}
+
+json::value waits_for_json(const WaitsFor& wait) {
+  return json::object{{"kind", or_null(wait.kind, [](WaitKind kind) { return to_string(kind); })},
+                      {"name", text_or_null(wait.name)},
+                      {"peer", text_or_null(wait.peer)},
+                      {"holder", holder_json(wait)},
+                      {"detail", or_null(wait.detail, [](WaitDetail detail) { return to_string(detail); })},
+                      {"library_call", or_null(wait.library_call, site_json)}};
 }
 
 json::value culprit_json(const Culprit& culprit) {

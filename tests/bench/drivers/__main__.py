@@ -23,8 +23,8 @@ from pathlib import Path
 from harness.dotnet import VERSIONS
 
 from . import (
-    accuracy, attach, chart, daemon_costs, explain, fidelity, incidents, micro, overload, plans, player,
-    recording, relief, report, scenarios, throughput, traffic, watching)
+    accuracy, attach, chart, check, daemon_costs, explain, fidelity, incidents, micro, overload, plans,
+    player, recording, relief, report, scenarios, throughput, traffic, watching)
 from .servers import Target
 
 
@@ -54,6 +54,7 @@ def measure(arguments: list[str]) -> None:
         "attach": lambda: attach.measure(options.rounds),
         "explain": explain.measure,
         "relief": lambda: relief.measure(options.rounds),
+        "check": lambda: check.measure(options.rounds),
         "recording": recording.measure,
     }
     cli = parser("run.sh", __doc__)

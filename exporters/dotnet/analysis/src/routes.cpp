@@ -1,6 +1,7 @@
 #include "routes.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "text/text.hpp"
@@ -113,15 +114,8 @@ void Routes::learn_route(const std::string& inlined_handler, trace::ThreadId thr
   const auto request = last_request_.find(thread);
   if (request == last_request_.end() || request->second.began > time) return;
   if (route_of_inlined_.contains(inlined_handler) || route_of_inlined_.size() == most_routes) return;
-  std::optional<int> best_fit;
-  std::vector<std::string> best;
-  for (const auto& [name, route] : routes_) {
-    const auto fit = fit_of(name, request->second.path);
-    if (fit > best_fit) best.clear();
-    if (fit && fit >= best_fit) best.push_back(name);
-    best_fit = std::max(best_fit, fit);
-  }
-  if (best.size() == 1) route_of_inlined_[inlined_handler] = best.front();
+  if (const auto route = route_of(request->second.path, std::views::keys(routes_)))
+    route_of_inlined_[inlined_handler] = *route;
 }
 
 Place Routes::place_of(const std::string& inlined_handler, const std::string& callee) {

@@ -8,14 +8,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/route_of.hpp"
 #include "model/runtime_stats.hpp"
 #include "model/stacks.hpp"
 #include "trace/events.hpp"
 
 namespace poolwatch::dotnet::analysis {
-
-/// How well a route's template fits a path: the number of its literal segments. Nothing if it does not fit.
-std::optional<int> fit_of(std::string_view route, std::string_view path);
 
 /// The requests under way on each route, and the routes of handlers that have no frame.
 class Routes {

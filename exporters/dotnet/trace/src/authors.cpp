@@ -3,14 +3,6 @@
 #include "trace/dotnet_json.hpp"
 
 namespace poolwatch::dotnet::trace {
-namespace {
-
-const boost::json::object& members(const boost::json::value& parent) {
-  static const boost::json::object none;
-  return parent.is_object() ? parent.get_object() : none;
-}
-
-}  // namespace
 
 std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 

@@ -24,26 +24,29 @@ bool is_users_or_package(const Frame& frame) { return frame.author >= Author::pa
 
 }  // namespace
 
-std::vector<Site> Symbols::hidden_callers(const Module& module, const ChooseMethods& choose,
-                                          const std::string& callee) try {
+Frames Symbols::hidden_callers(const Module& module, const ChooseMethods& choose,
+                               const std::string& callee) try {
   const OpenFiles& files = files_of(module);
   if (files.assembly.empty()) return {};
   const Assembly assembly(files.assembly);
-  std::vector<Site> sites;
+  Frames sites;
   for (const Call& call : assembly.hidden_calls(choose(assembly))) {
     if (!leads_to(call, callee)) continue;
     const MethodName name = assembly.name_of(call.method);
-    Site site{source_name(name.type, name.name)};
-    add_line(site, files, call.method, call.il_offset);
-    if (std::ranges::count(sites, site) == 0) sites.push_back(std::move(site));
+    Frame frame{.site = {source_name(name.type, name.name)},
+                .author = Author::user,
+                .assembly = std::string(file_name_of(module.path))};
+    frame.source_path = add_line(frame.site, files, call.method, call.il_offset);
+    frame.has_source = frame.site.line > 0;
+    if (std::ranges::count(sites, frame.site, &Frame::site) == 0) sites.push_back(std::move(frame));
   }
   return sites;
 } catch (const FormatError&) {
-  return {{}, {}};  // Any of its methods may be the one.
+  return Frames(2);  // Any of its methods may be the one.
 }
 
-std::vector<Site> Symbols::hidden_callers(const ChooseMethods& choose, const std::string& callee) {
-  std::vector<Site> sites;
+Frames Symbols::hidden_callers(const ChooseMethods& choose, const std::string& callee) {
+  Frames sites;
   std::set<std::string> searched;
   for (const auto& [id, module] : code_.modules()) {
     if (sites.size() > 1 || authors_.of(module.path) != Author::user) continue;
@@ -55,21 +58,36 @@ std::vector<Site> Symbols::hidden_callers(const ChooseMethods& choose, const std
   return sites;
 }
 
-std::optional<Site> Symbols::handler_of(const std::string& route, const std::string& callee) {
-  std::vector<Site> handlers;
+std::optional<Frame> Symbols::handler_of(const std::string& route, const std::string& callee) {
+  Frames handlers;
   const auto of_route = [&](const Assembly& assembly) {
     std::vector<std::uint32_t> methods;
     for (const RouteHandler& handler : assembly.routes()) {
       if (handler.route != normal_route(route)) continue;
       const MethodName name = assembly.name_of(handler.token);
-      handlers.push_back({source_name(name.type, name.name)});
+      handlers.push_back({.site = {source_name(name.type, name.name)}, .author = Author::user});
       methods.push_back(handler.token);
     }
     return methods;
   };
-  const std::vector<Site> callers = hidden_callers(of_route, callee);
+  const Frames callers = hidden_callers(of_route, callee);
   if (callers.size() == 1) return callers.front();
   return handlers.size() == 1 ? std::optional(handlers.front()) : std::nullopt;
+}
+
+std::set<std::string> Symbols::routes() {
+  std::set<std::string> routes;
+  for (const auto& [id, module] : code_.modules()) {
+    if (authors_.of(module.path) != Author::user) continue;
+    try {
+      for (const RouteHandler& handler : Assembly(files_of(module).assembly).routes())
+        routes.insert(handler.route);
+    } catch (const FormatError&) {
+      // A missing or damaged file shows none.
+    }
+    open_files_.erase(id);
+  }
+  return routes;
 }
 
 void Symbols::restore_hidden_frame(Frames& frames, const std::vector<const Method*>& methods) {
@@ -81,7 +99,7 @@ void Symbols::restore_hidden_frame(Frames& frames, const std::vector<const Metho
   if (caller == frames.begin() || caller == frames.end() || is_users_or_package(*caller)) return;
   const std::string callee = std::prev(caller)->site.function;
 
-  std::vector<Site> sites;
+  Frames sites;
   if (caller->author == Author::generated) {
     // A handler that was inlined. Unless all modules are known, the true one may be in another.
     const bool serves_request = std::any_of(
@@ -97,9 +115,7 @@ void Symbols::restore_hidden_frame(Frames& frames, const std::vector<const Metho
     const auto its_lambdas = [&](const Assembly& assembly) { return assembly.lambdas_in(method.token); };
     if (const Module* module = code_.module_of(method)) sites = hidden_callers(*module, its_lambdas, callee);
   }
-  if (sites.size() == 1)
-    frames.insert(caller,
-                  {.site = sites.front(), .author = Author::user, .has_source = sites.front().line > 0});
+  if (sites.size() == 1) frames.insert(caller, sites.front());
 }
 
 }  // namespace poolwatch::dotnet::trace

@@ -18,7 +18,9 @@ std::string seconds_in_any_culture(Duration interval) {
 
 }  // namespace
 
-Provider runtime_events(std::uint64_t keywords) { return {name_of(Origin::runtime), keywords}; }
+Provider runtime_events(std::uint64_t keywords, Level level) {
+  return {name_of(Origin::runtime), keywords, "", level};
+}
 Provider sampler() { return {name_of(Origin::sampler)}; }
 Provider request_starts() { return {name_of(Origin::hosting)}; }
 Provider relief_reports(std::string arguments) {

@@ -40,6 +40,12 @@ Method read_method(Bytes payload, bool has_names) {
   return method;
 }
 
+Method read_new_method(Bytes payload, bool has_names) {
+  Method method = read_method(payload, has_names);
+  method.is_new = true;
+  return method;
+}
+
 IlMap read_il_map(Bytes payload, bool precedes_method) {
   IlMap map{.method = payload.u64(), .precedes_method = precedes_method};
   payload.skip(9);  // Which version of its IL, and which region of its code.
@@ -77,6 +83,7 @@ std::optional<Happening> RuntimeEvents::decode(const Record& record) {
     lock_wait_ends = 91,
     method_load = 141,
     named_method_load = 143,
+    compilation_begins = 145,
     module_load = 152,
     il_map = 190,
     wait_begins = 301,
@@ -93,8 +100,9 @@ std::optional<Happening> RuntimeEvents::decode(const Record& record) {
       return is_of_managed_lock(payload) ? std::optional<Happening>(read_lock_wait(record)) : std::nullopt;
     case lock_wait_ends:
       return is_of_managed_lock(payload) ? std::optional<Happening>(LockWaitEnded{}) : std::nullopt;
-    case method_load: return read_method(payload, false);
-    case named_method_load: return read_method(payload, true);
+    case method_load: return read_new_method(payload, false);
+    case named_method_load: return read_new_method(payload, true);
+    case compilation_begins: return CompilationBegan{};
     case module_load: return read_module(payload);
     case il_map: return read_il_map(payload, false);
     case wait_begins: return WaitBegan{};

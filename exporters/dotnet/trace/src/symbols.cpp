@@ -94,6 +94,8 @@ Frame Symbols::look_up(const Method& method, std::uint64_t address) {
       library_code_.contains(module->path, frame.site.function)) {
     frame.author = Author::package;
   }
+  frame.assembly = file_name_of(module->path);
+  frame.source_path = std::move(source_path);
   return frame;
 }
 

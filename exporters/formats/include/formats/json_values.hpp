@@ -38,6 +38,7 @@ json::array array_of(const auto& items, auto convert) {
 
 json::value site_json(const Site& site);
 json::object place_json(const Place& place);
+json::value waits_for_json(const WaitsFor& wait);
 json::value culprit_json(const Culprit& culprit);
 json::array deadlocks_json(const std::vector<std::vector<Place>>& deadlocks);
 json::array groups_json(const Stacks& stacks);

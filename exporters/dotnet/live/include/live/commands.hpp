@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,7 @@ enum class Purpose : std::uint8_t {
   events,   ///< With no stacks, where the runtime can leave them out.
   stacks,   ///< Events with their stacks.
   rundown,  ///< When it is stopped, the runtime lists its modules and compiled methods.
+  stacks_and_rundown,
 };
 
 struct StartedTracing {
@@ -37,6 +39,9 @@ void stop_tracing(const Process& process, std::uint64_t session_id,
 /// the profiler is given `client_data`, of less than 60 KB. Only relief may call this.
 std::uint32_t attach_profiler(const Process& process, const std::filesystem::path& library,
                               std::string_view client_data);
+
+/// The request that lets a runtime go on that waits at its start for a tool.
+std::string resume_request();
 
 /// Throws if the process is stopped. A command would wait in its socket, and be carried out when it wakes.
 void require_awake(const Process& process);

@@ -27,6 +27,8 @@ class Session {
 
   /// Whether the stream has ended, for whatever reason. Throws FormatError if it could not be read.
   bool is_over() const;
+  /// Whether it has ended as the runtime ends it, and so with all of its events.
+  bool is_complete() const { return is_over() && decoder_.is_complete(); }
 
   /// Asks the runtime to end the session, and waits until the handler has had its last event. Throws
   /// AttachError or FormatError if the stream broke off. `meanwhile` is as for stop_tracing().

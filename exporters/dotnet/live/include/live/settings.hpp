@@ -16,7 +16,9 @@ std::optional<boost::json::value> read_config_properties(const Process& process)
 
 trace::SettingsRead read_pool_settings(const Process& process);
 
-/// By the program's deps.json.
+/// The program's deps.json. That of a test host is the tests' own.
+std::filesystem::path deps_file(const Process& process);
+/// By that file.
 trace::Authors read_authors(const Process& process);
 
 }  // namespace poolwatch::dotnet::live

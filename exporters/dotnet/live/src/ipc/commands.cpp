@@ -33,6 +33,7 @@ enum class Command : std::uint16_t {
   collect_tracing_2 = 0x0302,
   collect_tracing_3 = 0x0402,
   attach_profiler = 0x0103,
+  resume_runtime = 0x0104,
   process_info_2 = 0x0404,
 };
 
@@ -51,6 +52,11 @@ std::string encoded_text(std::string_view utf8) {
   std::string text = encoded(static_cast<std::uint32_t>(units.size() + 1));
   for (const char16_t unit : units) text += encoded(unit);
   return text + encoded(u'\0');
+}
+
+std::string request_for(Command command, const std::string& payload) {
+  return std::string(ipc_magic) + encoded(static_cast<std::uint16_t>(ipc_header_bytes + payload.size())) +
+         encoded(command) + encoded<std::uint16_t>(0) + payload;
 }
 
 AttachError no_answer(const Process& process) {
@@ -88,9 +94,7 @@ class Call {
   Call(const Process& process, Command command, const std::string& payload, std::chrono::seconds timeout)
       : process_(process),
         deadline_(std::chrono::steady_clock::now() + timeout),
-        request_(std::string(ipc_magic) +
-                 encoded(static_cast<std::uint16_t>(ipc_header_bytes + payload.size())) + encoded(command) +
-                 encoded<std::uint16_t>(0) + payload),
+        request_(request_for(command, payload)),
         connection_(connect_to(process)) {
     // First, since the session starts whether or not we get to read the answer.
     if (starts_session(command)) guard_socket(connection_.number());
@@ -159,14 +163,15 @@ AttachError too_old(const Process& process, const std::string& version = "5 or o
 }
 
 std::string tracing_request(Command command, Purpose purpose, const std::vector<trace::Provider>& providers) {
+  const bool has_rundown = purpose == Purpose::rundown || purpose == Purpose::stacks_and_rundown;
+  const bool has_stacks = purpose == Purpose::stacks || purpose == Purpose::stacks_and_rundown;
   // Only a cap, and never a setting: 0 crashes .NET 8 and 9. Each thread that writes takes 100 KB of it, and
   // a rundown that does not fit is cut short.
-  const std::uint32_t buffer_megabytes = purpose == Purpose::rundown ? 256 : 64;
+  const std::uint32_t buffer_megabytes = has_rundown ? 256 : 64;
   constexpr std::uint32_t nettrace_format = 1;
 
-  std::string request =
-      encoded(buffer_megabytes) + encoded(nettrace_format) + encoded(purpose == Purpose::rundown);
-  if (command == Command::collect_tracing_3) request += encoded(purpose == Purpose::stacks);
+  std::string request = encoded(buffer_megabytes) + encoded(nettrace_format) + encoded(has_rundown);
+  if (command == Command::collect_tracing_3) request += encoded(has_stacks);
   request += encoded(static_cast<std::uint32_t>(providers.size()));
   for (const trace::Provider& provider : providers) {
     request += encoded(provider.keywords) + encoded(provider.level) + encoded_text(provider.name) +
@@ -176,6 +181,8 @@ std::string tracing_request(Command command, Purpose purpose, const std::vector<
 }
 
 }  // namespace
+
+std::string resume_request() { return request_for(Command::resume_runtime, ""); }
 
 void require_awake(const Process& process) {
   if (const auto stat = proc::read_stat(proc::proc_folder(process.pid)); stat && stat->is_stopped()) {

@@ -34,8 +34,7 @@ void Session::stop(const std::function<void()>& meanwhile) {
   constexpr std::chrono::seconds time_to_read_the_rest{5};
   stop_tracing(process_, tracing_.session_id, meanwhile);
   reading_.wait_for(time_to_read_the_rest);
-  if (!is_over() || !decoder_.is_complete())
-    throw AttachError(process_.title() + " did not send all of its events");
+  if (!is_complete()) throw AttachError(process_.title() + " did not send all of its events");
 }
 
 void Session::pass_on(trace::Event event) {

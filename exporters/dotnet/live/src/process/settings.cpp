@@ -100,9 +100,15 @@ trace::SettingsRead read_pool_settings(const Process& process) {
   return settings;
 }
 
+std::filesystem::path deps_file(const Process& process) {
+  const std::vector<std::string>& arguments = process.arguments;
+  const auto option = std::ranges::find(arguments, "--depsfile");
+  if (arguments.end() - option > 1) return *std::next(option);
+  return mapped_entry_assembly(process).value_or(process.entry_assembly()).replace_extension(".deps.json");
+}
+
 trace::Authors read_authors(const Process& process) {
-  auto path = mapped_entry_assembly(process).value_or(process.entry_assembly());
-  return trace::Authors(Root(process).read(path.replace_extension(".deps.json")).value_or(""));
+  return trace::Authors(Root(process).read(deps_file(process)).value_or(""));
 }
 
 }  // namespace poolwatch::dotnet::live

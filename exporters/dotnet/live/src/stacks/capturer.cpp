@@ -90,7 +90,8 @@ void Capturer::read_locks(Look& look) {
 std::optional<Site> Capturer::find_handler(const std::string& route, const std::string& callee) {
   const std::scoped_lock lock(mutex_);
   const bool is_new = handlers_looked_up_.emplace(route, callee).second;
-  return is_new ? namer_.symbols().handler_of(route, callee) : std::nullopt;
+  const auto handler = is_new ? namer_.symbols().handler_of(route, callee) : std::nullopt;
+  return handler ? std::optional(handler->site) : std::nullopt;
 }
 
 trace::CapturedThread Capturer::describe(trace::ThreadId id, const Round::Sample& sample, const Look& look) {

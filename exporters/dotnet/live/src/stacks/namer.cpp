@@ -5,38 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "live/root.hpp"
+#include "live/code_list.hpp"
 #include "live/session.hpp"
 #include "live/settings.hpp"
-#include "trace/pdb.hpp"
 
 namespace poolwatch::dotnet::live {
-namespace {
-
-trace::ModuleFiles files_of(const Process& process) {
-  const auto read = [&process](const std::filesystem::path& path) {
-    return Root(process).read(path, trace::most_pdb_bytes);
-  };
-  return {.pdb =
-              [read](const trace::Module& module) {
-                return read(std::filesystem::path(module.path).replace_extension(".pdb"));
-              },
-          .assembly = [read](const trace::Module& module) { return read(module.path); }};
-}
-
-/// While the runtime lists its methods, no thread can compile one. That takes about 4 microseconds a method
-/// before .NET 10, and ever more beyond 20,000. A long list also takes much of our memory.
-std::int64_t most_methods_to_list(int major_version, bool has_another_way) {
-  return major_version < 10 || has_another_way ? 15'000 : 100'000;
-}
-
-}  // namespace
-
 Namer::Namer(const Process& process, int major_version, const LibraryCode& library_code)
     : process_(process),
       major_version_(major_version),
       memory_(process.pid, major_version),
-      symbols_(files_of(process), read_authors(process), library_code) {}
+      symbols_(module_files(process), read_authors(process), library_code) {}
 
 void Namer::note_new_code(trace::Instant time, const trace::Method& method) {
   constexpr std::size_t most_kept = 10'000;
@@ -128,15 +106,8 @@ bool Namer::list_all_methods() {
   rundowns_.spend(start, flush_period / 2);  // Also if it fails.
 
   symbols_.change_code() = {};
-  trace::CodeMap code;
-  bool is_whole = true;
-  Session(process_, Purpose::rundown, {trace::no_events()}, [&](trace::Event event) {
-    is_whole &= event.as<trace::EventsLost>() == nullptr;
-    code.add(std::move(event));
-  }).stop();
+  symbols_.change_code() = list_code(process_);
   rundowns_.spend(start, std::max(now() - start - flush_period, Duration()));
-  if (!is_whole) throw AttachError(process_.title() + " did not list all of its methods");
-  symbols_.change_code() = std::move(code);
   listed_at_ = start;
   return true;
 }

@@ -26,6 +26,7 @@ struct Method {
   std::uint32_t token = 0;
   std::uint64_t module = 0;
   bool is_dynamic = false;  ///< Generated at run time, so it has no source.
+  bool is_new = false;      ///< The event's thread has just compiled it. Otherwise it is from a list.
   std::string type{};
   std::string name{};               ///< As the compiler gave it. Empty if only the module is known.
   std::vector<Mapping> mappings{};  ///< Precompiled code has none.

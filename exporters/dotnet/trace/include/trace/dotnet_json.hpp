@@ -24,4 +24,9 @@ inline const boost::json::value& member(const boost::json::value& parent, std::s
   return found != nullptr ? *found : none;
 }
 
+inline const boost::json::object& members(const boost::json::value& parent) {
+  static const boost::json::object none;
+  return parent.is_object() ? parent.get_object() : none;
+}
+
 }  // namespace poolwatch::dotnet::trace

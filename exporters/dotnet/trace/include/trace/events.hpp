@@ -135,6 +135,9 @@ struct Sampled {
 
 // Code. `Module` and `Method` are events too.
 
+/// The event's thread begins to compile a method. A new `Method` follows when it is done.
+struct CompilationBegan {};
+
 /// The runtime has listed all of its code, as it does at the end of a session.
 struct RundownEnded {};
 
@@ -245,6 +248,12 @@ struct SocketsRead {
   std::map<int, int> outgoing{};  ///< Its other connections, by the port at the far end.
 };
 
+/// How long each thread has waited for a processor, since it began.
+struct DelaysRead {
+  Instant began{};  ///< The reading lasted from then until the event's time.
+  std::map<ThreadId, Duration> total{};
+};
+
 /// How long ago each thread last ran.
 struct ThreadsRead {
   std::map<ThreadId, Duration> unmoved_for{};
@@ -293,7 +302,7 @@ using Happening =
                  Sampled, Module, Method, IlMap, RundownEnded, RequestBegan, RouteMatched, RouteFinished,
                  RequestsActive, QueueRead, MetersTicked, HistogramsExhausted, MetersRefused, ReliefReported,
                  SettingsRead, ProcessRead, SocketsRead, ThreadsRead, MetersSwitched, HandlerFound, Captured,
-                 CaptureFailed>;
+                 CaptureFailed, CompilationBegan, DelaysRead>;
 
 struct Event {
   Instant time{};

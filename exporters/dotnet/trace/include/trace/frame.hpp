@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/stacks.hpp"
@@ -40,6 +41,9 @@ struct Frame {
   // These come from its IL, and so are unknown without the assembly's file.
   std::optional<bool> is_in_loop{};
   HiddenCall calls = HiddenCall::unknown;
+  // These are known only of the user's code and of packages.
+  std::string assembly{};     ///< As "Shop.dll".
+  std::string source_path{};  ///< On the machine that built it.
 };
 
 /// Innermost first.

@@ -25,9 +25,10 @@ enum Keyword : std::uint64_t {
   jit_keyword = 0x10,
   lock_keyword = 0x4000,
   pool_keyword = 0x10000,
+  wait_keyword = 0x400'0000'0000,  ///< WaitBegan and WaitEnded. It needs Level::verbose.
 };
 
-Provider runtime_events(std::uint64_t keywords);
+Provider runtime_events(std::uint64_t keywords, Level level = Level::informational);
 Provider sampler();
 /// RequestBegan.
 Provider request_starts();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -45,7 +46,9 @@ class Symbols {
 
   /// Where the handler of the route with this template calls the function `callee`. With no line if it has
   /// several such calls or none, and nothing if the assemblies do not show one handler.
-  std::optional<Site> handler_of(const std::string& route, const std::string& callee);
+  std::optional<Frame> handler_of(const std::string& route, const std::string& callee);
+  /// The templates of the routes that the user's assemblies show.
+  std::set<std::string> routes();
 
   /// Frees the files that have been read. What was found in them is kept.
   void close_files() { open_files_.clear(); }
@@ -67,16 +70,15 @@ class Symbols {
   using ChooseMethods = std::function<std::vector<std::uint32_t>(const Assembly&)>;
   void restore_hidden_frame(Frames& frames, const std::vector<const Method*>& methods);
   /// The statements of the chosen methods that may have called `callee` and left no frame.
-  std::vector<Site> hidden_callers(const Module& module, const ChooseMethods& choose,
-                                   const std::string& callee);
+  Frames hidden_callers(const Module& module, const ChooseMethods& choose, const std::string& callee);
   /// In all of the user's modules. It stops once it has several.
-  std::vector<Site> hidden_callers(const ChooseMethods& choose, const std::string& callee);
+  Frames hidden_callers(const ChooseMethods& choose, const std::string& callee);
 
   ModuleFiles files_;
   Authors authors_;
   LibraryCode library_code_;
   CodeMap code_;
-  std::unordered_map<std::string, std::vector<Site>> handlers_by_callee_;
+  std::unordered_map<std::string, Frames> handlers_by_callee_;
   std::unordered_map<std::uint64_t, Frame> by_address_;
   std::unordered_map<std::size_t, std::shared_ptr<const Frames>> by_stack_;  ///< By RawStack::hash.
   std::unordered_map<std::uint64_t, OpenFiles> open_files_;                  ///< By the module's id.

@@ -1,0 +1,28 @@
+#include <memory>
+
+#include "check/command.hpp"
+#include "commands/command.hpp"
+
+namespace poolwatch::program {
+
+Command check_command() {
+  const auto given = std::make_shared<check::CommandOptions>();
+  return {"check",
+          "Find the calls that block a .NET worker, in a test run or a running service",
+          {{"--allow", "FILE", "Accept the findings that this file lists", &given->allow},
+           {"--write-allow", "FILE", "Make this file list today's findings, and accept them",
+            &given->write_allow},
+           {"--json", "", "Print one JSON object, and the command's output on standard error", &given->json},
+           {"--sarif", "FILE", "Also write the findings as SARIF 2.1.0", &given->sarif},
+           library_code_option(given->library_code),
+           {"-p,--process-id", "PID", "Watch this running process, in place of a command", &given->pids},
+           {"-n,--name", "NAME", "Watch the running processes of this name", &given->names},
+           {"--duration", "TIME", "How long to watch them, such as 60s", &given->duration}},
+          "Give the command after two dashes: poolwatch check -- dotnet test --no-build\n"
+          "Exits with 1 if there are findings, else with 3 if some may have been missed, else as the command "
+          "did.",
+          [given] { return check::run_check(*given); },
+          &given->command};
+}
+
+}  // namespace poolwatch::program

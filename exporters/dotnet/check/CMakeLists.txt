@@ -1,0 +1,3 @@
+poolwatch_add_part(dotnet_check
+  PUBLIC poolwatch_dotnet_trace
+  PRIVATE poolwatch_dotnet_analysis poolwatch_dotnet_live poolwatch_dotnet_memory poolwatch_text fmt::fmt)

@@ -1,0 +1,1 @@
+poolwatch_add_tests(dotnet_check_tests poolwatch_dotnet_check)

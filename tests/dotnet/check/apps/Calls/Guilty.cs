@@ -1,0 +1,109 @@
+// A line that blocks a worker ends in "// blocks: STEP KIND", so that a test can look its number up.
+using System.Net;
+using System.Net.Sockets;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Calls;
+
+public static class Guilty
+{
+    public static void Run(string step, int ms)
+    {
+        switch (step)
+        {
+            case "result": Result(ms); break;
+            case "sleep": Sleep(ms); break;
+            case "semaphore": Semaphore(ms); break;
+            case "event": Event(ms); break;
+            case "lock": Lock(ms); break;
+            case "socket": Receive(ms); break;
+            case "file": Read(ms); break;
+            case "deep": Deep(120, ms); break;
+            default: throw new ArgumentException($"there is no step {step}");
+        }
+    }
+
+    public static int Result(int ms)
+    {
+        var answer = new TaskCompletionSource<int>();
+        Later(ms, () => answer.SetResult(1));
+        return answer.Task.Result; // blocks: result task
+    }
+
+    static void Sleep(int ms)
+    {
+        Thread.Sleep(ms); // blocks: sleep sleep
+    }
+
+    static void Semaphore(int ms)
+    {
+        var permits = new SemaphoreSlim(0);
+        Later(ms, () => permits.Release());
+        permits.Wait(); // blocks: semaphore permit
+    }
+
+    static void Event(int ms)
+    {
+        var ready = new AutoResetEvent(false);
+        Later(ms, () => ready.Set());
+        ready.WaitOne(); // blocks: event other
+    }
+
+    static void Lock(int ms)
+    {
+        var gate = new object();
+        Later(ms, () => Monitor.Exit(gate), first: () => Monitor.Enter(gate));
+        lock (gate) { } // blocks: lock lock
+    }
+
+    static void Receive(int ms)
+    {
+        using var listener = new TcpListener(IPAddress.Loopback, 0);
+        using var client = new Socket(SocketType.Stream, ProtocolType.Tcp);
+        listener.Start();
+        Later(0, () => { }, first: () => client.Connect(listener.LocalEndpoint));
+        Socket? peer = null;
+        Later(ms, () => peer!.Send([1]), first: () => peer = listener.AcceptSocket());
+        client.Receive(new byte[1]); // blocks: socket socket
+    }
+
+    // A named pipe is as slow a file as we like.
+    static void Read(int ms)
+    {
+        string path = Path.Combine(Path.GetTempPath(), Path.GetRandomFileName());
+        mkfifo(path, 0b110_000_000);
+        using var file = new FileStream(path, FileMode.Open, FileAccess.ReadWrite, FileShare.ReadWrite, 0);
+        File.Delete(path);
+        Later(ms, () => file.WriteByte(1));
+        file.ReadByte(); // blocks: file file
+    }
+
+    // The runtime cuts a stack at 100 frames.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Deep(int depth, int ms)
+    {
+        if (depth > 0) return Deep(depth - 1, ms) + 1;
+        Thread.Sleep(ms); // blocks: deep sleep
+        return 0;
+    }
+
+    // On a thread of its own, which does `first` before this returns.
+    static void Later(int ms, Action action, Action? first = null)
+    {
+        int stage = 0;
+        new Thread(() =>
+        {
+            first?.Invoke();
+            Volatile.Write(ref stage, 1);
+            while (Volatile.Read(ref stage) == 1) Thread.Yield();
+            Thread.Sleep(ms);
+            action();
+        }).Start();
+        while (Volatile.Read(ref stage) == 0) Thread.Yield();
+        Volatile.Write(ref stage, 2);
+    }
+
+    [DllImport("libc")]
+    static extern int mkfifo(string path, int mode);
+}
