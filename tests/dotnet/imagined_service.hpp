@@ -64,6 +64,8 @@ class ImaginedService {
   }
   Observation observe() const { return analysis.observe(now); }
   Diagnosis diagnosis() const { return tracker_.findings().diagnosis; }
+  std::vector<BlockedAtSite> blocked_time() const { return tracker_.findings().blocked_time; }
+  std::vector<BlockedInStack> blocked_stacks() const { return tracker_.blocked_stacks(); }
   std::deque<Episode> episodes() const { return tracker_.timeline().episodes; }
 
   trace::Instant now = 1000s;

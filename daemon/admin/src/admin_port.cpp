@@ -20,6 +20,7 @@
 #include "limits_route.hpp"
 #include "metrics_route.hpp"
 #include "past_routes.hpp"
+#include "profile_route.hpp"
 #include "readiness.hpp"
 #include "relief_route.hpp"
 
@@ -82,6 +83,7 @@ class AdminPort::Impl {
         access_(options),
         readiness_(options.is_ready),
         past_routes_(sources, recorder.get()),
+        profile_route_(sources),
         relief_route_(sources, host_.relief, log),
         tls_(load_server_tls(tls_files_)),
         limits_(effective_admin_limits(options.limits)) {
@@ -170,6 +172,7 @@ class AdminPort::Impl {
         reply(stacks ? json_response(formats::stacks_body(*stacks)) : json_error(503, reason));
       });
     });
+    add_slow("GET", "/debug/pprof/block", std::bind_front(&ProfileRoute::answer, &profile_route_));
     add("PUT", "/api/limits", [this](const Message& request) {
       access_.require_operator(request);
       return limits_route.put(request);
@@ -219,6 +222,7 @@ class AdminPort::Impl {
   AccessControl access_;
   Readiness readiness_;
   PastRoutes past_routes_;
+  ProfileRoute profile_route_;
   ReliefRoute relief_route_;
 
   mutable std::mutex mutex_;

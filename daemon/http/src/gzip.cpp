@@ -15,6 +15,16 @@ namespace {
 /// A shorter body fits one packet as it is.
 constexpr std::size_t shortest_compressed = 1024;
 
+/// "gzip;q=0" refuses gzip.
+bool has_weight_zero(const boost::beast::http::param_list& parameters) {
+  for (const auto& [name, value] : parameters) {
+    if (equal_ignoring_case(name, "q")) return value.find_first_not_of("0.") == std::string_view::npos;
+  }
+  return false;
+}
+
+}  // namespace
+
 std::string gzipped(std::string_view text) {
   constexpr int window_with_gzip_header = MAX_WBITS + 16;
   constexpr int default_memory_level = 8;
@@ -33,16 +43,6 @@ std::string gzipped(std::string_view text) {
   packed.resize(stream.total_out);
   return packed;
 }
-
-/// "gzip;q=0" refuses gzip.
-bool has_weight_zero(const boost::beast::http::param_list& parameters) {
-  for (const auto& [name, value] : parameters) {
-    if (equal_ignoring_case(name, "q")) return value.find_first_not_of("0.") == std::string_view::npos;
-  }
-  return false;
-}
-
-}  // namespace
 
 bool accepts_gzip(const Message& request) {
   bool accepts_any = false;

@@ -121,6 +121,7 @@ std::vector<Notice> Tracker::add(Sample sample) {
 
   const bool has_blocked_workers = sample.pool.workers && sample.pool.workers->blocked > 0;
   derive(sample);
+  blocked_time_.add(sample);
   wants_stacks_ = sample.pool.own_stacks ? sample.pool.own_stacks->wants_new
                                          : has_blocked_workers || sample.wait > rules_.thresholds.wait;
   recent_.push_back(std::move(sample));
@@ -203,6 +204,7 @@ void Tracker::note_start(const Sample& first) {
   adjustments_.begin(first.pool);
   if (!last_before_gap_ || totals_began_again(*last_before_gap_, first.pool)) {
     note_change(ChangeKind::start, describe_start(first.pool, last_before_gap_.has_value()));
+    blocked_time_ = {};  // The lines may be those of another version.
   }
 }
 
@@ -279,7 +281,8 @@ Findings Tracker::findings() const {
                     .is_settled = has_failed_,
                     .adjustments = adjustments_.adjustments(),
                     .episodes = episodes_.totals(),
-                    .pauses = pauses_};
+                    .pauses = pauses_,
+                    .blocked_time = blocked_time_.by_site()};
   if (recent_.empty()) return findings;
   const Sample& last = recent_.back();
   const Sample& before = a_second_before(recent_, last.time, rules_);

@@ -128,6 +128,15 @@ Labels labels_of(const Culprit& culprit, const std::string& pool) {
           {"site", culprit.site ? diagnosis::phrase(*culprit.site) : ""}};
 }
 
+constexpr Metric<BlockedAtSite> blocked_time_metrics[]{
+    {always, "poolwatch_blocked_seconds_total", counter,
+     "Time that workers were blocked at the site, estimated from stacks.",
+     [](auto& blocked) {
+       return Readings{{to_string(blocked.kind), blocked.time}};
+     },
+     "kind"},
+};
+
 constexpr Metric<LaneObservation> lane_metrics[]{
     {always, "poolwatch_lane_queue_length", gauge, "The lane's items that wait.",
      [](auto& lane) { return only(lane.queued); }},
@@ -192,6 +201,8 @@ void add_pool_metrics(Families& families, const Snapshot& snapshot) {
   if (const auto& culprit = snapshot.findings.diagnosis.culprit) {
     families.add(culprit_metrics, *culprit, labels_of(*culprit, snapshot.source.name));
   }
+  for (const BlockedAtSite& blocked : snapshot.findings.blocked_time)
+    families.add(blocked_time_metrics, blocked, {pool_labels.front(), {"site", blocked.site}});
   if (!snapshot.pool) return;
   families.add(pool_metrics, *snapshot.pool, pool_labels);
   for (const LaneObservation& lane : snapshot.pool->lanes) {

@@ -106,6 +106,11 @@ class Sampler::State {
     return tracker_.timeline();
   }
 
+  std::vector<BlockedInStack> blocked_stacks() const {
+    const std::lock_guard lock(mutex_);
+    return tracker_.blocked_stacks();
+  }
+
   void request_stacks(StacksCallback callback) {
     const std::lock_guard lock(mutex_);
     stack_requests_.push_back(std::move(callback));
@@ -217,6 +222,13 @@ Snapshot Sampler::snapshot_after(BackgroundCall::Ticket ticket, BackgroundCall::
     }
   }
   return state_->snapshot();
+}
+
+Sampler::BlockedStacksReader Sampler::blocked_stacks_reader() const {
+  return [weak = std::weak_ptr(state_)] {
+    const auto state = weak.lock();
+    return state ? state->blocked_stacks() : std::vector<BlockedInStack>();
+  };
 }
 
 void Sampler::capture_stacks(StacksCallback callback) {

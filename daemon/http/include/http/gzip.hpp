@@ -1,9 +1,14 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "http/message.hpp"
 #include "poolwatch/response.hpp"
 
 namespace poolwatch::serving {
+
+std::string gzipped(std::string_view text);
 
 bool accepts_gzip(const Message& request);
 

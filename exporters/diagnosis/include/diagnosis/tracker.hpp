@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "diagnosis/adjustments.hpp"
+#include "diagnosis/blocked_time.hpp"
 #include "diagnosis/changes.hpp"
 #include "diagnosis/notices.hpp"
 #include "model/snapshot.hpp"
@@ -34,6 +35,7 @@ class Tracker {
   /// With the figures of `fresh`, which is newer than the samples, in its summary too.
   Findings findings(Sample fresh) const;
   Timeline timeline() const;
+  std::vector<BlockedInStack> blocked_stacks() const { return blocked_time_.by_stack(); }
   /// What the timeline has gained since the last call, with the episode that is open as it is now. Nothing
   /// until there is a new point, a change or the end of an episode.
   std::optional<Timeline> take_news();
@@ -55,6 +57,7 @@ class Tracker {
   EpisodeAnnouncer announcer_;
   ReliefAnnouncer relief_announcer_;
   AdjustmentLog adjustments_;
+  BlockedTimeLog blocked_time_;
   std::deque<Change> changes_;
   std::optional<Observation> last_before_gap_;  ///< Tells a restart from a time with no answer.
   bool wants_stacks_ = false;

@@ -222,6 +222,8 @@ Wishes Analysis::wishes(Instant now) const {
   return {.stacks =
               !is_collecting && (is_relief_blind || parts.trouble.wants_stacks(now, parts.pool, parts.locks)),
           .stacks_past_budget = is_relief_blind,
+          .stacks_at_leisure = capture != nullptr && !has_backlog && !is_relief_blind &&
+                               !capture->lacks_holder && parts.trouble.has_seen_blocking_for(now, 5s),
           .meters = lacks_route || has_pile || (parts.trouble.has_connection_surge(now) && !has_backlog),
           .sockets = has_backlog || parts.pool.has_grown_for_blocking(now) ||
                      (parts.has_fresh_meters(now) && parts.queues.has_http_calls()),

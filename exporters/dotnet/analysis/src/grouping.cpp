@@ -22,6 +22,17 @@ StackGroup first_of_group(const SeenThread& thread) {
   return group;
 }
 
+/// A handler that was inlined has no frame, so its line is put in where it would be.
+std::vector<Site> frames_with_site(const SeenThread& thread) {
+  std::vector<Site> frames;
+  for (const trace::Frame& frame : thread.stack->frames) {
+    if (thread.place.site && frame.site.function == thread.stack->inlined_handler)
+      frames.push_back(*thread.place.site);
+    frames.push_back(frame.site);
+  }
+  return frames;
+}
+
 void add_to_group(StackGroup& group, const SeenThread& thread) {
   ++group.count;
   if (const auto& site = thread.stack->caller) {
@@ -47,6 +58,7 @@ std::vector<StackGroup> group_threads(const std::vector<SeenThread>& threads) {
   using Key = std::tuple<bool, bool, std::optional<Site>, std::string, Work, std::optional<WaitKind>,
                          std::optional<WaitDetail>>;
   std::map<Key, StackGroup> by_key;
+  std::map<std::pair<const StackGroup*, const ThreadStack*>, std::size_t> path_of;
   for (const SeenThread& thread : threads) {
     if (!thread.is_worker && !thread.place.site && !holders.contains(thread.id)) continue;
     const WaitsFor* wait = thread.wait ? &*thread.wait : nullptr;
@@ -55,6 +67,11 @@ std::vector<StackGroup> group_threads(const std::vector<SeenThread>& threads) {
          wait != nullptr ? wait->kind : std::nullopt, wait != nullptr ? wait->detail : std::nullopt});
     if (is_new) entry->second = first_of_group(thread);
     add_to_group(entry->second, thread);
+    if (!thread.is_worker || !thread.wait) continue;
+    std::vector<CallPath>& paths = entry->second.paths;
+    const auto [path, is_new_path] = path_of.try_emplace({&entry->second, thread.stack.get()}, paths.size());
+    if (is_new_path) paths.push_back({frames_with_site(thread)});
+    ++paths[path->second].count;
   }
 
   std::vector<StackGroup> groups;

@@ -39,6 +39,10 @@ void TroubleDetector::add(Instant time, const ProcessStats& process, const Pool&
 }
 
 void TroubleDetector::add(const Capture& capture) {
+  if (capture.has_passing_wait) {
+    if (!has_seen_blocking_for(capture.time, {})) first_blocking_ = capture.time;
+    last_blocking_ = capture.time;
+  }
   last_look_ = {capture.time, capture.census.threads(), capture.has_passing_wait,
                 capture.longest_awaited_wait || !capture.stacks->deadlocks.empty(),
                 capture.census.busy.running > 0};
@@ -63,8 +67,14 @@ bool TroubleDetector::wants_stacks(Instant now, const Pool& pool, const LockWait
   // climbing adds come with a goal.
   const int threads = pool.threads().value_or(0);
   const bool has_many_workers = threads > std::max(2 * pool.processors() + 2, pool.highest_climb());
+  // Blocking comes and goes. If one look that found none ended the looks, its time would be counted too low.
+  if (has_many_workers && has_seen_blocking_for(now, {})) return true;
   if (!last_look_ || now - last_look_->time > cleared_for) return has_many_workers || has_old_worker_;
   return has_many_workers && threads > 3 * last_look_->threads / 2;
+}
+
+bool TroubleDetector::has_seen_blocking_for(Instant now, Duration time) const {
+  return last_blocking_ && now - *last_blocking_ < cleared_for && now - first_blocking_ >= time;
 }
 
 bool TroubleDetector::has_connection_surge(Instant now) const {

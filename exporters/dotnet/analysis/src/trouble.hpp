@@ -18,6 +18,7 @@ class TroubleDetector {
   void add(const Capture& capture);
 
   bool wants_stacks(trace::Instant now, const Pool& pool, const LockWaits& locks) const;
+  bool has_seen_blocking_for(trace::Instant now, Duration time) const;
   /// Whether, at the last tick, much of a processor was used and next to nothing completed.
   bool computes_alone() const { return ticks_of_lone_computing_ > 0; }
   /// Whether connections have lately become far more, as they do when requests pile up.
@@ -33,6 +34,9 @@ class TroubleDetector {
   };
 
   std::optional<Look> last_look_;
+  // The first and the last of the looks that found blocking, with no long calm between them.
+  trace::Instant first_blocking_{};
+  std::optional<trace::Instant> last_blocking_;
   bool has_old_worker_ = false;
 
   std::optional<std::pair<trace::Instant, Duration>> last_cpu_;

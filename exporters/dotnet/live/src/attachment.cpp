@@ -112,9 +112,10 @@ void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) 
 
 void Attachment::capture() try {
   const auto methods = with_analysis([](const auto& analysis) { return analysis.jitted_methods(); });
-  const bool past_budget =
-      with_analysis([](const auto& analysis) { return analysis.wishes(now()).stacks_past_budget; });
-  if (auto captured = capturer_.capture(methods, past_budget))
+  const analysis::Wishes wishes = with_analysis([](const auto& analysis) { return analysis.wishes(now()); });
+  Urgency urgency = wishes.stacks_past_budget ? Urgency::past_budget : Urgency::usual;
+  if (wishes.stacks_at_leisure && !options_.is_one_look) urgency = Urgency::at_leisure;
+  if (auto captured = capturer_.capture(methods, urgency))
     inbox_.add(*std::move(captured), trace::Stream::counters);
   for (const auto& wanted :
        with_analysis([](const auto& analysis) { return analysis.wishes(now()).handlers; })) {

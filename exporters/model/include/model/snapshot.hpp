@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/blocked_time.hpp"
 #include "model/changes.hpp"
 #include "model/episode.hpp"
 #include "model/source_info.hpp"
@@ -25,6 +26,7 @@ struct Findings {
   std::deque<Adjustment> adjustments{};
   EpisodeTotals episodes{};
   std::uint64_t pauses = 0;
+  std::vector<BlockedAtSite> blocked_time{};
 };
 
 /// One source as it is now.

@@ -74,6 +74,12 @@ struct Caller {
   int count = 0;
 };
 
+/// One whole stack, and how many threads have it.
+struct CallPath {
+  std::vector<Site> frames{};  ///< Innermost first.
+  int count = 0;
+};
+
 /// Whether anybody waits for what a thread does.
 enum class Work : std::uint8_t {
   awaited,     ///< A request, or other work that should end.
@@ -98,7 +104,8 @@ struct StackGroup {
   Duration blocked_for{};
   std::vector<Caller> callers{};  ///< Most first.
   Work work = Work::awaited;
-  bool is_dedicated = false;  ///< They are not the pool's workers.
+  bool is_dedicated = false;      ///< They are not the pool's workers.
+  std::vector<CallPath> paths{};  ///< Only of blocked workers.
 };
 
 /// One capture of a source's threads.

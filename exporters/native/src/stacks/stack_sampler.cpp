@@ -49,6 +49,10 @@ class Grouping {
           .lane = place.lane, .site = place.site, .waits_for = std::move(wait), .frames = seen.stack->frames};
     }
     ++tally.group.count;
+    std::vector<CallPath>& paths = tally.group.paths;
+    const auto [path, is_new] = tally.path_of_stack.try_emplace(seen.stack, paths.size());
+    if (is_new) paths.push_back({seen.stack->frames});
+    ++paths[path->second].count;
     tally.since = std::min(tally.since, seen.since);
     if (const MemoryAddress queue = queue_of(seen); queue != 0) {
       tally.longest_queue = std::max(tally.longest_queue, ++tally.queues[queue]);
@@ -79,6 +83,7 @@ class Grouping {
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::time_point::max();
     std::map<MemoryAddress, int> queues{};
     int longest_queue = 0;
+    std::map<decltype(ThreadSample::stack), std::size_t> path_of_stack{};
   };
 
   std::map<Key, Tally> blocked_;

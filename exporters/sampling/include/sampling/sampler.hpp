@@ -34,6 +34,9 @@ class Sampler {
   /// Gets a capture or, with null, the reason why there is none.
   using StacksCallback = std::function<void(std::shared_ptr<const Stacks>, const std::string& reason)>;
 
+  /// May be called from any thread, also after the sampler is destroyed. It then gives nothing.
+  using BlockedStacksReader = std::function<std::vector<BlockedInStack>()>;
+
   explicit Sampler(std::shared_ptr<Source> source, SamplerOptions options = {});
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
@@ -48,6 +51,7 @@ class Sampler {
   /// By its last answer, without asking it.
   Snapshot last_snapshot() const;
   Timeline timeline() const;
+  BlockedStacksReader blocked_stacks_reader() const;
   /// Calls `callback` once, from any thread, unless the source hangs in this very capture.
   void capture_stacks(StacksCallback callback);
 

@@ -16,6 +16,7 @@ namespace poolwatch::dotnet::analysis {
 struct Wishes {
   bool stacks = false;
   bool stacks_past_budget = false;  ///< Relief is adding threads, and it is not known what they wait for.
+  bool stacks_at_leisure = false;   ///< No work waits, and they only measure blocking that is known.
   bool meters = false;              ///< Those of routes and queues.
   bool sockets = false;             ///< SocketsRead.
   bool request_starts = false;      ///< RequestBegan, to find the route of a handler that has no frame.

@@ -25,11 +25,17 @@ bool has_slept(const KernelThread& before, const KernelThread& after, Duration b
 
 }  // namespace
 
-std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted_methods, bool past_budget) {
-  const std::scoped_lock lock(mutex_);
+std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted_methods, Urgency urgency) {
+  std::unique_lock lock(mutex_);
   const bool is_in_budget = pauses_.allows(now()) && own_time_.allows(now());
-  if (now() < next_capture_ || (!is_in_budget && !past_budget)) return std::nullopt;
+  if (now() < next_capture_ || (!is_in_budget && urgency != Urgency::past_budget)) return std::nullopt;
   next_capture_ = now() + (is_in_budget ? 1 : 2) * least_between_captures;
+  if (urgency == Urgency::at_leisure) {
+    const std::chrono::milliseconds delay(std::uniform_int_distribution(0, 999)(random_));
+    lock.unlock();
+    std::this_thread::sleep_for(delay);
+    lock.lock();
+  }
   const auto budgets = std::pair(pauses_, own_time_);
   namer_.require_a_way(jitted_methods);
   Look seen = look();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <random>
 #include <set>
 #include <string>
 
@@ -16,6 +17,13 @@
 
 namespace poolwatch::dotnet::live {
 
+enum class Urgency : std::uint8_t {
+  at_leisure,  ///< At a random moment within a second, so that captures do not keep step with a periodic
+               ///< load.
+  usual,
+  past_budget,  ///< As often as every 3 s, whatever the budgets say.
+};
+
 /// Takes the stacks of one process's threads, at a cost to it and to us that is bounded. Any thread may call
 /// any member.
 class Capturer {
@@ -28,8 +36,7 @@ class Capturer {
         pauses_(300, std::chrono::milliseconds(options.is_one_look ? 300 : 60)) {}
 
   /// The event `Captured`. Nothing if it is too early for another. Throws AttachError or FormatError.
-  /// One that is `past_budget` may come every 3 s, whatever the budgets say.
-  std::optional<trace::Event> capture(std::optional<std::int64_t> jitted_methods, bool past_budget);
+  std::optional<trace::Event> capture(std::optional<std::int64_t> jitted_methods, Urgency urgency);
   /// Costs the process nothing. Nothing if it is too early for another, or a capture is under way.
   std::optional<trace::ThreadsRead> read_threads();
 
@@ -58,6 +65,7 @@ class Capturer {
   const memory::LockReader locks_;
   Namer namer_;
   std::set<std::pair<std::string, std::string>> handlers_looked_up_;
+  std::minstd_rand random_{std::random_device()()};
   trace::Instant next_capture_{};
   trace::Instant threads_read_at_{};
   /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident, or

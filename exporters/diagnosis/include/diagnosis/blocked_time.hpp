@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "diagnosis/sample.hpp"
+#include "model/blocked_time.hpp"
+
+namespace poolwatch::diagnosis {
+
+/// Adds up where workers are blocked, in bounded memory. A capture counts only while it is true. Time in
+/// which one was wanted and there was none is counted with the next.
+class BlockedTimeLog {
+ public:
+  static constexpr std::size_t most_sites = 50;
+  static constexpr std::size_t most_stacks = 200;
+
+  /// Of a sample whose weight and workers the tracker has worked out.
+  void add(const Sample& sample);
+
+  std::vector<BlockedAtSite> by_site() const;
+  std::vector<BlockedInStack> by_stack() const;
+
+ private:
+  struct Total {
+    Duration time{};
+    std::int64_t sightings = 0;
+    Duration last_seen{};  ///< By `watched_for_`.
+  };
+  template <class Where>
+  using Totals = std::map<std::pair<Where, WaitKind>, Total>;
+
+  void count(const Stacks& stacks, Duration each_worker);
+  template <class Where>
+  Total& total_of(Totals<Where>& totals, std::size_t most, std::pair<Where, WaitKind> key, Where rest);
+
+  Totals<std::string> sites_;
+  Totals<std::vector<Site>> stacks_;
+  std::optional<Time> last_taken_;
+
+  Duration watched_for_{};
+  Duration uncounted_{};  ///< Time that waits for a capture to say where it was spent.
+  Duration uncounted_since_{};
+};
+
+}  // namespace poolwatch::diagnosis
