@@ -45,6 +45,7 @@ void BlockedTimeLog::add(const Sample& sample) {
 }
 
 void BlockedTimeLog::count(const Stacks& stacks, Duration each_worker) {
+  if (each_worker == Duration()) return;
   const bool is_new = last_taken_ != stacks.taken;
   last_taken_ = stacks.taken;
   for (const StackGroup& group : stacks.groups) {

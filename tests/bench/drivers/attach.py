@@ -119,9 +119,28 @@ def pauses() -> Iterator[Row]:
     yield Row(f"{WORKERS:,} blocked workers, % of a core", [percent], at_most=2)
 
 
+def blocked_time() -> Iterator[Row]:
+    """Over a minute, under a minimum that hides the blocking. The loads mostly sleep, and play side by side."""
+    # The route, its milliseconds, requests a second, and the seed of random arrivals.
+    loads = [("sleep", 100, 50, 1), ("result", 400, 100, 2), ("socket", 200, 100, 3), ("sleep", 2000, 200, 4)]
+    with contextlib.ExitStack() as stack:
+        services = [stack.enter_context(_service(VERSIONS[n % len(VERSIONS)], threads=[WORKERS]))
+                    for n in range(len(loads))]
+        daemons = [stack.enter_context(_attached([service])) for service in services]
+        running = [stack.enter_context(SteadyLoad(service.port, f"/{route}?ms={ms}", rate, 60, seed))
+                   for service, (route, ms, rate, seed) in zip(services, loads)]
+        answered = [load.wait()[200] for load in running]
+        time.sleep(3)
+        for daemon, count, (route, ms, rate, _) in zip(daemons, answered, loads):
+            yield Row(f"Blocked seconds, {route}, {rate} a second × {ms} ms",
+                      [daemon.metrics().total("poolwatch_blocked_seconds_total")],
+                      {"truth": [count * ms / 1000]}, "truth", at_least=0.8, at_most=1.2)
+
+
 def measure(rounds: int) -> Iterator[Row]:
     for work, path in BUSY_ROUTES.items():
         yield throughput(rounds, work, path)
     yield from many_targets(rounds)
     yield from incidents(3 * rounds)
     yield from pauses()
+    yield from blocked_time()

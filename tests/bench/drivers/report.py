@@ -23,7 +23,8 @@ class Row:
     def target(self) -> str:
         if self.at_most is None and self.at_least is None:
             return ""
-        bound = f"≥ {self.at_least:g}" if self.at_most is None else f"≤ {self.at_most:g}"
+        bound = ", ".join(f"{sign} {limit:g}" for sign, limit in (("≥", self.at_least), ("≤", self.at_most))
+                          if limit is not None)
         return f"{bound} × {self.baseline}" if self.baseline else bound
 
     def result(self) -> str:

@@ -8,6 +8,7 @@ from .waiting import eventually
 
 _FLAGS = ["--names=net9,net9-total,legacy,otel-net8,dotnet-monitor", "--stuck-after=100ms",
           "--shutdown-grace=0s", "--request-timeout=2m"]
+_LATE = ["http_requests_received_total", "poolwatch_culprit_info", "poolwatch_blocked_seconds_total"]
 _CONFIG = """
 permits.db = 1
 route = [{ path = "/db", steps = [{ permit = "db", hold = "1m", wait = "hidden" }] }]
@@ -20,6 +21,6 @@ def scrape_every_metric(folder: Path) -> Metrics:
         assert daemon.get("/work/noop").status == 200
         metrics = eventually(
             daemon.metrics,
-            lambda now: "http_requests_received_total" in now and "poolwatch_culprit_info" in now)
+            lambda now: all(name in now for name in _LATE))
         daemon.kill()
         return metrics
