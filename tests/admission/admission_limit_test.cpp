@@ -100,7 +100,7 @@ TEST(ARouteThatScales, RefusesNothingWhenItAwaitsAndSlowsAtAStroke) {
   for_each_slowdown([](const Play& play) { expect_still(play, {Blocking::await}); });
 }
 
-// This falls short of the promise, as docs/limits.md says: by chance, the pool takes such work for a convoy.
+// This misses the promise, as docs/performance.md says: by chance, the pool takes such work for a convoy.
 TEST(ARouteThatScales, SeldomRefusesWhenItBlocksAndSlowsAtAStroke) {
   int refusing_runs = 0;
   for_each_slowdown([&](const Play& play) {
@@ -169,7 +169,7 @@ void for_each_bottleneck(const std::function<void(const Bottleneck&, std::uint32
   }
 }
 
-/// By how much a promise is measured to be missed. docs/limits.md states the same numbers of runs.
+/// By how much a promise is measured to be missed. docs/performance.md states the same numbers of runs.
 struct Shortfall {
   int runs = 0;
   int requests = 0;

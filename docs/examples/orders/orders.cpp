@@ -1,4 +1,4 @@
-// An orders service with five ordinary faults. docs/stacks.md says what poolwatch makes of each.
+// An orders service with five ordinary faults. docs/watching.md says what poolwatch makes of each.
 // The tests find lines by the comments at their ends.
 
 #include <curl/curl.h>

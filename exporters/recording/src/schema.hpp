@@ -2,7 +2,7 @@
 
 #include <SQLiteCpp/Database.h>
 
-/// The recording's tables, and the steps from each format to the next. docs/recording.md explains each
+/// The recording's tables, and the steps from each format to the next. docs/dashboard.md explains each
 /// column.
 namespace poolwatch::recording {
 

@@ -14,7 +14,7 @@ namespace poolwatch::control {
 
 /// Gives blocking work the threads that it asks for, unless they would only queue: for the processors
 /// (CpuCeiling) or for anything else (Containment). It shares the workers among the lanes by time.
-/// docs/adaptive.md has the rules in words.
+/// docs/library.md has the rules in words.
 class AdaptivePolicy {
  public:
   Decision step(const Census& census);

@@ -12,7 +12,7 @@
 
 namespace poolwatch::control {
 
-/// The policies `dotnet` and `dotnet-framework`; docs/dotnet.md describes their rules.
+/// The policies `dotnet` and `dotnet-framework`; docs/rehearsal.md describes their rules.
 ///
 /// .NET's workers call into its controller. Ours do not, so that an item pays nothing for the policy: what
 /// they would have reported is inferred from the difference between two censuses.

@@ -1,7 +1,7 @@
 #pragma once
 
 // Vocabulary. A *sample* is one thread seen asleep: its item, its stack and its wait. A *capture* is a sample
-// of every busy worker, grouped, with the holders of what they wait for. docs/stacks.md has the method.
+// of every busy worker, grouped, with the holders of what they wait for. docs/watching.md has the method.
 //
 // Turned down: a signal to each worker (it cuts short the very calls that we want to see); ptrace (it stops
 // the thread, and containers forbid it); looking at some of the workers (counts would be guesses).

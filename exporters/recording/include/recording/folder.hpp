@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
-/// The recording on disk, as docs/recording.md gives it.
+/// The recording on disk, as docs/dashboard.md gives it.
 namespace poolwatch::recording {
 
 /// Another daemon has the folder, a newer version wrote it, or it is a file. Trying again will not help.
