@@ -1,8 +1,8 @@
 # Lets one incident page once. Give the receivers your own integrations, or copy `inhibit_rules` into your config.
 route:
   receiver: ticket
-  # One instance's alerts are one incident, also when its verdict changes.
-  group_by: [cluster, job, instance]
+  # One workload's alerts are one incident, on however many pods, and also when its verdict changes.
+  group_by: [cluster, job, namespace, workload]
   routes:
     - matchers: [severity = critical]
       receiver: page
@@ -23,7 +23,7 @@ inhibit_rules:
     target_matchers: [*symptoms, 'pool = ""']
     equal: [cluster, job, instance]
 
-  # A sidecar's verdict, and the series that the service beside it exports itself.
+  # A pod's verdict, from a sidecar or a DaemonSet, and the series that the service in it exports itself.
   - source_matchers: ['alertname =~ "Poolwatch(Starved|AtMaxThreads)"', 'pod != ""']
     target_matchers: ['alertname =~ "DotNetThreadPool(Starved|Growing)"', 'pool = ""']
     equal: [cluster, namespace, pod]

@@ -56,16 +56,22 @@ groups:
             {__name__=~"container_cpu_usage_seconds_total|container_cpu_cfs_periods_total|container_pressure_cpu_waiting_seconds_total",
              container!~"|POD"})) > 1
 
-      # The verdict of a sidecar that is attached to exactly one process.
+      # The pod of each attached process. poolwatch.rules.yml, if it is loaded, knows it under a DaemonSet too.
+      - record: pool:dotnet_attached:info
+        expr: |
+          topk by (job, instance, pool) (1, group by (job, instance, pool, namespace, pod) (
+            pool:poolwatch_source:info{kind="dotnet"} or on (job, instance, pool) poolwatch_source_info{kind="dotnet"}))
+
+      # The verdict of a pod in which poolwatch is attached to exactly one process.
       - record: pod:dotnet_thread_pool_verdict:info
         expr: |
           group by (namespace, pod, verdict) (
-            poolwatch_verdict{pod!="", verdict!="unknown"} == 1
-            and on (job, instance, pool) poolwatch_source_info{kind="dotnet"})
+            (poolwatch_verdict{verdict!="unknown"} == 1)
+              * on (job, instance, pool) group_left (namespace, pod) pool:dotnet_attached:info{pod!=""})
           and on (namespace, pod)
-            count by (namespace, pod) (group by (namespace, pod, pool) (poolwatch_source_info{kind="dotnet"})) == 1
+            count by (namespace, pod) (group by (namespace, pod, pool) (pool:dotnet_attached:info)) == 1
 
-      # A pool's verdict: under its own labels, without `pool` as a server exports .NET's names, or from a sidecar.
+      # A pool's verdict: under its own labels, without `pool` as a server exports .NET's names, or its pod's.
       - record: instance:dotnet_thread_pool_verdict:info
         expr: |
           group by (job, instance, pool, namespace, pod, container, verdict) (poolwatch_verdict{verdict!="unknown"} == 1)
@@ -93,49 +99,74 @@ groups:
           instance:dotnet_thread_pool_queue_length:max > 10 unless ignoring (verdict)
             instance:dotnet_thread_pool_verdict:info{verdict!~"starved|at_max_threads|cpu_saturated"}
 
+      # Whose each pool is that poolwatch exports. Its alerts take these labels, and so join its workload's page.
+      - record: instance:dotnet_thread_pool_owner:info
+        expr: |
+          topk by (job, instance, pool) (1, group by (job, instance, pool, namespace, pod, container, workload) (
+            pool:poolwatch_source:info or instance:poolwatch_source:info))
+
+      - record: workload:dotnet_thread_pool_backlog:max
+        expr: |
+          instance:dotnet_thread_pool_backlog:max
+            * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+          or on (job, instance, pool) instance:dotnet_thread_pool_backlog:max
+
+      - record: workload:dotnet_short_of_cpu:bool
+        expr: |
+          instance:dotnet_short_of_cpu:bool
+            * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+          or on (job, instance, pool) instance:dotnet_short_of_cpu:bool
+
+      # Threads gained a second, unless too little CPU or the collector explains them.
+      - record: instance:dotnet_thread_pool_growth:deriv2m
+        expr: |
+          deriv(instance:dotnet_thread_pool_threads:max[2m]) > 0.2 unless instance:dotnet_short_of_cpu:bool == 1
+          unless ignoring (verdict) instance:dotnet_thread_pool_verdict:info{verdict="gc_paused"}
+
       - alert: DotNetThreadPoolStarved
-        expr: instance:dotnet_thread_pool_backlog:max and instance:dotnet_short_of_cpu:bool == 0
+        expr: workload:dotnet_thread_pool_backlog:max and workload:dotnet_short_of_cpu:bool == 0
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: >-
-            {{ $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+            {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
             {{ $value }} work items wait although there is CPU to spare.
           runbook_url: docs/runbook.md#dotnetthreadpoolstarved
 
       - alert: DotNetThreadPoolCpuBound
-        expr: instance:dotnet_thread_pool_backlog:max and instance:dotnet_short_of_cpu:bool == 1
+        expr: workload:dotnet_thread_pool_backlog:max and workload:dotnet_short_of_cpu:bool == 1
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+            {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
             {{ $value }} work items wait for a processor.
           runbook_url: docs/runbook.md#dotnetthreadpoolcpubound
 
       # Whatever the two above leave, evidence that keeps changing included. `for` gives them time to fire first.
       - alert: DotNetThreadPoolBacklog
         expr: |
-          instance:dotnet_thread_pool_backlog:max unless on (job, instance, pool)
+          workload:dotnet_thread_pool_backlog:max unless on (job, instance, pool)
             ALERTS{alertname=~"DotNetThreadPool(Starved|CpuBound)", alertstate="firing"}
         for: 3m30s
         labels: {severity: critical}
         annotations:
           summary: >-
-            {{ $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+            {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
             {{ $value }} work items wait. The cause is unknown: blocked threads, or too little CPU.
           runbook_url: docs/runbook.md#dotnetthreadpoolbacklog
 
       # The runtime's slow injection. A single step, however high, has left the window before `for` is over.
       - alert: DotNetThreadPoolGrowing
         expr: |
-          deriv(instance:dotnet_thread_pool_threads:max[2m]) > 0.2 unless instance:dotnet_short_of_cpu:bool == 1
-          unless ignoring (verdict) instance:dotnet_thread_pool_verdict:info{verdict="gc_paused"}
+          instance:dotnet_thread_pool_growth:deriv2m
+            * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+          or on (job, instance, pool) instance:dotnet_thread_pool_growth:deriv2m
         for: 3m
         labels: {severity: warning}
         annotations:
           summary: >-
-            {{ $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}: the thread pool keeps growing
+            {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}: the thread pool keeps growing
             {{- if printf "instance:dotnet_short_of_cpu:bool{job=%q,instance=%q,pool=%q}"
             $labels.job $labels.instance $labels.pool | query }} although there is CPU to spare.
             {{- else }}. The cause is unknown: blocked threads, or too little CPU.{{ end }}

@@ -8,6 +8,7 @@ import yaml
 
 from harness import REPOSITORY, eventually
 from harness.alertmanager import Alertmanager
+from harness.every_metric import scrape_every_metric
 
 RULE_FILES = sorted(REPOSITORY.glob("deploy/prometheus/*.rules.yml"))
 CASE_FILES = sorted(REPOSITORY.glob("tests/e2e/alerts/*.test.yml"))
@@ -63,11 +64,11 @@ def test_every_alert_has_a_case_and_a_section_of_the_runbook(rule):
     assert f"\n## {rule['alert']}\n" in (REPOSITORY / page).read_text()
 
 
-def test_the_daemon_exports_every_series_that_the_rules_read(start_daemon):
-    exported = start_daemon("--names=net9,net9-total,legacy,otel-net8,dotnet-monitor").metrics()
+def test_the_daemon_exports_every_series_that_the_rules_read(tmp_path):
+    exported = scrape_every_metric(tmp_path)
     text = "".join(path.read_text() for path in RULE_FILES)
     read = set(re.findall(r"(?<![\w:])(?:poolwatch|dotnet|process|system_?runtime)_\w+", text))
-    assert {"poolwatch_culprit", "systemruntime_cpu_usage_ratio"} <= read
+    assert {"poolwatch_culprit_info", "systemruntime_cpu_usage_ratio"} <= read
     assert [name for name in read if name not in exported] == []
 
 
@@ -94,7 +95,7 @@ def test_of_three_daemons_only_the_starved_one_alerts(
         ("PoolwatchStarved", starved.admin_address), ("DotNetThreadPoolStarved", starved.admin_address)}
     culprits = {alert["labels"]["alertname"]: alert["annotations"].get("culprit")
                 for alert in prometheus.api("alerts")["alerts"]}
-    assert culprits["PoolwatchStarved"] == "GET /work/sleep"
+    assert re.fullmatch(r"GET /work/sleep at .+\.cpp:\d+\), kind of wait: sleep", culprits["PoolwatchStarved"])
 
 
 def test_a_starved_daemon_that_drops_requests_pages_once(
@@ -127,6 +128,20 @@ def test_a_busy_daemon_with_half_a_cpu_pages_nobody(
     assert 0 < prometheus.query("instance:dotnet_cpu_usage:ratio")[0].value < 0.8
     assert names(prometheus.alerts()) == {"PoolwatchCpuSaturated", "DotNetThreadPoolCpuBound"}
     assert alertmanager.pages() == []
+
+
+def test_one_incident_on_50_pods_pages_once_and_another_workload_pages_by_itself(alertmanager):
+    def alert(number, workload, namespace="shop"):
+        return {"alertname": "PoolwatchStarved" if number % 2 else "PoolwatchAtMaxThreads",
+                "severity": "critical", "job": "poolwatch", "instance": f"node-{number % 20}",
+                "namespace": namespace, "workload": workload, "pod": f"{workload}-{number}"}
+
+    alertmanager.post([*(alert(number, "cart") for number in range(50)), alert(0, "mail"),
+                       alert(0, "cart", namespace="staging")])
+    eventually(alertmanager.pages, lambda alerts: len({str(alert) for alert in alerts}) == 52)
+    assert sorted((labels["namespace"], labels["workload"], len(page["alerts"]))
+                  for page in alertmanager.incidents() for labels in [page["groupLabels"]]) == [
+        ("shop", "cart", 50), ("shop", "mail", 1), ("staging", "cart", 1)]
 
 
 def test_a_cause_mutes_its_own_symptoms_and_nobody_elses(alertmanager):

@@ -42,7 +42,7 @@ def scene(tmp_path_factory):
 
 
 def interpolate(expression, instance, pool=".*"):
-    return string.Template(expression).substitute(
+    return string.Template(expression).safe_substitute(
         job="poolwatch", instance=instance, pool=pool, __rate_interval="1m")
 
 
@@ -87,6 +87,13 @@ def test_what_is_missing_is_not_drawn_and_a_zero_is(scene, panel):
     if panel["type"] == "timeseries" and "p99" not in title(panel):  # No items, no percentile.
         assert series_of(prometheus, panel["targets"][0], addresses["net9"])
         assert panel["fieldConfig"]["defaults"].get("custom", {}).get("lineWidth") != 0
+
+
+def test_the_culprit_has_its_lane_its_line_and_its_kind_of_wait(scene):
+    prometheus, addresses = scene
+    pattern = r"GET /work/sleep .+\.cpp:\d+\) sleep: default on \S+"
+    eventually(lambda: legends(prometheus, "Culprit", addresses[ALIASES]),
+               lambda shown: len(shown) == 1 and re.fullmatch(pattern, shown[0]))
 
 
 def test_a_daemon_that_is_gone_shows_as_down_and_not_as_blameless(start_daemon, start_prometheus):

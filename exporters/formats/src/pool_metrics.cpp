@@ -122,10 +122,12 @@ constexpr Metric<Culprit> culprit_metrics[]{
 };
 
 Labels labels_of(const Culprit& culprit, const std::string& pool) {
+  const auto kind = culprit.waits_for ? culprit.waits_for->kind : std::nullopt;
   return {{"pool", pool},
           {"lane", culprit.lane},
           {"origin", culprit.origin},
-          {"site", culprit.site ? diagnosis::phrase(*culprit.site) : ""}};
+          {"site", culprit.site ? diagnosis::phrase(*culprit.site) : ""},
+          {"kind", kind ? std::string(to_string(*kind)) : ""}};
 }
 
 constexpr Metric<BlockedAtSite> blocked_time_metrics[]{

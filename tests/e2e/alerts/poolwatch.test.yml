@@ -7,20 +7,21 @@ tests:
     interval: 10s
     input_series:
       - {series: 'poolwatch_verdict{job="j",instance="a",pool="p",verdict="starved"}', values: 0 1x6 0}
-      - {series: 'poolwatch_culprit{job="j",instance="a",pool="p",lane="GET /first"}', values: 0 1 1 0x5}
-      - {series: 'poolwatch_culprit{job="j",instance="a",pool="p",lane="GET /report"}', values: 0x2 1x4 0}
+      - {series: 'poolwatch_culprit_info{job="j",instance="a",pool="p",lane="GET /first"}', values: _ 1 1 stale}
+      - {series: 'poolwatch_culprit_info{job="j",instance="a",pool="p",lane="GET /report"}', values: _x3 1x4 stale}
       - {series: 'poolwatch_verdict{job="j",instance="b",pool="p",verdict="starved"}', values: 0x8}
-      - {series: 'poolwatch_culprit{job="j",instance="b",pool="p",lane="GET /other"}', values: 1x8}
+      - {series: 'poolwatch_culprit_info{job="j",instance="b",pool="p",lane="GET /other"}', values: 1x8}
       - {series: 'poolwatch_verdict{job="j",instance="a",pool="q",verdict="starved"}', values: 0x8}
-      - {series: 'poolwatch_culprit{job="j",instance="a",pool="q",lane="neighbour"}', values: 1x8}
+      - {series: 'poolwatch_culprit_info{job="j",instance="a",pool="q",lane="neighbour"}', values: 1x8}
     alert_rule_test:
       - {eval_time: 30s, alertname: PoolwatchStarved}
       - eval_time: 40s
         alertname: PoolwatchStarved
         exp_alerts:
-          - exp_labels: {job: j, instance: a, pool: p, verdict: starved, severity: critical}
+          - exp_labels: {job: j, instance: a, pool: p, workload: j, verdict: starved, severity: critical}
             exp_annotations:
-              summary: "a (p): work waits because the pool's workers are blocked."
+              summary: "j: work waits because the pool's workers are blocked."
+              source: a (p)
               culprit: GET /report
               runbook_url: docs/runbook.md#poolwatchstarved
       - {eval_time: 80s, alertname: PoolwatchStarved}
@@ -61,7 +62,7 @@ tests:
   - name: the collector fires when its pauses last a minute, but not for a burst, or for bursts with calm between
     interval: 10s
     input_series:
-      - {series: 'poolwatch_verdict{instance="a",pool="shop",verdict="gc_paused"}', values: 1x9 0x3}
+      - {series: 'poolwatch_verdict{job="j",instance="a",pool="shop",verdict="gc_paused"}', values: 1x9 0x3}
       - {series: 'poolwatch_verdict{instance="warming up",verdict="gc_paused"}', values: 1x4 0x8}
       - {series: 'poolwatch_verdict{instance="now and then",verdict="gc_paused"}', values: 1 1 0 1 1 0 1 1 0 1 1 0 1}
       - {series: 'poolwatch_verdict{instance="well",verdict="gc_paused"}', values: 0x12}
@@ -70,15 +71,19 @@ tests:
       - eval_time: 1m
         alertname: PoolwatchGcPaused
         exp_alerts:
-          - exp_labels: {instance: a, pool: shop, verdict: gc_paused, severity: critical}
+          - exp_labels: {job: j, instance: a, pool: shop, workload: j, verdict: gc_paused, severity: critical}
             exp_annotations:
-              summary: "a (shop): the garbage collector's pauses hold work up. More threads will not help."
+              summary: "j: the garbage collector's pauses hold work up. More threads will not help."
+              source: a (shop)
               runbook_url: docs/runbook.md#poolwatchgcpaused
       - {eval_time: 100s, alertname: PoolwatchGcPaused}
 
   - name: stalls between scrapes fire when they recur, whatever their kind, but not once or before a restart
     interval: 1m
     input_series:
+      - {series: 'poolwatch_source_info{instance="often"}', values: 1x10}
+      - {series: 'poolwatch_source_info{instance="once"}', values: 1x10}
+      - {series: 'poolwatch_source_info{instance="restarted"}', values: 1x10}
       - {series: 'poolwatch_episodes_total{instance="often",verdict="starved"}', values: 0 1 1 2 2 3x6}
       - {series: 'poolwatch_episodes_total{instance="often",verdict="lane_limited"}', values: 0 0 1 1 2 3x6}
       - {series: 'poolwatch_episodes_total{instance="once",verdict="starved"}', values: 0 1x10}
@@ -92,6 +97,10 @@ tests:
   - name: dropped requests fire when they last, but not as a trickle, one burst, wrong paths or no traffic
     interval: 30s
     input_series:
+      - {series: 'poolwatch_source_info{instance="full"}', values: 1x12}
+      - {series: 'poolwatch_source_info{instance="trickle"}', values: 1x12}
+      - {series: 'poolwatch_source_info{instance="burst"}', values: 1x12}
+      - {series: 'poolwatch_source_info{instance="idle"}', values: 1x12}
       - {series: 'poolwatch_http_requests_total{instance="full",outcome="served"}', values: 0+980x12}
       - {series: 'poolwatch_http_requests_total{instance="full",outcome="shed"}', values: 0+4x12}
       - {series: 'poolwatch_http_requests_total{instance="full",outcome="expired"}', values: 0+4x12}
@@ -142,10 +151,11 @@ tests:
           - {labels: '{alertname="PoolwatchNoVerdict",pool="frozen"}', value: 1}
           - {labels: '{alertname="PoolwatchNoVerdict",pool="unclear"}', value: 1}
 
-  - name: an admin port that has found nothing to watch fires
+  - name: an admin port that has found nothing to watch fires, unless it watches a node
     interval: 1m
     input_series:
       - {series: 'poolwatch_build_info{instance="blind",version="1"}', values: 1x3}
+      - {series: 'poolwatch_build_info{instance="node without .NET",pod="poolwatch-node-x"}', values: 1x3}
       - {series: 'poolwatch_build_info{instance="well",version="1"}', values: 1x3}
       - {series: 'poolwatch_verdict{instance="well",pool="p",verdict="healthy"}', values: 1x3}
     alert_rule_test:
@@ -155,11 +165,14 @@ tests:
           - exp_labels: {instance: blind, severity: warning}
             exp_annotations:
               summary: blind watches no pool.
+              source: blind
               runbook_url: docs/runbook.md#poolwatchnoverdict
 
   - name: a refused thread fires, but not one of long ago
     interval: 1m
     input_series:
+      - {series: 'poolwatch_source_info{instance="now"}', values: 1x10}
+      - {series: 'poolwatch_source_info{instance="earlier"}', values: 1x10}
       - {series: 'poolwatch_thread_start_failures_total{instance="now"}', values: 0x8 3x2}
       - {series: 'poolwatch_thread_start_failures_total{instance="earlier"}', values: 0 3x10}
     promql_expr_test:

@@ -16,15 +16,14 @@ Labels = dict[str, str]
 class _Pager(http.server.HTTPServer):
     def __init__(self) -> None:
         super().__init__((LOOPBACK, 0), _Page)
-        self.alerts: list[Labels] = []
+        self.notifications: list[Any] = []
 
 
 class _Page(http.server.BaseHTTPRequestHandler):
     server: _Pager
 
     def do_POST(self) -> None:
-        notification = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.alerts += [alert["labels"] for alert in notification["alerts"]]
+        self.server.notifications.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.send_response(200)
         self.end_headers()
 
@@ -78,4 +77,8 @@ class Alertmanager:
 
     def pages(self) -> list[Labels]:
         """The alerts of every page so far."""
-        return list(self._pager.alerts)
+        return [alert["labels"] for page in self._pager.notifications for alert in page["alerts"]]
+
+    def incidents(self) -> list[Any]:
+        """The last notification of each group. A pager opens one incident for each key, and updates it."""
+        return list({page["groupKey"]: page for page in self._pager.notifications}.values())
