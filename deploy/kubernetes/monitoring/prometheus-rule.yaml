@@ -1,0 +1,369 @@
+# Made by make-rule.sh from deploy/prometheus/*.rules.yml. Edit those, and run it again.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: poolwatch
+spec:
+  groups:
+    - name: dotnet-thread-pool
+      rules:
+        - record: instance:dotnet_thread_pool_queue_length:max
+          expr: |
+            max by (job, instance, pool, namespace, pod, container) (
+              dotnet_thread_pool_queue_length
+              or dotnet_thread_pool_queue_length_total
+              or system_runtime_threadpool_queue_length
+              or process_runtime_dotnet_thread_pool_queue_length
+              or systemruntime_threadpool_queue_length)
+
+        - record: instance:dotnet_thread_pool_threads:max
+          expr: |
+            max by (job, instance, pool, namespace, pod, container) (
+              dotnet_thread_pool_thread_count
+              or dotnet_thread_pool_thread_count_total
+              or system_runtime_threadpool_thread_count
+              or process_runtime_dotnet_thread_pool_threads_count
+              or systemruntime_threadpool_thread_count)
+
+        # 1 for each pool, whichever of the two it exports.
+        - record: instance:dotnet_thread_pool:info
+          expr: group without () (instance:dotnet_thread_pool_queue_length:max or instance:dotnet_thread_pool_threads:max)
+
+        # 1 is all of the processors that the runtime counts. It rounds a quota up, so half a CPU, fully used, is 0.5.
+        - record: instance:dotnet_cpu_usage:ratio
+          expr: |
+            sum by (job, instance, pool, namespace, pod, container) (
+                rate(dotnet_process_cpu_time_seconds_total[1m])
+                or ignoring (cpu_mode, state) rate(process_cpu_time_seconds_total[1m])
+                or ignoring (cpu_mode, state) rate(process_cpu_seconds_total[1m]))
+              / max by (job, instance, pool, namespace, pod, container) (dotnet_process_cpu_count or process_cpu_count)
+            or max by (job, instance, pool, namespace, pod, container) (
+                system_runtime_cpu_usage or systemruntime_cpu_usage_ratio) / 100
+
+        # 1 if a container waits for a processor half of the time, and 0 if it hardly waits. Only its pressure can
+        # say 0: a container that is never throttled may still be crowded out.
+        - record: container:short_of_cpu:bool
+          expr: |
+            group by (namespace, pod, container) (
+              rate(container_cpu_cfs_throttled_periods_total{pod!="", container!~"|POD"}[1m])
+                / rate(container_cpu_cfs_periods_total[1m]) >= 0.5
+              or rate(container_pressure_cpu_waiting_seconds_total{pod!="", container!~"|POD"}[1m]) >= 0.5)
+            or 0 * group by (namespace, pod, container) (
+              rate(container_pressure_cpu_waiting_seconds_total{pod!="", container!~"|POD"}[1m]) < 0.1)
+
+        # The same for a scrape that does not name its container, where the pod has no other to mistake for it.
+        - record: pod:short_of_cpu:bool
+          expr: |
+            max by (namespace, pod) (container:short_of_cpu:bool)
+            unless count by (namespace, pod) (group by (namespace, pod, container) (
+              {__name__=~"container_cpu_usage_seconds_total|container_cpu_cfs_periods_total|container_pressure_cpu_waiting_seconds_total",
+               container!~"|POD"})) > 1
+
+        # The pod of each attached process. poolwatch.rules.yml, if it is loaded, knows it under a DaemonSet too.
+        - record: pool:dotnet_attached:info
+          expr: |
+            topk by (job, instance, pool) (1, group by (job, instance, pool, namespace, pod) (
+              pool:poolwatch_source:info{kind="dotnet"} or on (job, instance, pool) poolwatch_source_info{kind="dotnet"}))
+
+        # The verdict of a pod in which poolwatch is attached to exactly one process.
+        - record: pod:dotnet_thread_pool_verdict:info
+          expr: |
+            group by (namespace, pod, verdict) (
+              (poolwatch_verdict{verdict!="unknown"} == 1)
+                * on (job, instance, pool) group_left (namespace, pod) pool:dotnet_attached:info{pod!=""})
+            and on (namespace, pod)
+              count by (namespace, pod) (group by (namespace, pod, pool) (pool:dotnet_attached:info)) == 1
+
+        # A pool's verdict: under its own labels, without `pool` as a server exports .NET's names, or its pod's.
+        - record: instance:dotnet_thread_pool_verdict:info
+          expr: |
+            group by (job, instance, pool, namespace, pod, container, verdict) (poolwatch_verdict{verdict!="unknown"} == 1)
+            or group by (job, instance, namespace, pod, container, verdict) (poolwatch_verdict{verdict!="unknown"} == 1)
+              and ignoring (verdict) instance:dotnet_thread_pool:info
+            or instance:dotnet_thread_pool:info{pool=""} * on (namespace, pod) group_left (verdict)
+              topk by (namespace, pod) (1, pod:dotnet_thread_pool_verdict:info)
+
+        # 1 if the pool is short of CPU, 0 if it is not, and no series if nothing tells. The best evidence comes first.
+        # 0.08 is 80% of a tenth of a processor, the smallest quota in common use: less than that is idle.
+        - record: instance:dotnet_short_of_cpu:bool
+          expr: |
+            group without (verdict) (instance:dotnet_thread_pool_verdict:info{verdict="cpu_saturated"})
+            or 0 * group without (verdict) (instance:dotnet_thread_pool_verdict:info)
+            or group without () (instance:dotnet_cpu_usage:ratio >= 0.8)
+            or instance:dotnet_thread_pool:info{pool=""} * on (namespace, pod, container) group_left ()
+              (container:short_of_cpu:bool or pod:short_of_cpu:bool)
+            or 0 * (instance:dotnet_cpu_usage:ratio < 0.08)
+            or instance:dotnet_thread_pool:info * 0 and
+              sum by (job, instance, pool, namespace, pod, container) (rate(process_cpu_seconds_total[1m])) < 0.08
+
+        # A long queue, unless a verdict says that its items do not wait, or wait for their lane's limit or the collector.
+        - record: instance:dotnet_thread_pool_backlog:max
+          expr: |
+            instance:dotnet_thread_pool_queue_length:max > 10 unless ignoring (verdict)
+              instance:dotnet_thread_pool_verdict:info{verdict!~"starved|at_max_threads|cpu_saturated"}
+
+        # Whose each pool is that poolwatch exports. Its alerts take these labels, and so join its workload's page.
+        - record: instance:dotnet_thread_pool_owner:info
+          expr: |
+            topk by (job, instance, pool) (1, group by (job, instance, pool, namespace, pod, container, workload) (
+              pool:poolwatch_source:info or instance:poolwatch_source:info))
+
+        - record: workload:dotnet_thread_pool_backlog:max
+          expr: |
+            instance:dotnet_thread_pool_backlog:max
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+            or on (job, instance, pool) instance:dotnet_thread_pool_backlog:max
+
+        - record: workload:dotnet_short_of_cpu:bool
+          expr: |
+            instance:dotnet_short_of_cpu:bool
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+            or on (job, instance, pool) instance:dotnet_short_of_cpu:bool
+
+        # Threads gained a second, unless too little CPU or the collector explains them.
+        - record: instance:dotnet_thread_pool_growth:deriv2m
+          expr: |
+            deriv(instance:dotnet_thread_pool_threads:max[2m]) > 0.2 unless instance:dotnet_short_of_cpu:bool == 1
+            unless ignoring (verdict) instance:dotnet_thread_pool_verdict:info{verdict="gc_paused"}
+
+        - alert: DotNetThreadPoolStarved
+          expr: workload:dotnet_thread_pool_backlog:max and workload:dotnet_short_of_cpu:bool == 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+              {{ $value }} work items wait although there is CPU to spare.
+            runbook_url: docs/runbook.md#dotnetthreadpoolstarved
+
+        - alert: DotNetThreadPoolCpuBound
+          expr: workload:dotnet_thread_pool_backlog:max and workload:dotnet_short_of_cpu:bool == 1
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+              {{ $value }} work items wait for a processor.
+            runbook_url: docs/runbook.md#dotnetthreadpoolcpubound
+
+        # Whatever the two above leave, evidence that keeps changing included. `for` gives them time to fire first.
+        - alert: DotNetThreadPoolBacklog
+          expr: |
+            workload:dotnet_thread_pool_backlog:max unless on (job, instance, pool)
+              ALERTS{alertname=~"DotNetThreadPool(Starved|CpuBound)", alertstate="firing"}
+          for: 3m30s
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}:
+              {{ $value }} work items wait. The cause is unknown: blocked threads, or too little CPU.
+            runbook_url: docs/runbook.md#dotnetthreadpoolbacklog
+
+        # The runtime's slow injection. A single step, however high, has left the window before `for` is over.
+        - alert: DotNetThreadPoolGrowing
+          expr: |
+            instance:dotnet_thread_pool_growth:deriv2m
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) instance:dotnet_thread_pool_owner:info
+            or on (job, instance, pool) instance:dotnet_thread_pool_growth:deriv2m
+          for: 3m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ or $labels.pod $labels.instance }}{{ with $labels.pool }} ({{ . }}){{ end }}: the thread pool keeps growing
+              {{- if printf "instance:dotnet_short_of_cpu:bool{job=%q,instance=%q,pool=%q}"
+              $labels.job $labels.instance $labels.pool | query }} although there is CPU to spare.
+              {{- else }}. The cause is unknown: blocked threads, or too little CPU.{{ end }}
+            runbook_url: docs/runbook.md#dotnetthreadpoolgrowing
+    - name: poolwatch
+      rules:
+        # Whose each source is, in one series for each. A DaemonSet watches other pods than its own, so what
+        # poolwatch says beats the target's labels, also where the scrape has renamed it to exported_*.
+        # A process of the node itself is not in the DaemonSet's pod. A daemon of release 1.0 has only its verdict.
+        - record: pool:poolwatch_source_labels:info
+          expr: |
+            topk by (job, instance, pool) (1,
+              group by (job, instance, pool, kind, version, workload) (
+                poolwatch_source_info{pod=~".*poolwatch-node-.*", exported_pod=""})
+              or on (job, instance, pool) group by (job, instance, pool, kind, version, namespace, pod, container, workload) (
+                label_replace(label_replace(label_replace(label_replace(label_replace(poolwatch_source_info,
+                  "namespace", "$1", "exported_namespace", "(.+)"),
+                  "pod", "$1", "exported_pod", "(.+)"),
+                  "container", "$1", "exported_container", "(.+)"),
+                  "workload", "$1", "exported_workload", "(.+)"),
+                  "version", "$1", "exported_version", "(.+)"))
+              or on (job, instance, pool) group by (job, instance, pool, namespace, pod, container) (poolwatch_verdict))
+
+        # The same, and each has a workload, by which pages are grouped. If poolwatch names none, it is the pod's
+        # name less what a controller adds, or else a .NET program's name, or else the job.
+        - record: pool:poolwatch_source:info
+          expr: |
+            pool:poolwatch_source_labels:info{workload!=""}
+            or on (job, instance, pool) label_replace(pool:poolwatch_source_labels:info{pod!=""}, "workload", "$1",
+              "pod", "(.+?)(-[b-df-hj-np-tv-xz24-9]{6,10})?(-[b-df-hj-np-tv-xz24-9]{5}|-[0-9]+)?")
+            or on (job, instance, pool) label_replace(pool:poolwatch_source_labels:info{kind="dotnet"}, "workload", "$1",
+              "pool", "(.+?)(-[0-9]+)?")
+            or on (job, instance, pool) label_replace(pool:poolwatch_source_labels:info, "workload", "$1", "job", "(.*)")
+
+        # For a server's own series, which have no `pool`.
+        - record: instance:poolwatch_source:info
+          expr: |
+            topk by (job, instance) (1,
+              group by (job, instance, namespace, pod, container, workload) (pool:poolwatch_source:info{kind!="dotnet"}))
+
+        # Each source's current verdict. It has no `version`, which would start an alert again once it was found.
+        - record: pool:poolwatch_verdict:info
+          expr: |
+            (poolwatch_verdict == 1)
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) pool:poolwatch_source:info
+
+        # A summary names no pod, so that it is common to all the alerts of one page.
+        - alert: PoolwatchStarved
+          expr: pool:poolwatch_verdict:info{verdict="starved"}
+          for: 30s
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: work waits because the pool's workers are blocked."
+            runbook_url: docs/runbook.md#poolwatchstarved
+            source: &source >-
+              {{ with $labels.pod }}pod {{ with $labels.namespace }}{{ . }}/{{ end }}{{ . }}
+              {{- else }}{{ $labels.instance }}{{ end }}{{ with $labels.pool }} ({{ . }}){{ end }}
+              {{- range printf "pool:poolwatch_source:info{job=%q,instance=%q,pool=%q,version!=''}"
+              $labels.job $labels.instance $labels.pool | query }}, version {{ .Labels.version }}{{ end }}
+            # Not a label: a change of culprit would then start the alert's clock again. An alert with no verdict
+            # is about the last minutes, and gets the culprit that was seen most often in them.
+            culprit: &culprit >-
+              {{ $series := printf "poolwatch_culprit_info{job=%q,instance=%q}" $labels.job $labels.instance }}
+              {{- with $labels.pool }}{{ $series = printf "poolwatch_culprit_info{job=%q,instance=%q,pool=%q}"
+              $labels.job $labels.instance . }}{{ end }}
+              {{- if not $labels.verdict }}{{ $series = printf "count_over_time(%s[10m])" $series }}{{ end }}
+              {{- range printf "topk(1, %s)" $series | query }}
+              {{- $line := or .Labels.site .Labels.origin }}
+              {{- .Labels.lane }}{{ if and .Labels.lane $line }} at {{ end }}{{ $line }}
+              {{- if and .Labels.kind (or .Labels.lane $line) }}, {{ end }}
+              {{- with .Labels.kind }}kind of wait: {{ . }}{{ end }}{{ end }}
+
+        - alert: PoolwatchAtMaxThreads
+          expr: pool:poolwatch_verdict:info{verdict="at_max_threads"}
+          for: 30s
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: work waits, and the pool may not grow."
+            runbook_url: docs/runbook.md#poolwatchatmaxthreads
+            source: *source
+            culprit: *culprit
+
+        # The verdict itself has waited already. `for` lets a single slow call end without waking anyone.
+        - alert: PoolwatchStuck
+          expr: pool:poolwatch_verdict:info{verdict="stuck"}
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: work that has started does not finish."
+            runbook_url: docs/runbook.md#poolwatchstuck
+            source: *source
+            culprit: *culprit
+
+        - alert: PoolwatchCpuSaturated
+          expr: pool:poolwatch_verdict:info{verdict="cpu_saturated"}
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.workload }}: work waits for a processor. More threads will not help."
+            runbook_url: docs/runbook.md#poolwatchcpusaturated
+            source: *source
+            culprit: *culprit
+
+        # It pages, as starvation does: every request stands still, and the verdict keeps the .NET rules silent.
+        - alert: PoolwatchGcPaused
+          expr: pool:poolwatch_verdict:info{verdict="gc_paused"}
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: the garbage collector's pauses hold work up. More threads will not help."
+            runbook_url: docs/runbook.md#poolwatchgcpaused
+            source: *source
+
+        - alert: PoolwatchLaneLimited
+          expr: pool:poolwatch_verdict:info{verdict="lane_limited"}
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.workload }}: one lane's work waits behind its limit."
+            runbook_url: docs/runbook.md#poolwatchlanelimited
+            source: *source
+            culprit: *culprit
+
+        - alert: PoolwatchCompensating
+          expr: pool:poolwatch_verdict:info{verdict="compensating"}
+          for: 30m
+          labels: {severity: info}
+          annotations:
+            summary: "{{ $labels.workload }}: extra threads have been absorbing blocking code for 30 minutes."
+            runbook_url: docs/runbook.md#poolwatchcompensating
+            source: *source
+            culprit: *culprit
+
+        # Stalls too short for the rules above, and even for a scrape to see.
+        - alert: PoolwatchRepeatedStalls
+          expr: |
+            (sum without (verdict) (increase(poolwatch_episodes_total[10m])) >= 5)
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) pool:poolwatch_source:info
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: '{{ $labels.workload }}: the pool stalled {{ printf "%.0f" $value }} times in 10 minutes.'
+            runbook_url: docs/runbook.md#poolwatchrepeatedstalls
+            source: *source
+            culprit: *culprit
+
+        # The rate outlasts an incident by its window. Without `unless`, it would page as soon as the alert that
+        # inhibited it had resolved.
+        - alert: PoolwatchRequestsDropped
+          expr: |
+            (sum without (outcome) (rate(poolwatch_http_requests_total{outcome=~"shed|expired|timed_out"}[2m]))
+              / sum without (outcome) (rate(poolwatch_http_requests_total[2m])) > 0.01)
+              * on (job, instance) group_left (namespace, pod, container, workload) instance:poolwatch_source:info
+            unless on (job, instance) (
+              max_over_time(ALERTS{alertname=~"Poolwatch(Starved|AtMaxThreads|Stuck)", alertstate="firing"}[2m])
+              unless on (job, instance) ALERTS{alertname=~"Poolwatch(Starved|AtMaxThreads|Stuck)", alertstate="firing"})
+          for: 3m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: {{ humanizePercentage $value }} of requests get 503 or 504."
+            runbook_url: docs/runbook.md#poolwatchrequestsdropped
+            source: *source
+            culprit: *culprit
+
+        - alert: PoolwatchThreadStartFailing
+          expr: |
+            (increase(poolwatch_thread_start_failures_total[5m]) > 0)
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) pool:poolwatch_source:info
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.workload }}: the system refuses to start threads."
+            runbook_url: docs/runbook.md#poolwatchthreadstartfailing
+            source: *source
+
+        # While this holds, the silence of the alerts above proves nothing. A node may well have no .NET pod.
+        - alert: PoolwatchNoVerdict
+          expr: |
+            group without (verdict) (poolwatch_source_up == 0 or poolwatch_verdict{verdict="unknown"} == 1)
+              * on (job, instance, pool) group_left (namespace, pod, container, workload) pool:poolwatch_source:info
+            or group without (version) (
+              poolwatch_build_info{pod!~".*poolwatch-node-.*"} unless on (job, instance) poolwatch_verdict)
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ if $labels.pool }}{{ $labels.workload }}: the state of the pool is unknown.
+              {{- else }}{{ $labels.instance }} watches no pool.{{ end }}
+            runbook_url: docs/runbook.md#poolwatchnoverdict
+            source: *source
+
+        - alert: PoolwatchDown
+          expr: up{job="poolwatch"} == 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.instance }} does not answer its scrapes."
+            runbook_url: docs/runbook.md#poolwatchdown
