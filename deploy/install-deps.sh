@@ -8,7 +8,7 @@ if grep -qx VERSION_CODENAME=bookworm /etc/os-release; then boost=1.81 llvm=16; 
 build=(g++ cmake ninja-build pkg-config mono-mcs libboost{,-url,-json}"$boost"-dev libsystemd-dev
   prometheus-cpp-dev zlib1g-dev libcurl4-openssl-dev libcivetweb-dev libspdlog-dev libcli11-dev
   libcsv-dev libtomlplusplus-dev libjs-dygraphs libdw-dev libsqlitecpp-dev libsqlite3-dev libssl-dev libcrypt-dev
-  libprotozero-dev)
+  libprotozero-dev libbz2-dev liblzma-dev)
 test=(prometheus-alertmanager
   libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl iproute2 file dpkg-dev prometheus wrk hey
   systemd procps chromium chromium-driver fonts-dejavu-core python3 python3-pytest{,-xdist} python3-selenium python3-yaml

@@ -6,11 +6,12 @@ RUN deploy/install-deps.sh build && apt-get install --yes --no-install-recommend
 COPY . .
 RUN cmake --preset release && cmake --build build && cpack --config build/CPackConfig.cmake -G DEB -B /package
 
-# The package knows which shared libraries the program needs.
+# The package knows which shared libraries the program needs. The symbols give the lines of its own routes.
 FROM debian:12-slim
 RUN --mount=from=build,source=/package,target=/package \
     apt-get update \
-    && apt-get install --yes --no-install-recommends /package/poolwatch_*.deb ca-certificates \
+    && apt-get install --yes --no-install-recommends /package/poolwatch_*.deb /package/poolwatch-dbgsym_*.ddeb \
+        ca-certificates \
     && rm -rf /var/lib/apt/lists/*
 # A volume that is mounted here takes this owner.
 RUN install --directory --owner=65532 --group=65532 /var/lib/poolwatch

@@ -37,6 +37,11 @@ endif()
 # So that whoever has built the program, as deploy/run.sh does, can install everything.
 add_dependencies(poolwatch poolwatch_exporters)
 
+# A sanitizer's runtime cannot be linked statically.
+if(NOT POOLWATCH_SANITIZE)
+  add_subdirectory(${CMAKE_CURRENT_LIST_DIR}/static)
+endif()
+
 # The component "program".
 install(TARGETS poolwatch COMPONENT program)
 install(FILES config/shop.toml TYPE DOC COMPONENT program)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, REPOSITORY, run_poolwatch
+from harness import BINARY, REPOSITORY, eventually, run_poolwatch
 
 UNITS = sorted(path.name for path in REPOSITORY.glob("deploy/systemd/*.service"))
 # dpkg insists on finding programs there, and users do not have it in their path.
@@ -27,7 +27,7 @@ def dpkg(root, *arguments):
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
     run("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", folder)
-    return {path.name.split("_")[0]: path for path in folder.glob("*.deb")}
+    return {path.name.split("_")[0]: path for path in folder.glob("*deb")}
 
 
 @pytest.fixture
@@ -43,6 +43,24 @@ def test_the_program_names_its_libraries_and_runs_elsewhere(packages, root):
     (unit,) = root.rglob("systemd/system/poolwatch.service")
     settings = re.search(r"ExecStart=/usr/bin/poolwatch serve --config (\S+)", unit.read_text())[1]
     assert "[pool]" in run(root / "usr/bin/poolwatch", "check-config", f"--config=.{settings}", cwd=root)
+
+
+def test_the_stripped_program_names_its_own_lines_only_with_the_symbols(packages, root, start_daemon, park):
+    def blamed_site():
+        # Only this process sees the root's /usr/lib/debug in place of the machine's.
+        script = ('mount -t overlay -o "lowerdir=$0/usr/lib:/usr/lib" none /usr/lib && shift && '
+                  'exec "$0/usr/bin/poolwatch" "$@"')
+        daemon = start_daemon("--min-threads=1", "--max-threads=1",
+                              wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(root)])
+        park(daemon, "/work/sleep?ms=60000", 3)
+        site = eventually(lambda: (daemon.status()["culprit"] or {}).get("site"))
+        daemon.kill()
+        return site
+
+    (root / "usr/lib").mkdir(exist_ok=True)
+    assert not blamed_site()["file"]
+    dpkg(root, "--install", packages["poolwatch-dbgsym"])
+    assert blamed_site()["file"].endswith(".cpp")
 
 
 def test_headers_and_libraries_are_in_the_development_package_alone(packages):
