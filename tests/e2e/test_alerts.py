@@ -95,7 +95,8 @@ def test_of_three_daemons_only_the_starved_one_alerts(
         ("PoolwatchStarved", starved.admin_address), ("DotNetThreadPoolStarved", starved.admin_address)}
     culprits = {alert["labels"]["alertname"]: alert["annotations"].get("culprit")
                 for alert in prometheus.api("alerts")["alerts"]}
-    assert re.fullmatch(r"GET /work/sleep at .+\.cpp:\d+\), kind of wait: sleep", culprits["PoolwatchStarved"])
+    assert re.fullmatch(r"GET /work/sleep at .+\.cpp:\d+\), kind of wait: sleep",
+                        culprits["PoolwatchStarved"])
 
 
 def test_a_starved_daemon_that_drops_requests_pages_once(

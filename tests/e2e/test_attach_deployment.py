@@ -51,7 +51,8 @@ def test_the_daemonset_has_the_units_capabilities_and_records_on_the_node():
     assert any("hostPath" in one for one in NODE_POD["spec"]["volumes"] if one["name"] == mount["name"])
 
 
-@pytest.mark.parametrize("pod, container", [(NODE_POD, DAEMON), (SERVICE_POD, SIDECAR)], ids=["node", "sidecar"])
+@pytest.mark.parametrize("pod, container", [(NODE_POD, DAEMON), (SERVICE_POD, SIDECAR)],
+                         ids=["node", "sidecar"])
 def test_each_way_of_scraping_finds_the_port(pod, container):
     (port,) = container["ports"]
     assert pod["metadata"]["annotations"]["prometheus.io/port"] == str(port["containerPort"])

@@ -23,7 +23,8 @@ def _installed() -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (cache / VERSION / "bin/kube-apiserver").exists():
             subprocess.run(["micromamba", "create", "-y", "-q", "-p", cache / VERSION, "-c", "conda-forge",
-                            f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}", "etcd"], check=True)
+                            f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}", "etcd"],
+                           check=True)
     return cache / VERSION / "bin"
 
 
@@ -35,10 +36,12 @@ class Cluster:
         config.write_text(json.dumps({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
             "clusters": [{"name": "test", "cluster": {
-                "server": f"https://{LOOPBACK}:{port}", "certificate-authority": str(folder / "apiserver.crt")}}],
+                "server": f"https://{LOOPBACK}:{port}",
+                "certificate-authority": str(folder / "apiserver.crt")}}],
             "users": [{"name": "test", "user": {"token": token}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}]}))
-        self._kubectl = [str(_installed() / "kubectl"), f"--kubeconfig={config}", f"--cache-dir={folder}/cache"]
+        self._kubectl = [str(_installed() / "kubectl"), f"--kubeconfig={config}",
+                         f"--cache-dir={folder}/cache"]
 
     def attempt(self, *arguments: str | Path, given: Any = None) -> subprocess.CompletedProcess[str]:
         """`given` is an object for `-f -`."""
@@ -58,7 +61,8 @@ def api_server(folder: Path) -> Iterator[Cluster]:
     store, peer = (f"http://{LOOPBACK}:{free_port()}" for _ in range(2))
     (folder / "tokens").write_text(f"{token},admin,admin,system:masters\n")
     key = folder / "accounts.key"
-    subprocess.run(["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", key], check=True)
+    subprocess.run(["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", key],
+                   check=True)
     commands = [
         [f"{programs}/etcd", f"--data-dir={folder}/etcd", f"--listen-client-urls={store}",
          f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}",

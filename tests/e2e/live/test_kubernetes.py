@@ -86,15 +86,18 @@ def test_the_daemonset_is_admitted_in_its_own_namespace_and_no_other(cluster, re
 def test_sidecar_leaves_the_service_first_and_guaranteed(cluster, restricted, tmp_path, tool):
     cluster.kubectl("apply", "-n", restricted, "-f-", given=SHOP)
     if tool == "patch":
-        cluster.kubectl("patch", "-n", restricted, "deployment/shop", "--patch-file", MANIFESTS / "sidecar.yaml")
+        cluster.kubectl("patch", "-n", restricted, "deployment/shop",
+                        "--patch-file", MANIFESTS / "sidecar.yaml")
     else:
         shutil.copy(MANIFESTS / "sidecar.yaml", tmp_path)
         (tmp_path / "shop.yaml").write_text(yaml.safe_dump(SHOP))
-        (tmp_path / "kustomization.yaml").write_text("resources: [shop.yaml]\npatches: [{path: sidecar.yaml}]")
+        (tmp_path / "kustomization.yaml").write_text(
+            "resources: [shop.yaml]\npatches: [{path: sidecar.yaml}]")
         cluster.kubectl("apply", "-n", restricted, "-k", tmp_path)
 
     release = [{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "shop:2"}]
-    shop = cluster.kubectl("patch", "-n", restricted, "deployment/shop", "--type=json", "-p", json.dumps(release))
+    shop = cluster.kubectl("patch", "-n", restricted, "deployment/shop", "--type=json",
+                           "-p", json.dumps(release))
     pod = cluster.kubectl("create", "-n", restricted, "-f-", given=pod_of(shop))
     assert [(one["name"], one["image"]) for one in pod["spec"]["containers"]] == [("app", "shop:2")]
     assert pod["status"]["qosClass"] == "Guaranteed"
@@ -126,7 +129,8 @@ def test_the_monitors_are_stored_with_the_rules_whole(cluster):
             "spec": {"group": "monitoring.coreos.com", "scope": "Namespaced",
                      "names": {"kind": kind, "plural": plural},
                      "versions": [{"name": "v1", "served": True, "storage": True, "schema": {
-                         "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}})
+                         "openAPIV3Schema": {"type": "object",
+                                             "x-kubernetes-preserve-unknown-fields": True}}}]}})
     eventually(lambda: cluster.attempt("apply", "-k", MANIFESTS / "monitoring"),
                lambda result: result.returncode == 0)
     assert len(cluster.kubectl("get", "podmonitors")["items"]) == 2
