@@ -50,8 +50,8 @@ def test_the_stripped_program_names_its_own_lines_only_with_the_symbols(packages
         # Only this process sees the root's /usr/lib/debug in place of the machine's.
         script = ('mount -t overlay -o "lowerdir=$0/usr/lib:/usr/lib" none /usr/lib && shift && '
                   'exec "$0/usr/bin/poolwatch" "$@"')
-        daemon = start_daemon("--min-threads=1", "--max-threads=1",
-                              wrapper=["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(root)])
+        wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(root)]
+        daemon = start_daemon("--min-threads=1", "--max-threads=1", wrapper=wrapper)
         park(daemon, "/work/sleep?ms=60000", 3)
         site = eventually(lambda: (daemon.status()["culprit"] or {}).get("site"))
         daemon.kill()

@@ -20,7 +20,8 @@ def in_empty_root(tmp_path):
     (tmp_path / "proc").mkdir()
     (tmp_path / "poolwatch.toml").write_text(CONFIG)
     return ["unshare", "--map-root-user", "--mount", "sh", "-c",
-            'mount --rbind /proc "$0/proc" && shift && exec unshare --root="$0" /poolwatch "$@"', str(tmp_path)]
+            'mount --rbind /proc "$0/proc" && shift && exec unshare --root="$0" /poolwatch "$@"',
+            str(tmp_path)]
 
 
 def test_it_names_the_line_that_blocks_and_answers_its_own_terminal(in_empty_root, start_daemon, park):
@@ -64,5 +65,6 @@ def test_it_tells_systemd_that_it_is_ready(start_daemon, tmp_path, is_abstract):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(re.sub("^@", "\0", name))
         systemd.settimeout(PATIENCE)
-        start_daemon(env={"NOTIFY_SOCKET": name}, wrapper=["sh", "-c", 'shift && exec "$0" "$@"', str(STATIC)])
+        start_daemon(env={"NOTIFY_SOCKET": name},
+                     wrapper=["sh", "-c", 'shift && exec "$0" "$@"', str(STATIC)])
         assert systemd.recv(100) == b"READY=1"
