@@ -21,6 +21,7 @@ spec:
       # The sidecar finds the socket and the PDBs through /proc/PID/root, so no volume is shared.
       shareProcessNamespace: true
       # As an init container that keeps running, it leaves the service first in `containers`, and stops after it.
+      # It comes before any other init container, so address those by name and not by index.
       initContainers:
         - name: poolwatch-attach
           restartPolicy: Always
