@@ -87,7 +87,7 @@ constexpr Metric<Observation> pool_metrics[]{
 };
 
 constexpr Metric<SourceInfo> source_metrics[]{
-    {always, "poolwatch_source_info", gauge, "What kind of pool this is.",
+    {always, "poolwatch_source_info", gauge, "What kind of pool this is, and of which service.",
      [](auto& source) {
        return Readings{{to_string(source.kind), 1}};
      },
@@ -97,6 +97,9 @@ constexpr Metric<SourceInfo> source_metrics[]{
 Labels labels_of_source(const Snapshot& now) {
   Labels labels{{"pool", now.source.name}};
   if (now.pool && !now.pool->runtime.empty()) labels.push_back({"runtime", now.pool->runtime});
+  for (const auto& [name, value] : now.identity.labels()) {
+    if (!value.empty()) labels.push_back({name, value});
+  }
   return labels;
 }
 

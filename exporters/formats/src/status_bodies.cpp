@@ -117,6 +117,12 @@ json::value relief_json(const std::optional<Relief>& under_way) {
   });
 }
 
+json::object identity_json(const Identity& identity) {
+  json::object fields;
+  for (const auto& [name, value] : identity.labels()) fields[name] = text_or_null(std::string(value));
+  return fields;
+}
+
 }  // namespace
 
 json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
@@ -128,6 +134,7 @@ json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
           {"version", POOLWATCH_VERSION},
           {"pool", text::valid_utf8(snapshot.source.name)},
           {"kind", to_string(snapshot.source.kind)},
+          {"identity", identity_json(snapshot.identity)},
           {"policy", text_or_null(pool.policy)},
           {"runtime", text_or_null(pool.runtime)},
           {"draining", port.is_draining},
@@ -168,6 +175,8 @@ std::string sources_body(std::span<const Snapshot> snapshots) {
     return json::object{
         {"name", text::valid_utf8(snapshot.source.name)},
         {"kind", to_string(snapshot.source.kind)},
+        {"runtime", snapshot.pool ? text_or_null(snapshot.pool->runtime) : json::value()},
+        {"identity", identity_json(snapshot.identity)},
         {"pid", snapshot.pool ? or_null(snapshot.pool->process, &ProcessStats::pid) : json::value()},
         {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
         {"summary", snapshot.findings.diagnosis.summary}};

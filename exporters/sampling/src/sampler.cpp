@@ -97,8 +97,9 @@ class Sampler::State {
 
   Snapshot snapshot() {
     const std::lock_guard lock(mutex_);
-    if (!latest_) return {source->info(), std::nullopt, tracker_.findings(), failure_};
-    return {source->info(), latest_, tracker_.findings({.time = now(), .pool = *latest_, .stacks = stacks_})};
+    if (!latest_) return {source->info(), std::nullopt, tracker_.findings(), failure_, source->identity()};
+    return {source->info(), latest_, tracker_.findings({.time = now(), .pool = *latest_, .stacks = stacks_}),
+            std::nullopt, source->identity()};
   }
 
   Timeline timeline() const {

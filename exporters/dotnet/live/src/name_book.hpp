@@ -16,13 +16,13 @@ class NameBook {
   explicit NameBook(std::filesystem::path file);
 
   /// Empty if none has had it.
-  std::string identity_of(const std::string& name) const;
-  bool knows(const std::string& identity) const;
-  void note(const std::string& name, const std::string& identity);
+  std::string fingerprint_of(const std::string& name) const;
+  bool knows(const std::string& fingerprint) const;
+  void note(const std::string& name, const std::string& fingerprint);
 
  private:
   std::filesystem::path file_;
-  std::map<std::string, std::string> identities_;  ///< By name.
+  std::map<std::string, std::string> fingerprints_;  ///< By name.
 };
 
 }  // namespace poolwatch::dotnet::live

@@ -9,34 +9,33 @@
 #include <thread>
 #include <utility>
 
+#include "identity/service_version.hpp"
 #include "live/socket.hpp"
 #include "proc/proc.hpp"
 #include "process/discovery.hpp"
-#include "text/text.hpp"
 
 namespace poolwatch::dotnet::live {
-namespace {
 
 using namespace std::chrono_literals;
 
-std::string systemd_service_of(int pid) {
-  const std::string groups = proc::read_file(proc::proc_folder(pid) / "cgroup").value_or("");
-  for (const std::string_view line : text::split(groups, '\n')) {
-    if (line.ends_with(".service")) return std::string(line.substr(line.rfind('/') + 1));
-  }
-  return "";
-}
-
-}  // namespace
-
 Instance Instance::of(Process process) {
+  Whereabouts whereabouts = Whereabouts::of(process);
+  whereabouts.identity.version = read_service_version(process);
   std::error_code hidden;
-  const std::string facts = fmt::format("{}\n{}\n{}\n{}", process.user_id(), systemd_service_of(process.pid),
-                                        read_symlink(proc::proc_folder(process.pid) / "cwd", hidden).native(),
-                                        fmt::join(process.arguments, "\n"));
+  const std::string facts =
+      fmt::format("{}\n{}{}\n{}\n{}", process.user_id(), systemd_service_of(process.pid), whereabouts.pod_uid,
+                  read_symlink(proc::proc_folder(process.pid) / "cwd", hidden).native(),
+                  fmt::join(process.arguments, "\n"));
   boost::crc_32_type hash;
   hash.process_bytes(facts.data(), facts.size());
-  return {std::move(process), fmt::format("{:08x}", hash.checksum())};
+  return {std::move(process), fmt::format("{:08x}", hash.checksum()), std::move(whereabouts)};
+}
+
+std::string Instance::base_name() const {
+  if (!whereabouts.is_named_pod()) return process.name;
+  const Identity& identity = whereabouts.identity;
+  return fmt::format("{}/{}/{}{}{}", identity.pod_namespace, identity.pod, identity.container,
+                     identity.container.empty() ? "" : "/", process.name);
 }
 
 Scout::Finding Scout::inspect(int pid, const std::vector<std::string>& names) try {

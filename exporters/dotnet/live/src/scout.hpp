@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "identity/whereabouts.hpp"
 #include "live/process.hpp"
 #include "trace/events.hpp"
 
@@ -16,10 +17,15 @@ namespace poolwatch::dotnet::live {
 /// A process, and what tells it from other instances of its program across restarts.
 struct Instance {
   Process process{};
-  std::string identity{};
+  /// Of its user, its unit or pod, its working folder and its command line. Those may hold secrets, so it is
+  /// a hash.
+  std::string fingerprint{};
+  Whereabouts whereabouts{};  ///< Its identity has the version too.
 
-  /// From its user, its unit, its working folder and its command line. Those may hold secrets, so it is a
-  /// hash.
+  /// The name of its source, but for a number: "Shop", or on a node "NAMESPACE/POD/CONTAINER/Shop".
+  std::string base_name() const;
+
+  /// It may hang, as the process's mounts may.
   static Instance of(Process process);
 };
 

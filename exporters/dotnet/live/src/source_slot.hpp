@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,8 +20,9 @@ class SourceSlot final : public Source {
       : Source({.name = name, .kind = SourceKind::dotnet, .period = options.interval}),
         options_(std::move(options)) {}
 
-  void fill(const Process& process) {
+  void fill(const Process& process, Identity identity) {
     const std::scoped_lock lock(mutex_);
+    identity_ = std::move(identity);
     target_ = std::make_shared<Target>(process, options_);
   }
 
@@ -31,7 +33,20 @@ class SourceSlot final : public Source {
     target_.reset();
   }
 
-  Observation observe(Depth depth) override { return target()->observe(depth); }
+  /// Whether observe() has thrown SourceEnded. Nothing more is then recorded under its name.
+  bool has_reported_end() const { return has_reported_end_; }
+
+  Identity identity() const override {
+    const std::scoped_lock lock(mutex_);
+    return identity_;
+  }
+
+  Observation observe(Depth depth) override try {
+    return target()->observe(depth);
+  } catch (const SourceEnded&) {
+    has_reported_end_ = true;
+    throw;
+  }
   std::optional<Stacks> capture_stacks() override { return target()->capture_stacks(); }
 
  private:
@@ -43,7 +58,9 @@ class SourceSlot final : public Source {
   }
 
   const WatchOptions options_;
-  std::mutex mutex_;
+  std::atomic<bool> has_reported_end_ = false;
+  mutable std::mutex mutex_;
+  Identity identity_;
   std::shared_ptr<Target> target_;
   bool is_closed_ = false;
 };

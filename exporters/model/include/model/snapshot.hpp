@@ -9,6 +9,7 @@
 #include "model/blocked_time.hpp"
 #include "model/changes.hpp"
 #include "model/episode.hpp"
+#include "model/identity.hpp"
 #include "model/source_info.hpp"
 
 namespace poolwatch::inline model {
@@ -36,6 +37,7 @@ struct Snapshot {
   Findings findings{};
   /// Why `pool` is absent, in words for the user. Nothing while the first answer is still awaited.
   std::optional<std::string> failure{};
+  Identity identity{};
 };
 
 /// What the samples say of the past. Each list is oldest first.

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "model/identity.hpp"
 #include "model/observation.hpp"
 #include "model/source_info.hpp"
 #include "model/stacks.hpp"
@@ -43,6 +44,8 @@ class Source {
   virtual ~Source() = default;
 
   const SourceInfo& info() const { return info_; }
+  /// Also while the source does not answer. Any thread may call it, and it must neither hang nor throw.
+  virtual Identity identity() const { return {}; }
 
   /// The pool as it is now. Called once a period for a sample, and in between for scrapes.
   virtual Observation observe(Depth depth) = 0;

@@ -22,7 +22,8 @@ AttachError nothing_named(const std::string& name);
 
 /// Keeps a source for each chosen process, as processes come and go. A source has its program's name, with
 /// "-2", "-3" and so on for further instances. An instance that comes back gets the name that it had, and
-/// otherwise a name passes to the next process of that program. For one thread.
+/// otherwise a name passes to the next process of that program. Seen from its node, a pod's process has
+/// "NAMESPACE/POD/CONTAINER/" before that name, so a name never passes to another pod. For one thread.
 class Roster {
  public:
   static constexpr std::size_t most_sources = 256;
@@ -38,7 +39,7 @@ class Roster {
   ~Roster();
 
   /// Call it about once a second. No process can hold it up for long. A source that it has ended throws
-  /// SourceEnded, and its name is used again once all have let go of it.
+  /// SourceEnded, and its name is used again once it has done so, or all have let go of it.
   Update scan();
 
  private:

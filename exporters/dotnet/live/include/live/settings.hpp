@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "live/process.hpp"
+#include "proc/descriptor.hpp"
 #include "trace/authors.hpp"
 #include "trace/events.hpp"
 
@@ -15,6 +16,9 @@ namespace poolwatch::dotnet::live {
 std::optional<boost::json::value> read_config_properties(const Process& process);
 
 trace::SettingsRead read_pool_settings(const Process& process);
+
+/// For reading. It is not open if the file has changed since the process started.
+proc::Descriptor open_entry_assembly(const Process& process);
 
 /// The program's deps.json. That of a test host is the tests' own.
 std::filesystem::path deps_file(const Process& process);

@@ -100,6 +100,13 @@ trace::SettingsRead read_pool_settings(const Process& process) {
   return settings;
 }
 
+proc::Descriptor open_entry_assembly(const Process& process) {
+  // A runtime that has only just started has not yet mapped it.
+  proc::Descriptor file =
+      Root(process).open_file(mapped_entry_assembly(process).value_or(process.entry_assembly()));
+  return is_older_than(file, process) ? std::move(file) : proc::Descriptor(-1);
+}
+
 std::filesystem::path deps_file(const Process& process) {
   const std::vector<std::string>& arguments = process.arguments;
   const auto option = std::ranges::find(arguments, "--depsfile");

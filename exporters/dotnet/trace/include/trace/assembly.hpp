@@ -55,6 +55,8 @@ class Assembly {
 
   /// As "Shop.Billing".
   std::string name() const;
+  /// As "2.4.1+0a1b2c3": what a build's `Version` becomes. Empty if it has none.
+  std::string informational_version() const;
   MethodName name_of(std::uint32_t token) const;
   /// The TypeDef token of the type that declares the method.
   std::uint32_t type_of(std::uint32_t token) const;

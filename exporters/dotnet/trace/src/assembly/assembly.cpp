@@ -1,5 +1,6 @@
 #include "trace/assembly.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "assembly/members.hpp"
@@ -10,6 +11,22 @@ Assembly::Assembly(PeImage image) : image_(std::move(image)), metadata_(image_.m
 
 std::string Assembly::name() const {
   return std::string(metadata_.name(token_of(Table::assembly, 1), column::assembly_name));
+}
+
+std::string Assembly::informational_version() const {
+  // The table is sorted by the row that an attribute belongs to, so those of the assembly are among the
+  // first.
+  constexpr std::uint32_t most_rows = 500;
+  for (std::uint32_t row = 1; row <= std::min(metadata_.rows(Table::custom_attribute), most_rows); ++row) {
+    const std::uint32_t attribute = token_of(Table::custom_attribute, row);
+    if (table_of(metadata_.cell(attribute, column::attribute_parent)) != Table::assembly) continue;
+    const Callee constructor(metadata_, metadata_.cell(attribute, column::attribute_constructor));
+    if (type_name(metadata_, constructor.type) != "System.Reflection.AssemblyInformationalVersionAttribute")
+      continue;
+    Bytes value = metadata_.blob(attribute, column::attribute_value).at(2);
+    return std::string(value.take(Packed(value).value));
+  }
+  return "";
 }
 
 std::uint32_t Assembly::type_of(std::uint32_t token) const {
