@@ -43,6 +43,7 @@ def test_a_section_prints_its_ratio_and_target():
     (["play", "sleep", "aspnet:max=4"], "aspnet:max=4 is not"),
     (["play", "sleep", "poolwatch:policy=fast"], "did not start"),
     (["chart"], "got 0"),
+    (["fleet", "--targets=7"], "a multiple of 10"),
 ])
 def test_bad_input_is_named(arguments, complaint):
     result = bench(*arguments)

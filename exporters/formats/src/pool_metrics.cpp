@@ -98,7 +98,7 @@ Labels labels_of_source(const Snapshot& now) {
   Labels labels{{"pool", now.source.name}};
   if (now.pool && !now.pool->runtime.empty()) labels.push_back({"runtime", now.pool->runtime});
   for (const auto& [name, value] : now.identity.labels()) {
-    if (!value.empty()) labels.push_back({name, value});
+    if (!value.empty()) labels.push_back({std::string(name), std::string(value)});
   }
   return labels;
 }

@@ -6,6 +6,7 @@
   run.sh plan [MODEL,...]          what `poolwatch plan` advises, tried on ASP.NET Core; about 6 minutes
   run.sh accuracy [SCENARIO,...]   how often `attach` is wrong on .NET 8, 9 and 10; about 10 minutes
   run.sh record [SCENARIO,...]     records those scenarios again, for the tests that replay them
+  run.sh fleet                     `attach` on an imitated node with many pods; as root, about 5 minutes
   run.sh chart < JSON > SVG        draws what `play` printed
 
 POOLWATCH names a program to measure in place of a fresh release build.
@@ -21,10 +22,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harness.dotnet import VERSIONS
+from harness.node import can_imitate_node
 
 from . import (
-    accuracy, attach, chart, check, daemon_costs, explain, fidelity, incidents, micro, overload, plans,
-    player, recording, relief, report, scenarios, throughput, traffic, watching)
+    accuracy, attach, chart, check, daemon_costs, explain, fidelity, fleet, incidents, micro, overload,
+    plans, player, recording, relief, report, scenarios, throughput, traffic, watching)
 from .servers import Target
 
 
@@ -117,6 +119,22 @@ def play_scenarios(command: str, arguments: list[str]) -> None:
     print(report.table(run(options.scenarios, options.dotnet or VERSIONS, options.at_once)))
 
 
+def measure_fleet(arguments: list[str]) -> None:
+    cli = parser("run.sh fleet", fleet.__doc__)
+    cli.add_argument("--targets", type=int, default=fleet.TARGETS, metavar="N",
+                     help="real services at once, of about 40 MiB each; 0 for none (default: %(default)s)")
+    cli.add_argument("--pods", type=int, default=fleet.PODS, metavar="N",
+                     help="that come and go; 0 for none (default: %(default)s)")
+    options = cli.parse_args(arguments)
+    if options.targets not in (0, *range(10, 251, 10)):
+        cli.error("--targets must be a multiple of 10, up to 250")
+    if options.pods != 0 and options.pods < 10:
+        cli.error("--pods must be 0, or at least 10")
+    if not can_imitate_node():
+        cli.error("imitating a node needs root, namespaces and a cgroup hierarchy of version 2")
+    print(report.table(fleet.measure(options.targets, options.pods)))
+
+
 def draw(arguments: list[str]) -> None:
     cli = parser("run.sh chart", chart.__doc__)
     cli.parse_args(arguments)
@@ -141,6 +159,8 @@ def main() -> None:
             check_plans(arguments)
         case ["accuracy" | "record" as command, *arguments]:
             play_scenarios(command, arguments)
+        case ["fleet", *arguments]:
+            measure_fleet(arguments)
         case ["chart", *arguments]:
             draw(arguments)
         case arguments:

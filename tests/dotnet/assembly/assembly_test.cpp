@@ -90,6 +90,8 @@ TEST_F(DotnetAssembly, RefusesATokenThatNamesNoMethod) {
 
 TEST_F(DotnetAssembly, HasTheGuidOfItsPdb) { EXPECT_EQ(assembly.pdb_guid(), pdb.guid()); }
 
+TEST_F(DotnetAssembly, HasTheVersionOfItsBuild) { EXPECT_EQ(assembly.informational_version(), "1.0.0"); }
+
 TEST_F(DotnetAssembly, TellsALockFromANativeCall) {
   for (const char* mark : {"lock", "try-enter"})
     EXPECT_EQ(call_at(mark), StatementCall::monitor_enter) << mark;
@@ -156,6 +158,7 @@ TEST_F(DotnetAssembly, SurvivesDamage) {
     try {
       const Assembly subject(damaged);
       subject.pdb_guid();
+      subject.informational_version();
       for (const std::uint32_t token : tokens) {
         subject.name_of(token);
         subject.is_in_loop(token, 0);
