@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -67,6 +68,8 @@ class AttachDaemon {
     port_.open();
     log_.write(LogLevel::info, "admin " + port_.url());
     const std::jthread scanner = repeat_every(std::chrono::seconds(1), [this] { scan(); });
+    // Otherwise malloc keeps what an incident, or a source that has ended, once needed.
+    const std::jthread trimmer = repeat_every(std::chrono::seconds(5), [] { ::malloc_trim(0); });
     std::jthread reliever;
     if (started_with_.attach.relief != ReliefMode::never)
       reliever = repeat_every(std::chrono::milliseconds(500), [this] { tend_relief(); });

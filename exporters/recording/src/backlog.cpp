@@ -11,8 +11,9 @@ namespace {
 
 constexpr std::size_t most_waiting_points = diagnosis::History::length / std::chrono::seconds(1);
 constexpr std::size_t most_waiting_changes = 200;
-/// Processes may come and go under new names for as long as the disk fails.
-constexpr std::size_t most_waiting_sources = 200;
+/// Processes may come and go under new names for as long as the disk fails. `attach` watches up to 256 at
+/// once, and all of those may wait for one write.
+constexpr std::size_t most_waiting_sources = 300;
 
 template <class Item>
 void append_up_to(std::size_t most, std::deque<Item>& earlier, std::deque<Item>& later) {

@@ -29,6 +29,8 @@ constexpr std::chrono::seconds quick_write = 1s;
 /// How long the constructor waits for the first write, and the destructor for the last.
 constexpr std::chrono::seconds longest_wait = 2s;
 constexpr std::chrono::seconds retry_period = 1s;
+/// Each source has news once a second, so a hundred of them would otherwise cost a hundred commits.
+constexpr std::chrono::milliseconds least_between_writes = 200ms;
 /// With no source to write for, the files are still checked and pruned.
 constexpr std::chrono::seconds idle_period = 5s;
 
@@ -67,7 +69,8 @@ class Recorder::State {
   /// The thread's job. Returns when to run again unasked.
   Duration write() {
     const Clock::time_point began = Clock::now();
-    if (began < retry_at_ && !is_ending) return retry_at_ - began;
+    if (began < next_write_at_ && !is_ending) return next_write_at_ - began;
+    next_write_at_ = began + least_between_writes;
     try {
       write_waiting();
       if (Clock::now() - began <= quick_write) note_success();
@@ -77,7 +80,7 @@ class Recorder::State {
     } catch (const std::exception& error) {
       fail(fmt::format("cannot write the recording in {}: {}", folder.string(), error.what()));
     }
-    retry_at_ = Clock::now() + retry_period;
+    next_write_at_ = Clock::now() + retry_period;
     return retry_period;
   }
 
@@ -190,7 +193,7 @@ class Recorder::State {
   RecoveringWriter writer_;
   Batch unwritten_;
   bool has_recovered_ = false;
-  Clock::time_point retry_at_;
+  Clock::time_point next_write_at_;
 
   mutable std::mutex mutex_;
   decltype(RecorderOptions::on_notice) on_notice_;

@@ -212,7 +212,9 @@ class Pod:
         program.pid = innermost(program.process.pid)
         self._running.append(program)
 
-    def _container(self, name: str, pids_of: int, namespaces: list[str], mounts_logs: bool = False) -> list[str]:
+    def _container(
+        self, name: str, pids_of: int, namespaces: list[str], mounts_logs: bool = False
+    ) -> list[str]:
         # With systemd, CRI-O's crun moves the process one cgroup further down.
         leaf = {("containerd", "cgroupfs"): "{}", ("containerd", "systemd"): "cri-containerd-{}.scope",
                 ("cri-o", "cgroupfs"): "crio-{}", ("cri-o", "systemd"): "crio-{}.scope/container"}
