@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(poolwatch VERSION 1.1.0 LANGUAGES CXX
+project(poolwatch VERSION 1.2.0 LANGUAGES CXX
   DESCRIPTION "A thread pool that reproduces, ends and explains thread-pool starvation")
 
 option(POOLWATCH_BUILD_SERVER "Build the exporters, the server and the program too" ${PROJECT_IS_TOP_LEVEL})

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/container/Dockerfile -t poolwatch:1.1.0 .
+# From the repository's root: docker build -f deploy/container/Dockerfile -t poolwatch:1.2.0 .
 FROM debian:12-slim AS build
 WORKDIR /source
 COPY deploy/install-deps.sh deploy/

@@ -4,7 +4,7 @@ name: poolwatch
 
 services:
   poolwatch:
-    image: poolwatch:1.1.0
+    image: poolwatch:1.2.0
     build:
       context: ../..
       dockerfile: deploy/container/Dockerfile

@@ -12,7 +12,7 @@ labels:
 
 # Add newName to say where you pushed the image.
 images:
-  - {name: poolwatch, newTag: 1.1.0}
+  - {name: poolwatch, newTag: 1.2.0}
 
 # The map's name carries a hash, so a change to the file rolls the pods.
 configMapGenerator:

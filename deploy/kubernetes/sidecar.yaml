@@ -25,7 +25,7 @@ spec:
       initContainers:
         - name: poolwatch-attach
           restartPolicy: Always
-          image: poolwatch:1.1.0
+          image: poolwatch:1.2.0
           # OpenTelemetry's exporter may listen on 9464 too. If so, change the port throughout this file.
           args: [attach, --state-dir=/var/lib/poolwatch, --admin-listen=0.0.0.0:9464]
           env:

@@ -10,4 +10,4 @@ resources:
 
 # Add newName to say where you pushed the image.
 images:
-  - {name: poolwatch, newTag: 1.1.0}
+  - {name: poolwatch, newTag: 1.2.0}
