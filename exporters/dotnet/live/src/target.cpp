@@ -28,9 +28,11 @@ Observation Target::observe(Depth depth) try {
 std::optional<Stacks> Target::capture_stacks() try {
   std::unique_lock lock(mutex_);
   const std::shared_ptr attachment = attachment_;
-  if (!attachment) throw AttachError(failure_);
+  // `relieve` asks for stacks at once, which may be before the first observation has attached.
+  const bool has_tried = next_attempt_ != trace::Instant();
+  if (!attachment && has_tried) throw AttachError(failure_);
   lock.unlock();
-  return attachment->capture_stacks();
+  return (attachment ? attachment : attached())->capture_stacks();
 } catch (const trace::FormatError& error) {
   throw unreadable(error);
 }
