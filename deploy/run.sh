@@ -3,7 +3,5 @@
 set -euo pipefail
 root=$(dirname "$(dirname "$(readlink -f "$0")")")
 
-"$root/deploy/install-deps.sh" build
-cmake -S "$root" --preset release --log-level=WARNING >/dev/null
-cmake --build "$root/build" --target poolwatch --parallel "$(nproc)" >&2
+"$root/deploy/build.sh"
 exec "$root/build/poolwatch" serve "$@"
