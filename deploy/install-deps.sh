@@ -12,7 +12,7 @@ build=(g++ cmake ninja-build pkg-config mono-mcs libboost{,-url,-json}"$boost"-d
 test=(prometheus-alertmanager
   libgtest-dev libgmock-dev librapidcheck-dev libtbb-dev spin git curl iproute2 file dpkg-dev prometheus wrk hey
   systemd procps chromium chromium-driver fonts-dejavu-core python3 python3-pytest{,-xdist} python3-selenium python3-yaml
-  firefox-esr python3-markdown-it nginx apache2-utils postgresql libpq-dev)
+  zsh fish groff-base firefox-esr python3-markdown-it nginx apache2-utils postgresql libpq-dev)
 lint=(clang-{format,tidy}-"$llvm" shellcheck flake8 mypy eslint node-typescript)
 
 wanted=()

@@ -25,6 +25,9 @@ struct TableOfSettings {
     all.push_back({name, key, help, applies, Kind::placeholder, kind.expected(),
                    [=](Config& config, const Input& input) { field(config) = kind.read(input); },
                    [=](const Config& config) { return kind.write(field(config)); }});
+    if constexpr (requires { kind.choices; }) {
+      for (const auto& choice : kind.choices) all.back().choices.emplace_back(choice.first);
+    }
   }
 };
 
@@ -212,7 +215,8 @@ std::vector<Flag> flags() {
          .placeholder = std::string(setting.placeholder),
          .table = std::string(setting.table),
          .help = usual.empty() ? std::string(setting.help) : fmt::format("{} [{}]", setting.help, usual),
-         .is_list = setting.placeholder.ends_with(",...")});
+         .is_list = setting.placeholder.ends_with(",..."),
+         .choices = setting.choices});
   }
   return all;
 }

@@ -24,6 +24,7 @@ struct Setting {
   std::string expected;
   std::function<void(Config&, const Input&)> read;
   std::function<std::string(const Config&)> write;
+  std::vector<std::string> choices{};
 
   std::string name() const;      ///< As "admin.read_timeout".
   std::string flag() const;      ///< As "--admin-read-timeout".

@@ -7,7 +7,7 @@ add_subdirectory(plan)
 add_subdirectory(terminal)
 
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
+file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp reference/*.cpp)
 add_library(poolwatch_program STATIC attach.cpp relieve.cpp serve.cpp startup.cpp ${commands} ${workloads})
 set_target_properties(poolwatch_program PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(poolwatch_program PRIVATE -g1)  # For the lines at which the /work routes block.
@@ -21,4 +21,4 @@ add_executable(poolwatch main.cpp)
 set_target_properties(poolwatch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(poolwatch PRIVATE
   POOLWATCH_VERSION="${PROJECT_VERSION}" POOLWATCH_DESCRIPTION="${PROJECT_DESCRIPTION}")
-target_link_libraries(poolwatch PRIVATE poolwatch_program CLI11::CLI11)
+target_link_libraries(poolwatch PRIVATE poolwatch_program poolwatch_terminal CLI11::CLI11)

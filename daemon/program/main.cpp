@@ -4,6 +4,8 @@
 #include <span>
 
 #include "commands/command.hpp"
+#include "reference/man_page.hpp"
+#include "terminal/messages.hpp"
 
 namespace poolwatch::program {
 namespace {
@@ -11,25 +13,6 @@ namespace {
 constexpr int failure = 1;
 constexpr int usage_error = 2;
 constexpr const char* version = "poolwatch " POOLWATCH_VERSION;
-
-/// In the order of --help.
-std::vector<Command> all_commands() {
-  return {
-      ps_command(),       //
-      attach_command(),   //
-      status_command(),   //
-      stacks_command(),   //
-      relieve_command(),  //
-      explain_command(),  //
-      check_command(),    //
-      monitor_command(),  //
-      collect_command(),  //
-      report_command(),   //
-      plan_command(),     //
-      serve_command(),    //
-      check_config_command(),
-  };
-}
 
 /// After `--admin-token=$UNSET`, CLI11 would take the next flag for the value.
 std::string require_value(const std::string& value) {
@@ -80,21 +63,29 @@ int split_off_rest(const std::vector<Command>& commands, std::span<char*> argume
   return static_cast<int>(arguments.size());
 }
 
+/// It does not ask the parser, since the parser's own errors must be JSON too.
+bool asks_for_json(std::span<char*> arguments) {
+  const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+  return std::find(arguments.begin(), dashes, std::string_view("--json")) != dashes;
+}
+
 int run_command_line(int count, char** arguments) {
+  const std::span<char*> given(arguments, static_cast<std::size_t>(count));
+  const bool is_json = asks_for_json(given);
+  if (is_json) terminal::give_messages_as_json();
+
   CLI::App app(POOLWATCH_DESCRIPTION, "poolwatch");
   app.set_version_flag("--version", version);
   app.require_subcommand(0, 1);
   app.option_defaults()->take_last();
   app.get_formatter()->column_width(36);
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return "poolwatch: " + std::string(error.what()) + "\nRun with --help for the choices.\n";
-  });
+  const CLI::Option* wants_man_page = app.add_flag(man_option().names)->description(man_option().help);
 
   const std::vector<Command> commands = all_commands();
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
     parser.set_version_flag("--version", version);
-    parser.footer(command.footer);
+    parser.footer(help_footer(command));
     for (const Option& option : command.options) {
       std::visit(OptionAdder{parser, option}, option.target)
           ->group(option.group)
@@ -103,9 +94,17 @@ int run_command_line(int count, char** arguments) {
   }
 
   try {
-    app.parse(split_off_rest(commands, {arguments, static_cast<std::size_t>(count)}), arguments);
+    app.parse(split_off_rest(commands, given), arguments);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : usage_error;
+    terminal::tell_error(error.what());
+    if (!is_json) std::cerr << "Run with --help for the choices.\n";
+    return usage_error;
+  }
+  if (wants_man_page->count() > 0) {
+    print_whole(man_page(commands, version));
+    return 0;
   }
   for (const Command& command : commands) {
     if (app.got_subcommand(command.name)) return command.run();
@@ -115,7 +114,7 @@ int run_command_line(int count, char** arguments) {
 }
 
 int report(const std::exception& error, int exit_code) {
-  std::cerr << "poolwatch: " << error.what() << '\n';
+  terminal::tell_error(error.what());
   return exit_code;
 }
 

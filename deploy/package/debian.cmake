@@ -13,6 +13,21 @@ function(install_compressed file destination component)
   install(FILES ${filled}.gz DESTINATION ${destination} COMPONENT ${component} EXCLUDE_FROM_ALL)
 endfunction()
 
+# Installs what the program prints for these arguments, which so cannot differ from its options.
+function(install_printed path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH destination)
+  set(printed ${PROJECT_BINARY_DIR}/debian/${name})
+  list(JOIN ARGN " " arguments)
+  set(pipeline "COMMAND \"$<TARGET_FILE:poolwatch>\" ${arguments}")
+  if(name MATCHES "[.]gz$")
+    string(APPEND pipeline " COMMAND gzip -9 --no-name")
+  endif()
+  install(CODE "execute_process(${pipeline} OUTPUT_FILE \"${printed}\" COMMAND_ERROR_IS_FATAL ANY)"
+    COMPONENT service EXCLUDE_FROM_ALL)
+  install(FILES ${printed} DESTINATION ${destination} COMPONENT service EXCLUDE_FROM_ALL)
+endfunction()
+
 function(install_notes package component)
   install_compressed(${debian}/changelog share/doc/${package} ${component})
   install(FILES ${debian}/copyright DESTINATION share/doc/${package} COMPONENT ${component} EXCLUDE_FROM_ALL)
@@ -20,7 +35,10 @@ endfunction()
 
 install_notes(poolwatch service)
 install_notes(libpoolwatch-dev library_notes)
-install_compressed(${debian}/poolwatch.1 share/man/man1 service)
+install_printed(share/man/man1/poolwatch.1.gz --man)
+install_printed(share/bash-completion/completions/poolwatch completion bash)
+install_printed(share/zsh/vendor-completions/_poolwatch completion zsh)
+install_printed(share/fish/vendor_completions.d/poolwatch.fish completion fish)
 install(FILES config/poolwatch.toml DESTINATION /etc/poolwatch COMPONENT service EXCLUDE_FROM_ALL)
 
 # Debian 12 keeps units in /lib, where Debian 13 forbids them.

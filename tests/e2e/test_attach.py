@@ -161,6 +161,11 @@ def test_ps_and_attach_find_all_that_there_is(start_replay, start_daemon, name):
     listing = subprocess.check_output([*inside, BINARY, "ps"], text=True, timeout=PATIENCE)
     assert [line.split()[:3] for line in listing.splitlines()] == [
         ["PID", "NAME", ".NET"], ["1", name, "9.0.0"]]
+    (listed,) = json.loads(subprocess.check_output([*inside, BINARY, "ps", "--json"]))["processes"]
+    assert listed.pop("command")[0].endswith(f"/{name}")
+    assert listed == {"pid": 1, "name": name, "runtime": "9.0.0", "user": "root"}
+    alone = subprocess.run([*OWN_PIDS, BINARY, "ps", "--json"], capture_output=True, check=True)
+    assert json.loads(alone.stdout) == {"processes": []} and "no .NET" in json.loads(alone.stderr)["note"]
 
     daemon = start_daemon(FAST, command="attach", wrapper=inside)
     eventually(lambda: verdicts(daemon) == {name: "starved"})

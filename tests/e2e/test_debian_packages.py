@@ -1,4 +1,5 @@
 """The Debian packages, and their scripts as dpkg runs them in a root of its own."""
+import gzip
 import os
 import re
 import subprocess
@@ -61,6 +62,15 @@ def test_the_stripped_program_names_its_own_lines_only_with_the_symbols(packages
     assert not blamed_site()["file"]
     dpkg(root, "--install", packages["poolwatch-dbgsym"])
     assert blamed_site()["file"].endswith(".cpp")
+
+
+def test_the_man_page_and_the_completions_are_the_programs_own(root):
+    page = gzip.decompress((root / "usr/share/man/man1/poolwatch.1.gz").read_bytes()).decode()
+    assert page == run_poolwatch("--man").stdout
+    for shell, path in [("bash", "bash-completion/completions/poolwatch"),
+                        ("zsh", "zsh/vendor-completions/_poolwatch"),
+                        ("fish", "fish/vendor_completions.d/poolwatch.fish")]:
+        assert (root / "usr/share" / path).read_text() == run_poolwatch("completion", shell).stdout
 
 
 def test_headers_and_libraries_are_in_the_development_package_alone(packages):

@@ -81,7 +81,8 @@ struct Flag {
   std::string placeholder;
   std::string table;
   std::string help;
-  bool is_list;  ///< Repeating it adds to its value, after a comma.
+  bool is_list;                      ///< Repeating it adds to its value, after a comma.
+  std::vector<std::string> choices;  ///< Empty unless it is one of a few words.
 };
 
 std::vector<Flag> flags();

@@ -12,6 +12,7 @@
 #include "check/report.hpp"
 #include "check/run.hpp"
 #include "proc/proc.hpp"
+#include "terminal/messages.hpp"
 #include "terminal/watch.hpp"
 #include "text/text.hpp"
 
@@ -21,11 +22,11 @@ namespace {
 namespace fs = std::filesystem;
 using dotnet::check::AllowList;
 using dotnet::check::Outcome;
+using terminal::tell_error;
+using terminal::tell_note;
 
 constexpr int has_findings = 1;
 constexpr int is_incomplete = 3;
-
-void tell(std::string_view message) { fmt::print(stderr, "poolwatch: {}\n", text::printable(message)); }
 
 void require_one_subject(const CommandOptions& options) {
   const bool has_processes = !options.pids.empty() || !options.names.empty();
@@ -83,7 +84,7 @@ Outcome watch(const CommandOptions& options) try {
 /// Tells why if it fails.
 bool save(const std::string& file, const std::string& content) {
   if (std::ofstream(file) << content << std::flush) return true;
-  tell(fmt::format("cannot write {}: {}", file, std::generic_category().message(errno)));
+  tell_error(fmt::format("cannot write {}: {}", file, std::generic_category().message(errno)));
   return false;
 }
 
@@ -109,17 +110,18 @@ int run_check(const CommandOptions& options) {
     has_saved = save(options.write_allow, content);
     if (has_saved) allow_list = AllowList(content);
   } else if (!options.write_allow.empty()) {
-    tell(options.write_allow + " is not written, since the command failed or the evidence is incomplete");
+    tell_error(options.write_allow +
+               " is not written, since the command failed or the evidence is incomplete");
   } else if (is_whole) {
     for (const AllowList::Entry& entry : allow_list.unused_by(report.findings))
-      tell(fmt::format("{}:{}: \"{}\" no longer occurs, and can be removed", options.allow, entry.line,
-                       entry.text));
+      tell_note(fmt::format("{}:{}: \"{}\" no longer occurs, and can be removed", options.allow, entry.line,
+                            entry.text));
   }
   report.allowed = std::erase_if(report.findings, [&](const Finding& one) { return allow_list.allows(one); });
 
-  for (const std::string& gap : report.gaps) tell(gap);
+  for (const std::string& gap : report.gaps) tell_error(gap);
   if (outcome.command_exit_code != 0)
-    tell(fmt::format("the command exited with {}", outcome.command_exit_code));
+    tell_error(fmt::format("the command exited with {}", outcome.command_exit_code));
   if (!options.sarif.empty()) has_saved &= save(options.sarif, as_sarif(report));
   fmt::print("{}", options.json ? as_json(report) : as_text(report));
   if (!report.findings.empty()) return has_findings;

@@ -5,6 +5,7 @@
 #include "check/report.hpp"
 #include "diagnosis/dotnet_cure.hpp"
 #include "diagnosis/phrases.hpp"
+#include "terminal/palette.hpp"
 #include "text/duration.hpp"
 
 namespace poolwatch::check {
@@ -17,7 +18,7 @@ std::string describe(const Finding& finding, const Repository& repository) {
     const std::string path = repository.path_of(finding.source_path).value_or(finding.source_path);
     place = fmt::format("{}:{}", text::printable(path), finding.site.line);
   }
-  std::string lines = fmt::format("{}: {}\n", place, headline(finding));
+  std::string lines = fmt::format("{}: {}\n", terminal::Palette(stdout).strong(place), headline(finding));
   for (std::size_t at = 0; at < std::min(finding.callers.size(), most_callers); ++at)
     lines += fmt::format("    called from {}\n", diagnosis::phrase(finding.callers[at].site));
   if (finding.callers.size() > most_callers)

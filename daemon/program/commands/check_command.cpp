@@ -18,9 +18,12 @@ Command check_command() {
            {"-p,--process-id", "PID", "Watch this running process, in place of a command", &given->pids},
            {"-n,--name", "NAME", "Watch the running processes of this name", &given->names},
            {"--duration", "TIME", "How long to watch them, such as 60s", &given->duration}},
-          "Give the command after two dashes: poolwatch check -- dotnet test --no-build\n"
-          "Exits with 1 if there are findings, else with 3 if some may have been missed, else as the command "
-          "did.",
+          "Give the command after two dashes. If it fails and no other code applies, check exits as it did.",
+          {{0, "No call blocked"},
+           {1, "There are findings"},
+           {3, "Some may have been missed, or no .NET process ran"}},
+          {{"Fail a build on a blocking call", "poolwatch check -- dotnet test --no-build"},
+           {"Find the blocking calls of a load test", "poolwatch check -n Shop --duration 60s"}},
           [given] { return check::run_check(*given); },
           &given->command};
 }

@@ -1,7 +1,10 @@
 #include "commands/command.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <iostream>
+#include <stdexcept>
 #include <string_view>
 #include <utility>
 
@@ -30,7 +33,7 @@ std::vector<Option> setting_options(config::Sources& sources,
       sources.flags[name] = value;
     };
     options.push_back({flag.name, flag.placeholder, flag.help, store, "[" + flag.table + "]", flag.is_list,
-                       flag.placeholder == "BOOL"});
+                       flag.placeholder == "BOOL", flag.choices});
   }
   return options;
 }
@@ -41,6 +44,43 @@ Option text_option(std::string names, std::string placeholder, const std::string
 
 Option library_code_option(std::vector<std::string>& patterns) {
   return {"--library-code", "PATTERN", "A path or a function's prefix that is not your own code", &patterns};
+}
+
+Option with_choices(Option option, std::vector<std::string> choices) {
+  option.choices = std::move(choices);
+  return option;
+}
+
+Option man_option() { return {"--man", "", "Print the man page, for man -l -"}; }
+
+std::string help_footer(const Command& command) {
+  std::string text = command.footer.empty() ? "Exit codes:" : command.footer + "\n\nExit codes:";
+  for (const auto& [code, meaning] : command.exit_codes) text += fmt::format("\n  {}  {}", code, meaning);
+  text += "\n\nExamples:";
+  for (const auto& [purpose, line] : command.examples) text += fmt::format("\n  # {}\n  {}", purpose, line);
+  return text;
+}
+
+void print_whole(const std::string& text) {
+  if (!(std::cout << text << std::flush)) throw std::runtime_error("cannot write the output");
+}
+
+std::vector<Command> all_commands() {
+  return {
+      ps_command(),       //
+      attach_command(),   //
+      status_command(),   //
+      stacks_command(),   //
+      relieve_command(),  //
+      explain_command(),  //
+      check_command(),    //
+      monitor_command(),  //
+      collect_command(),  //
+      report_command(),   //
+      plan_command(),     //
+      serve_command(),    //
+      check_config_command(), completion_command(),
+  };
 }
 
 }  // namespace poolwatch::program

@@ -21,15 +21,29 @@ struct Option {
   std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<std::string>*, Store>
       target{};
   std::string group = "Options";
-  bool joins = false;      ///< Repeating it adds to its value, after a comma.
-  bool is_switch = false;  ///< With no value, it stands for "true".
+  bool joins = false;                  ///< Repeating it adds to its value, after a comma.
+  bool is_switch = false;              ///< With no value, it stands for "true".
+  std::vector<std::string> choices{};  ///< The values that a shell offers.
 };
 
+struct ExitCode {
+  int code = 0;
+  std::string meaning{};
+};
+
+struct Example {
+  std::string purpose{};
+  std::string line{};
+};
+
+/// The parser, --help, the completions and the man page are all made from these.
 struct Command {
   std::string name{};
   std::string help{};
   std::vector<Option> options{};
   std::string footer{};
+  std::vector<ExitCode> exit_codes{};  ///< Besides 2 for a usage error.
+  std::vector<Example> examples{};
   /// Owns what the options point to, and returns the exit code. std::invalid_argument is a usage error.
   std::function<int()> run{};
   /// If it takes another program's command line, where the arguments after `--` go, just as they are.
@@ -44,7 +58,19 @@ std::vector<Option> setting_options(config::Sources& sources,
 /// An option whose help ends in its default, if it has one.
 Option text_option(std::string names, std::string placeholder, const std::string& help, std::string& value);
 Option library_code_option(std::vector<std::string>& patterns);
+Option with_choices(Option option, std::vector<std::string> choices);
+/// It goes before any command, and has no target.
+Option man_option();
 
+/// What ends the command's --help.
+std::string help_footer(const Command& command);
+/// Throws std::runtime_error if standard output does not take it.
+void print_whole(const std::string& text);
+
+/// In the order of --help.
+std::vector<Command> all_commands();
+
+Command completion_command();
 Command serve_command();
 Command check_config_command();
 Command check_command();

@@ -11,11 +11,14 @@ Command plan_command() {
           "Find the minimum of threads that a service needs, and the traffic that breaks it",
           {{"--config", "FILE", "TOML file with the routes and their rates", &given->config_file},
            {"--p99", "TIME", "The latency that 99% of requests must meet, such as 500ms", &given->p99},
-           {"--policy", "WORD", "dotnet, dotnet-framework or adaptive [dotnet]", &given->policy},
+           with_choices({"--policy", "WORD", "dotnet, dotnet-framework or adaptive [dotnet]", &given->policy},
+                        {"dotnet", "dotnet-framework", "adaptive"}),
            {"--processor-count", "N", "Of the machine to plan for [the file's, or this one's]",
             &given->processor_count},
            {"--json", "", "Print one JSON object", &given->json}},
-          "Exits with 1 if no minimum meets the target.",
+          "",
+          {{0, "A minimum meets the target"}, {1, "None does"}},
+          {{"Find the minimum for a modelled service", "poolwatch plan --config shop.toml --p99 500ms"}},
           [given] { return plan::run_plan(*given); }};
 }
 

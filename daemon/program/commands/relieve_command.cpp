@@ -18,8 +18,9 @@ Command relieve_command() {
             &given->library_code},
            {"--save-hook", "FILE", "Only write the assembly, for DOTNET_STARTUP_HOOKS", &given->hook_file}},
           "It loads a small assembly into the process, which manages the pool's minimum while this command "
-          "runs.\n"
-          "Exits with 0 once the minimum is back, and with 3 if it cannot be done.",
+          "runs.",
+          {{0, "The minimum is back"}, {3, "It cannot be done"}},
+          {{"Buy half an hour in which to deploy a fix", "poolwatch relieve -n Shop --for 30m"}},
           [given] { return relieve(*given); }};
 }
 

@@ -14,9 +14,7 @@ constexpr const char* settings_footer =
 int check_config(const config::Sources& sources) {
   const config::Config loaded = config::load(sources);
   for (const std::string& warning : loaded.warnings) std::cerr << "poolwatch: warning: " << warning << '\n';
-  if (!(std::cout << config::to_toml(with_automatic_limits(loaded)) << std::flush)) {
-    throw std::runtime_error("cannot write the output");
-  }
+  print_whole(config::to_toml(with_automatic_limits(loaded)));
   check_files(loaded);
   return 0;
 }
@@ -25,15 +23,23 @@ int check_config(const config::Sources& sources) {
 
 Command serve_command() {
   const auto sources = std::make_shared<config::Sources>();
-  return {"serve", "Run the daemon",
+  return {"serve",
+          "Run the daemon",
           setting_options(*sources, [](const std::string& table) { return table != "attach"; }),
-          settings_footer, [sources] { return serve(*sources); }};
+          settings_footer,
+          {{0, "It was told to stop"}, {1, "It could not start"}},
+          {{"Serve on a pool that starves as that of .NET does", "poolwatch serve --policy dotnet"}},
+          [sources] { return serve(*sources); }};
 }
 
 Command check_config_command() {
   const auto sources = std::make_shared<config::Sources>();
-  return {"check-config", "Check the settings and print them as TOML",
-          setting_options(*sources, [](const std::string&) { return true; }), settings_footer,
+  return {"check-config",
+          "Check the settings and print them as TOML",
+          setting_options(*sources, [](const std::string&) { return true; }),
+          settings_footer,
+          {{0, "The settings are right"}, {2, "One is wrong"}},
+          {{"Check a file before a reload", "poolwatch check-config --config /etc/poolwatch/poolwatch.toml"}},
           [sources] { return check_config(*sources); }};
 }
 

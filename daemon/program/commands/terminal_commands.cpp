@@ -35,7 +35,7 @@ Command show_command(const std::string& name, const std::string& help,
   std::vector<Option> options = subject_options(given->subject, Daemons::several);
   options.push_back(library_code_option(given->subject.library_code));
   options.push_back({"--json", "", "Print /api/" + name + " as it is, a line for each source", &given->json});
-  return {name, help, options, "", [given, run] { return run(*given); }};
+  return {.name = name, .help = help, .options = options, .run = [given, run] { return run(*given); }};
 }
 
 std::vector<Option> watch_options(terminal::WatchOptions& watch) {
@@ -46,28 +46,41 @@ std::vector<Option> watch_options(terminal::WatchOptions& watch) {
        text_option("--duration", "TIME", "Stop after dd:hh:mm:ss, or a time such as 90s", watch.duration),
        text_option("--counters", "LIST", "Only these, as System.Runtime[cpu-usage],Poolwatch",
                    watch.counters),
-       text_option("--names", "WORD", "Display names: net9 or legacy", watch.names)});
+       with_choices(text_option("--names", "WORD", "Display names: net9 or legacy", watch.names),
+                    {"net9", "legacy"})});
   return options;
 }
 
 }  // namespace
 
 Command ps_command() {
-  return {.name = "ps", .help = "List the .NET processes that can be attached to", .run = terminal::run_ps};
+  const auto as_json = std::make_shared<bool>();
+  return {"ps",
+          "List the .NET processes that can be attached to",
+          {{"--json", "", "Print one JSON object", as_json.get()}},
+          "",
+          {{0, "Done, also if there are none"}},
+          {{"List the services, with their runtimes", "poolwatch ps"}},
+          [as_json] { return terminal::run_ps(*as_json); }};
 }
 
 Command status_command() {
   Command command =
       show_command("status", "Print the verdict of a daemon or a .NET process", terminal::run_status);
-  command.footer =
-      "Exits with 0 if no work waits, 1 if the pool is the bottleneck, 3 if there is no answer or no "
-      "verdict.\n"
-      "With several sources, with the highest of these.";
+  command.footer = "With several sources, it exits with the highest of their codes.";
+  command.exit_codes = {{0, "No work waits"},
+                        {1, "The pool or the garbage collector is the bottleneck, or work is stuck"},
+                        {3, "There is no answer, or no verdict"}};
+  command.examples = {{"Ask a service whether it is starved, and by which line", "poolwatch status -n Shop"},
+                      {"Ask a daemon, from a script", "poolwatch status --url http://127.0.0.1:9464 --json"}};
   return command;
 }
 
 Command stacks_command() {
-  return show_command("stacks", "Print where the workers are, in groups", terminal::run_stacks);
+  Command command = show_command("stacks", "Print where the workers are, in groups", terminal::run_stacks);
+  command.exit_codes = {{0, "Done"}, {3, "A source gave no stacks"}};
+  command.examples = {{"See where the workers wait", "poolwatch stacks -n Shop"}};
+  return command;
 }
 
 Command explain_command() {
@@ -80,24 +93,40 @@ Command explain_command() {
        library_code_option(given->library_code),
        {"--json", "", "Print the fields of /api/status at the worst moment, and the episodes", &given->json},
        {"-o,--output", "FILE", "Also write the post-mortem, as one HTML file", &given->output}},
-      "Exits as `status` does, and with 3 also if the file cannot be read.",
+      "",
+      {{0, "No work waited"},
+       {1, "The pool or the garbage collector was the bottleneck, or work was stuck"},
+       {3, "The file cannot be read, or gives no verdict"}},
+      {{"Find the line in a trace, and write a post-mortem",
+        "poolwatch explain shop.nettrace --symbols publish -o report.html"}},
       [given] { return terminal::run_explain(*given); }};
 }
 
 Command monitor_command() {
   const auto given = std::make_shared<terminal::WatchOptions>();
-  return {"monitor", "Show the counters live", watch_options(*given), "",
+  return {"monitor",
+          "Show the counters live",
+          watch_options(*given),
+          "",
+          {{0, "Done"}, {3, "There is no answer"}},
+          {{"Watch the counters and the verdict", "poolwatch monitor -n Shop"}},
           [given] { return terminal::run_monitor(*given); }};
 }
 
 Command collect_command() {
   const auto given = std::make_shared<terminal::CollectOptions>();
   std::vector<Option> options = watch_options(given->watch);
-  options.push_back(
-      text_option("--format", "WORD", "csv or json [json for -o FILE.json, else csv]", given->format));
+  options.push_back(with_choices(
+      text_option("--format", "WORD", "csv or json [json for -o FILE.json, else csv]", given->format),
+      {"csv", "json"}));
   options.push_back(
       text_option("-o,--output", "FILE", "Gets the format's extension if it lacks it", given->output));
-  return {"collect", "Write the counters to a file", options, "",
+  return {"collect",
+          "Write the counters to a file",
+          options,
+          "",
+          {{0, "Done"}, {1, "The file cannot be written"}, {3, "There is no answer"}},
+          {{"Save five minutes of counters", "poolwatch collect -n Shop --duration 5m -o incident.json"}},
           [given] { return terminal::run_collect(*given); }};
 }
 
@@ -108,7 +137,13 @@ Command report_command() {
                  {{"--state-dir", "DIR", "Read this recording, with no daemon", &given->state_dir},
                   {"--episode", "ID", "This episode, and not all that is kept", &given->episode},
                   {"-o,--output", "FILE", "The HTML file to write", &given->output}});
-  return {"report", "Write a post-mortem as one HTML file", options, "",
+  return {"report",
+          "Write a post-mortem as one HTML file",
+          options,
+          "",
+          {{0, "Done"}, {1, "The file cannot be written"}, {3, "There is nothing to report"}},
+          {{"Write up an episode, with no daemon",
+            "poolwatch report --state-dir recording --episode 1 -o report.html"}},
           [given] { return terminal::run_report(*given); }};
 }
 

@@ -4,4 +4,4 @@ set_target_properties(poolwatch_plan PROPERTIES UNITY_BUILD ${POOLWATCH_UNITY} U
 target_include_directories(poolwatch_plan PUBLIC ..)
 target_link_libraries(poolwatch_plan
   PUBLIC poolwatch_config poolwatch_simulator
-  PRIVATE poolwatch_text Boost::json fmt::fmt)
+  PRIVATE poolwatch_terminal poolwatch_text Boost::json fmt::fmt)

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "plan/report.hpp"
+#include "terminal/messages.hpp"
 #include "text/duration.hpp"
 #include "text/text.hpp"
 
@@ -47,7 +48,7 @@ int run_plan(const CommandOptions& options) {
   if (!(std::cout << (options.json ? to_json(plan) + "\n" : to_text(model, plan)) << std::flush)) {
     throw std::runtime_error("cannot write the output");
   }
-  if (options.json && !plan.minimum) std::cerr << why_no_minimum(model, plan) << '\n';
+  if (options.json && !plan.minimum) terminal::tell_error(why_no_minimum(model, plan));
   return plan.minimum ? 0 : 1;
 }
 

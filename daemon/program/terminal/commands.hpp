@@ -56,7 +56,7 @@ struct ExplainOptions {
   std::string output{};  ///< The report to write, if any.
 };
 
-int run_ps();
+int run_ps(bool as_json);
 
 /// The highest over all sources of: 0 if no work waits, 1 if the pool is the bottleneck, 3 if that is
 /// unknown.

@@ -6,6 +6,8 @@
 #include <future>
 #include <vector>
 
+#include "terminal/palette.hpp"
+#include "terminal/wait_notice.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::terminal {
@@ -30,24 +32,32 @@ Answers ask(Reporter& reporter, const std::string& suffix, const auto& examine) 
   return {.failures = {failure}};
 }
 
-}  // namespace
-
-int show_each_source(const ShowOptions& options,
-                     const std::function<Finding(Reporter&, const std::string& source)>& examine) try {
-  const auto reporters = open_reporters(options.subject);
+Answers ask_all(const Subject& subject, const auto& examine) {
+  const bool has_processes = !subject.pids.empty() || !subject.names.empty();
+  const WaitNotice notice(has_processes ? "Watching the thread pool" : "Waiting for the daemon");
+  const auto reporters = open_reporters(subject);
   std::vector<std::future<Answers>> asked;
   for (const auto& reporter : reporters) {
     const std::string suffix = reporters.size() > 1 ? " at " + reporter->address() : "";
     asked.push_back(std::async(std::launch::async, [&, suffix] { return ask(*reporter, suffix, examine); }));
   }
 
-  int exit_code = 0;
   Answers all;
   for (auto& pending : asked) {
     const Answers answers = pending.get();
     all.by_title.insert(all.by_title.end(), answers.by_title.begin(), answers.by_title.end());
-    for (const NoStatus& failure : answers.failures) exit_code = report(failure);
+    all.failures.insert(all.failures.end(), answers.failures.begin(), answers.failures.end());
   }
+  return all;
+}
+
+}  // namespace
+
+int show_each_source(const ShowOptions& options,
+                     const std::function<Finding(Reporter&, const std::string& source)>& examine) try {
+  Answers all = ask_all(options.subject, examine);
+  int exit_code = 0;
+  for (const NoStatus& failure : all.failures) exit_code = report(failure);
   const bool has_titles = all.by_title.size() > 1 || exit_code != 0;
   std::ranges::stable_sort(all.by_title, std::greater(),
                            [](const auto& entry) { return entry.second.exit_code; });
@@ -55,7 +65,8 @@ int show_each_source(const ShowOptions& options,
   std::string_view gap;
   for (const auto& [title, finding] : all.by_title) {
     exit_code = std::max(exit_code, finding.exit_code);
-    if (has_titles && !options.json) fmt::print("{}[{}]\n", gap, text::printable(title));
+    if (has_titles && !options.json)
+      fmt::print("{}[{}]\n", gap, Palette(stdout).strong(text::printable(title)));
     fmt::print("{}", options.json ? text::printable(finding.json) + '\n' : finding.text);
     gap = "\n";
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <boost/json/serialize.hpp>
 
@@ -40,7 +39,7 @@ class ProgressBar {
   }
 
  private:
-  const bool is_on_terminal_ = isatty(STDERR_FILENO) == 1;
+  const bool is_on_terminal_ = is_smart_terminal(stderr);
   int percent_ = -1;
 };
 
@@ -69,7 +68,8 @@ std::string account_json(const Account& account) {
 }
 
 std::string account_text(const Account& account) {
-  std::string text = describe(account.worst.findings.diagnosis);
+  const Palette palette(stdout);
+  std::string text = describe(account.worst.findings.diagnosis, palette);
   const Time start = account.spells.front().start;
   const auto into_file = [&](Time time) {
     const auto seconds = std::chrono::round<std::chrono::seconds>(std::max(time - start, Duration())).count();
@@ -78,7 +78,8 @@ std::string account_text(const Account& account) {
   if (account.spells.size() > 1) {
     text += "\nThe verdict, by the time into the file:\n";
     for (const Spell& spell : account.spells) {
-      text += fmt::format("  {}  {} for {}\n", into_file(spell.start), to_string(spell.verdict),
+      text += fmt::format("  {}  {} for {}\n", into_file(spell.start),
+                          palette.as_verdict(to_string(spell.verdict), spell.verdict),
                           text::spoken(spell.end - spell.start));
     }
   }
@@ -109,7 +110,7 @@ int run_explain(const ExplainOptions& options) try {
   const Account account = read_account(options);
   fmt::print("{}", options.json ? account_json(account) : account_text(account));
   if (!options.output.empty()) {
-    save_report(options.output, serving::report_file(report_of(account)), options.json ? stderr : stdout);
+    save_report(options.output, serving::report_file(report_of(account)), options.json);
   }
   return exit_code_of(account.worst.findings.diagnosis.verdict);
 } catch (const NoStatus& error) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "text/text.hpp"
@@ -79,15 +80,20 @@ bool shorten(std::vector<Line>& lines, std::size_t height) {
 
 }  // namespace
 
-std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_t height) {
+std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_t height, Palette palette) {
   std::vector<Line> lines{{"Press p to pause, r to resume, q to quit.", Worth::said_elsewhere, 1}};
   const std::string title = text::printable(fmt::format("    Status: {} ({})", view.state, view.status.name));
   lines.push_back({fmt::format("{:.{}}", title, width - 1), Worth::verdict});
   add_wrapped(lines, view.error, width, Worth::verdict);
   lines.push_back({"", Worth::spacing});
+  const std::size_t summary_start = lines.size();
   add_wrapped(lines, (view.error.empty() ? "" : "(old) ") + view.status.diagnosis.summary, width,
               Worth::verdict);
-  if (view.error.empty()) add_wrapped(lines, view.status.diagnosis.advice, width, Worth::advice);
+  if (view.error.empty()) {
+    for (Line& line : std::span(lines).subspan(summary_start))
+      line.text = palette.as_verdict(line.text, view.status.diagnosis.verdict);
+    add_wrapped(lines, view.status.diagnosis.advice, width, Worth::advice);
+  }
   lines.push_back({"", Worth::spacing});
   add_table(lines, view, width);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "terminal/counters.hpp"
+#include "terminal/palette.hpp"
 
 namespace poolwatch::terminal {
 
@@ -17,6 +18,7 @@ struct View {
 };
 
 /// At most `height` lines, each narrower than `width`. What matters least is left out first.
-std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_t height);
+std::vector<std::string> lay_out(const View& view, std::size_t width, std::size_t height,
+                                 Palette palette = {});
 
 }  // namespace poolwatch::terminal

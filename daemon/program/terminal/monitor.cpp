@@ -36,7 +36,7 @@ void monitor_on_screen(Watch& watch) {
       rows = watch.rows();
     }
     screen.draw(lay_out({state_of(watch, is_paused), watch.error(), status, rows}, Screen::width(),
-                        Screen::height()));
+                        Screen::height(), Palette(stdout)));
   }
 }
 

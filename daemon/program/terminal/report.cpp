@@ -8,6 +8,7 @@
 
 #include "recording/folder.hpp"
 #include "recording/source_history.hpp"
+#include "terminal/messages.hpp"
 #include "terminal/report_file.hpp"
 #include "terminal/reporter.hpp"
 #include "text/text.hpp"
@@ -30,12 +31,13 @@ std::string report_from_folder(const ReportOptions& options, std::optional<std::
 
 }  // namespace
 
-void save_report(const std::string& path, const std::string& html, std::FILE* messages) {
+void save_report(const std::string& path, const std::string& html, bool is_json) {
   const std::string shown = text::printable(path);
   if (!(std::ofstream(path) << html << std::flush)) {
     throw std::runtime_error(fmt::format("cannot write {}: {}", shown, std::strerror(errno)));
   }
-  fmt::print(messages, "Report saved to {}\n", shown);
+  if (is_json) return tell_note("Report saved to " + shown);
+  fmt::print("Report saved to {}\n", shown);
 }
 
 int run_report(const ReportOptions& options) try {
@@ -51,7 +53,7 @@ int run_report(const ReportOptions& options) try {
       options.state_dir.empty()
           ? open_reporters(options.subject).front()->report(options.subject.source, episode)
           : report_from_folder(options, episode);
-  save_report(options.output, html, stdout);
+  save_report(options.output, html, false);
   return 0;
 } catch (const NoStatus& error) {
   return report(error);

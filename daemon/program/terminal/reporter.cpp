@@ -1,15 +1,13 @@
 #include "terminal/reporter.hpp"
 
-#include <fmt/format.h>
-
 #include <cstdlib>
 
-#include "text/text.hpp"
+#include "terminal/messages.hpp"
 
 namespace poolwatch::terminal {
 
 int report(const NoStatus& error) {
-  fmt::print(stderr, "poolwatch: {}\n", text::printable(error.what()));
+  tell_error(error.what());
   return no_status_code;
 }
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <cctype>
-#include <cstdlib>
 #include <iostream>
-#include <string_view>
+
+#include "terminal/palette.hpp"
 
 namespace poolwatch::terminal {
 namespace {
@@ -19,10 +19,7 @@ winsize window_size() {
 
 }  // namespace
 
-bool Screen::is_available() {
-  const char* kind = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) == 1 && !(kind && std::string_view(kind) == "dumb");
-}
+bool Screen::is_available() { return is_smart_terminal(stdout); }
 
 Screen::Screen() {
   if (termios mode{}; tcgetattr(STDIN_FILENO, &mode) == 0) saved_mode_ = mode;

@@ -26,7 +26,7 @@ def test_each_kind_is_found_at_its_line_and_correct_code_is_not(version: int) ->
     command = calls(version, 250, "serve", "innocent", *steps)
     result = run_poolwatch("check", "--json", "--", *command, cwd=REPOSITORY)
     assert result.returncode == 1, result.stderr
-    assert "poolwatch:" not in result.stderr
+    assert '{"error":' not in result.stderr and '{"note":' not in result.stderr
     assert lines_in(result) == sorted(steps.values())
     assert {one["site"]["file"] for one in json.loads(result.stdout)["findings"]} == {GUILTY_PATH}
 
@@ -57,7 +57,7 @@ def test_an_allow_list_is_written_used_and_outgrown(tmp_path: Path) -> None:
     command = calls(9, 100, "result", "event")
     later = run_poolwatch("check", "--allow", "allow", "--json", "--", *command, cwd=tmp_path)
     assert (later.returncode, lines_in(later)) == (1, [guilty_lines()["event"]])
-    assert 'allow:2: "sleep Guilty.Sleep" no longer occurs' in later.stderr
+    assert r'{"note":"allow:2: \"sleep Guilty.Sleep\" no longer occurs' in later.stderr
 
 
 def test_a_failing_command_keeps_its_code_and_a_killed_process_does_not_pass() -> None:
