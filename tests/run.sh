@@ -1,33 +1,96 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds and tests: run.sh [release|dotnet|tsan|asan|lint]...   (default: release)
-# build-tsan and build-asan only build.
+# Installs what is missing, builds and tests. See `run.sh --help`.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
-build() (
-  local preset=$1 folder=$2
-  deploy/install-deps.sh build test
-  mkdir -p "$folder"
-  exec 9<"$folder" && flock 9 # Another run may be building it.
-  cmake --preset "$preset" --log-level=WARNING -DPOOLWATCH_BUILD_TESTS=ON -DPOOLWATCH_WARNINGS_AS_ERRORS=ON
-  cmake --build "$folder" --parallel "$(nproc)"
-)
-
-build_and_test() {
-  build "$@"
-  # Most tests wait more than they compute.
-  ctest --test-dir "$2" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error
+usage() {
+  cat <<END
+usage: $0 [STAGE]...
+  quick       The default: tests that need no server or browser, on an unoptimised build
+  all         All of the following
+  release     The tests on the optimised build, with browsers and servers
+  dotnet      The tests that attach to real .NET. It needs micromamba
+  tsan, asan  The tests under a sanitizer. build-tsan and build-asan only build
+  lint        The form of every tracked file
+END
 }
 
-for stage in "${@:-release}"; do
+# configure PRESET FOLDER [OPTION]...
+configure() {
+  cmake --preset "$1" --log-level=WARNING -DPOOLWATCH_BUILD_TESTS=ON -DPOOLWATCH_WARNINGS_AS_ERRORS=ON "${@:3}"
+}
+
+# The test programs compile alike for `quick` and for `release`, so the second takes them from the first.
+shared_objects=-DPOOLWATCH_TEST_CACHE=$PWD/build-cache
+
+build() (
+  deploy/install-deps.sh build test
+  mkdir -p "$2"
+  exec 9<"$2" && flock 9 # Another run may be building it.
+  configure "$@"
+  cmake --build "$2" --parallel "$(nproc)"
+)
+
+# Most tests wait more than they compute.
+run_tests() { ctest --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error --test-dir "$@"; }
+
+# Starts a command that only computes, in the time that the tests leave. Ctrl-C ends it too.
+start_beside() {
+  log=$(mktemp)
+  trap 'rm -f "$log"' EXIT
+  env --default-signal=INT nice -n 19 "$@" >"$log" 2>&1 &
+  beside=$!
+}
+
+finish_beside() {
+  local status=0
+  wait "$beside" || status=$?
+  cat "$log" && rm "$log"
+  return "$status"
+}
+
+quick() {
+  local status=0
+  deploy/install-deps.sh build quick
+  configure quick build-quick "$shared_objects"
+  cmake --build build-quick --parallel "$(nproc)" --target poolwatch fault_shim
+  start_beside cmake --build build-quick --parallel "$(nproc)" --target quick_tests
+  run_tests build-quick/tests/e2e --label-regex quick || status=$?
+  finish_beside
+  run_tests build-quick --label-regex quick --label-exclude e2e || status=$?
+  return "$status"
+}
+
+all() {
+  local status=0
+  deploy/install-deps.sh build test lint
+  # .NET downloads while the program compiles. If that fails, the stage `dotnet` tries again and says why.
+  env --default-signal=INT nice -n 19 tests/dotnet/prepare.sh &>/dev/null &
+  start_beside tests/run.sh build-tsan build-asan lint
+  tests/run.sh release dotnet tsan asan || status=$?
+  finish_beside
+  wait
+  return "$status"
+}
+
+for stage in "$@"; do
+  case $stage in
+    quick | all | release | dotnet | tsan | asan | build-tsan | build-asan | lint) ;;
+    -h | --help) usage; exit ;;
+    *) usage >&2; exit 2 ;;
+  esac
+done
+
+for stage in "${@:-quick}"; do
   SECONDS=0
   case $stage in
-    release) build_and_test release build ;;
-    dotnet) build release build; tests/dotnet/live.sh ;;
-    tsan | asan) build_and_test "$stage" "build-$stage" ;;
+    quick) quick ;;
+    all) all ;;
+    release) build release build "$shared_objects"; run_tests build ;;
+    dotnet) build release build "$shared_objects"; tests/dotnet/live.sh ;;
+    tsan | asan) build "$stage" "build-$stage"; run_tests "build-$stage" ;;
     build-tsan | build-asan) build "${stage#build-}" "$stage" ;;
     lint) deploy/install-deps.sh build test lint; tests/lint.sh ;;
-    *) echo "usage: $0 [release|dotnet|tsan|asan|lint]..." >&2; exit 2 ;;
   esac
   echo "== $stage took $SECONDS s"
 done

@@ -1,1 +1,1 @@
-poolwatch_add_tests(program_tests poolwatch_program poolwatch_terminal poolwatch_formats Boost::json)
+poolwatch_add_tests(program_tests QUICK poolwatch_program poolwatch_terminal poolwatch_formats Boost::json)

@@ -1,1 +1,6 @@
-poolwatch_add_tests(dotnet_check_tests poolwatch_dotnet_check)
+# These tests have no threads.
+if(POOLWATCH_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
+poolwatch_add_tests(dotnet_check_tests QUICK poolwatch_dotnet_check)

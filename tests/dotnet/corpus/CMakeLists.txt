@@ -1,3 +1,8 @@
+# These tests have no threads.
+if(POOLWATCH_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
 find_package(tomlplusplus REQUIRED)
 
 add_library(dotnet_corpus STATIC src/judge.cpp src/replay.cpp src/tape.cpp src/truth.cpp)
@@ -8,8 +13,12 @@ set_target_properties(dotnet_corpus PROPERTIES UNITY_BUILD ON)
 target_link_libraries(dotnet_corpus
   PUBLIC poolwatch_dotnet_analysis poolwatch_formats PRIVATE tomlplusplus::tomlplusplus ZLIB::ZLIB)
 
-poolwatch_add_tests(dotnet_corpus_tests dotnet_corpus)
+poolwatch_add_tests(dotnet_corpus_tests QUICK dotnet_corpus)
 
+# Only the benchmarks use the tool.
+if(POOLWATCH_SANITIZE)
+  return()
+endif()
 add_executable(corpus tool/corpus.cpp)
 target_compile_options(corpus PRIVATE -O0)
 target_link_libraries(corpus PRIVATE dotnet_corpus poolwatch_dotnet_live poolwatch_sampling)
