@@ -3,7 +3,7 @@ string(JOIN "|" for_sanitizers
   access attach bad_clients explain faults metrics readers recording reload shutdown stuck terminal tls upstreams work_routes)
 # `tests/run.sh quick` runs these. They need only its packages, and little time from an unoptimised program.
 string(JOIN "|" quick
-  attach bad_clients check client_limits command_line config_routes explain faults kills library_code output recording
+  attach bad_clients check client_limits command_line config_routes explain library_code output recording
   released_surface relieve reload scripts shutdown startup stuck terminal tls upstreams verdict work_routes)
 
 file(GLOB test_files CONFIGURE_DEPENDS test_*.py)
