@@ -67,6 +67,18 @@ TEST_F(DotnetBlockedTime, AnOldCaptureIsNotCountedAndTheNextStandsForTheGap) {
   EXPECT_NEAR(seconds_at("Orders.Load"), 24 * 24, 24);
 }
 
+TEST_F(DotnetBlockedTime, BlockingThatEndsInAGapHasHalfOfIt) {
+  block(24, "Orders.Load");
+  run(2s);
+  can_be_sampled = false;
+  run(24s);
+  threads.clear();
+  add_threads(24, idle());
+  can_be_sampled = true;
+  run(2s);
+  EXPECT_NEAR(seconds_at("Orders.Load"), 24 * 15, 24);
+}
+
 TEST_F(DotnetBlockedTime, TheCalmBeforeAnIncidentIsNotCounted) {
   add_threads(24, idle());
   run(25s);

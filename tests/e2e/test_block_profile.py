@@ -42,10 +42,10 @@ def test_a_line_has_the_same_time_in_the_metrics_and_in_the_profile(start_daemon
     def read_both():
         profile = message(gzip.decompress(daemon.admin("/debug/pprof/block?source=default").body))
         samples = sorted(map(message, profile[2]), key=lambda sample: -packed(sample[2][0])[1])
-        counted = daemon.metrics()
+        counted = daemon.metrics().select("poolwatch_blocked_seconds_total")
         seconds = sum(packed(sample[2][0])[1] for sample in samples) / 1e9
-        return abs(seconds - counted.total("poolwatch_blocked_seconds_total")) < 1e-6 and (
-            profile, samples[0], max(counted.select("poolwatch_blocked_seconds_total"), key=lambda s: s.value))
+        agree = abs(seconds - sum(series.value for series in counted)) < 1e-6
+        return agree and (profile, samples[0], max(counted, key=lambda series: series.value))
 
     profile, sample, series = eventually(read_both)
     strings = [text.decode() for text in profile[6]]

@@ -25,16 +25,28 @@ int blocked_workers_in(const Stacks& stacks) {
 }  // namespace
 
 void BlockedTimeLog::add(const Sample& sample) {
-  const Observation& pool = sample.pool;
   watched_for_ += sample.weight;
-  if (pool.own_stacks) {
-    // Only stacks tell how many are blocked, so each worker in a capture stands for all the time before it.
-    const bool may_be_blocked = sample.stacks || pool.own_stacks->wants_new;
-    uncounted_ = may_be_blocked ? std::min(uncounted_ + sample.weight, longest_wait_for_capture) : Duration();
-    if (sample.stacks) count(*sample.stacks, std::exchange(uncounted_, {}));
-    return;
+  sample.pool.own_stacks ? add_from_stacks(sample) : add_from_counts(sample);
+}
+
+/// Only stacks tell how many workers are blocked.
+void BlockedTimeLog::add_from_stacks(const Sample& sample) {
+  if (sample.stacks) {
+    const Duration gap = std::exchange(uncounted_, {});
+    if (before_gap_) count(*before_gap_, gap / 2);
+    count(*sample.stacks, sample.weight + (before_gap_ ? gap / 2 : gap));
+    before_gap_ = sample.stacks;
+  } else if (sample.pool.own_stacks->wants_new) {
+    uncounted_ = std::min(uncounted_ + sample.weight, longest_wait_for_capture);
+  } else {
+    uncounted_ = {};
+    before_gap_.reset();
   }
-  // The source counts its blocked workers, and a capture only shares their time out.
+}
+
+/// The source counts its blocked workers, and a capture only shares their time out.
+void BlockedTimeLog::add_from_counts(const Sample& sample) {
+  const Observation& pool = sample.pool;
   if (uncounted_ == Duration() || watched_for_ - uncounted_since_ > longest_wait_for_capture) {
     uncounted_ = {};
     uncounted_since_ = watched_for_;

@@ -120,9 +120,9 @@ def pauses() -> Iterator[Row]:
 
 
 def blocked_time() -> Iterator[Row]:
-    """Over a minute, under a minimum that hides the blocking. The loads mostly sleep, and play side by side."""
+    """Over a minute, under a minimum that hides the blocking. The loads play side by side."""
     # The route, its milliseconds, requests a second, and the seed of random arrivals.
-    loads = [("sleep", 100, 50, 1), ("result", 400, 100, 2), ("socket", 200, 100, 3), ("sleep", 2000, 200, 4)]
+    loads = [("sleep", 100, 50, 1), ("result", 400, 100, 2), ("wait", 200, 100, 3), ("sleep", 2000, 200, 4)]
     with contextlib.ExitStack() as stack:
         services = [stack.enter_context(_service(VERSIONS[n % len(VERSIONS)], threads=[WORKERS]))
                     for n in range(len(loads))]

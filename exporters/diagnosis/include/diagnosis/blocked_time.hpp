@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,7 +14,7 @@
 namespace poolwatch::diagnosis {
 
 /// Adds up where workers are blocked, in bounded memory. A capture counts only while it is true. Time in
-/// which one was wanted and there was none is counted with the next.
+/// which one was wanted and there was none is counted afterwards, half with the capture on each side of it.
 class BlockedTimeLog {
  public:
   static constexpr std::size_t most_sites = 50;
@@ -34,12 +35,15 @@ class BlockedTimeLog {
   template <class Where>
   using Totals = std::map<std::pair<Where, WaitKind>, Total>;
 
+  void add_from_stacks(const Sample& sample);
+  void add_from_counts(const Sample& sample);
   void count(const Stacks& stacks, Duration each_worker);
   template <class Where>
   Total& total_of(Totals<Where>& totals, std::size_t most, std::pair<Where, WaitKind> key, Where rest);
 
   Totals<std::string> sites_;
   Totals<std::vector<Site>> stacks_;
+  std::shared_ptr<const Stacks> before_gap_;  ///< The last capture, while the next is wanted.
   std::optional<Time> last_taken_;
 
   Duration watched_for_{};

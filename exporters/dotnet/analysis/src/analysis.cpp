@@ -136,6 +136,14 @@ struct Analysis::Parts {
     return relief.bears_out(taken.census.busy.active(), now - taken.time);
   }
 
+  /// Where the machine has many sockets, readings are far apart. One then stands while its backlog lasts.
+  std::optional<int> client_connections(Instant now) const {
+    if (!clients) return std::nullopt;
+    const auto& [time, count] = *clients;
+    const bool backlog_lasts = pool.has_backlog(now) && pool.drained_at() < time;
+    return now - time < sockets_stay_true || backlog_lasts ? std::optional(count) : std::nullopt;
+  }
+
   bool has_fresh_meters(Instant now) const {
     return meters_ticked && now - *meters_ticked < 2 * interval + 2s;
   }
@@ -195,8 +203,7 @@ Observation Analysis::observe(Instant now) const {
     seen.routes = parts.routes.observations();
     seen.resources = parts.queues.resources();
   }
-  if (parts.clients && now - parts.clients->first < sockets_stay_true)
-    seen.client_connections = parts.clients->second;
+  seen.client_connections = parts.client_connections(now);
 
   seen.process = parts.process;
   if (seen.process && seen.read_at) {
