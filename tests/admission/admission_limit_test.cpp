@@ -242,7 +242,7 @@ TEST(AnOverloadedRoute, SeldomRefusesASecondAfterItsCapacityComesBack) {
 }
 
 TEST(AnOverloadedRoute, SeldomRefusesASecondAfterAnOutageEnds) {
-  expect_recovery({.runs = 2, .requests = 10}, [](const Bottleneck& model, std::uint32_t seed) {
+  expect_recovery({.runs = 5, .requests = 18}, [](const Bottleneck& model, std::uint32_t seed) {
     ServedRoute route(model.limiter, seed, model.permits);
     route.offer(model.at(2), 5 * model.patience);
     Duration end{};

@@ -76,8 +76,8 @@ class DotnetSimulation : public testing::TestWithParam<std::uint32_t> {
   /// Hill climbing is random, so: the threads after 15 s in each of many runs, sorted. As in the benchmark, a
   /// run begins with a check that the server is up and 1 to 10 quick requests, and a bystander asks beside
   /// the load.
-  static Curve threads_after_incidents(const Stages& stages, std::optional<int> warm_ups = {}) {
-    constexpr int runs = 20;
+  static Curve threads_after_incidents(const Stages& stages, std::optional<int> warm_ups = {},
+                                       int runs = 20) {
     Curve ends;
     for (int run = 0; run < runs; ++run) {
       Simulator pool({.policy = Policy::dotnet, .seed = runs * GetParam() + run, .routes = {{}, {}}});
@@ -125,9 +125,10 @@ TEST_P(DotnetSimulation, ClimbsSlowlyAndUnevenlyWhileSleepsTrickleThrough) {
 }
 
 TEST_P(DotnetSimulation, TheRequestsBeforeAnIncidentSteerTheClimb) {
-  // Real runs ended at a median of 6.5 threads after one such request, and of 12 after two.
+  // Real runs ended at a median of 6.5 threads after one such request, and of 12 after two. Ours is 16
+  // after two, at the edge of the bound, so it takes more runs to measure.
   const Curve after_one = threads_after_incidents(sleeps(100ms), 1);
-  const Curve after_two = threads_after_incidents(sleeps(100ms), 2);
+  const Curve after_two = threads_after_incidents(sleeps(100ms), 2, 100);
   EXPECT_NEAR(after_one[after_one.size() / 2], 6.5, 2);
   EXPECT_NEAR(after_two[after_two.size() / 2], 12, 4);
 }

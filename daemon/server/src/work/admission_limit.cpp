@@ -94,11 +94,7 @@ bool AdmissionLimit::on_lost(const Ticket& ticket, Time now) {
   curve_.add({ticket.arrival, ticket.in_hand, now - ticket.arrival});
   if (limit_ != 0) {
     // A client that leaves before the age that we aim at says nothing about the limit.
-    if (now - ticket.arrival <= target_age()) return false;
-    // Nothing was answered while it waited. An outage may end before a whole round has been lost.
-    if (answers_ == ticket.answers_before)
-      limit_after_outage_ = std::max(limit_after_outage_, last_good_limit_);
-    add_to_round(ticket, now, true);
+    if (now - ticket.arrival > target_age()) add_to_round(ticket, now, true);
     return false;
   }
   extend_streak(ticket, now);
