@@ -178,7 +178,7 @@ Open http://$admin. In another terminal, try:
   $poolwatch report --state-dir $scratch/recording --episode 1 -o report.html
 Left alone, the pool grows to carry this load in a minute or two. Ctrl-C ends everything.
 END
-  wait "$daemon" 2>/dev/null || true
+  wait "$service" "$daemon" 2>/dev/null || true
 }
 
 mode=${1:-}
