@@ -1,5 +1,6 @@
-"""What deploy/install-deps.sh asks of the machine, with stand-ins for the programs that would change it."""
+"""deploy/install-deps.sh and tests/run.sh, with stand-ins for the programs that would change the machine."""
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -59,3 +60,36 @@ def test_a_service_that_was_there_is_not_touched(install):
     _, before, _, after = install("test", UNITS="postgresql.service")
     changes = [call for call in before + after if "mask" in call or "disable" in call or "stop" in call]
     assert changes and not [call for call in changes if "postgresql" in call]
+
+
+@pytest.fixture
+def run_tests(tmp_path):
+    """Gives the exit code and the calls. Those that hold the text `failing` fail."""
+    for name in "cmake", "ctest", "deploy/install-deps.sh", "tests/lint.sh", "tests/dotnet/live.sh", \
+            "tests/dotnet/prepare.sh":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('#!/bin/sh\necho "${0##*/} $*" | tee -a log | grep -qvF -- "$FAILING"\n')
+        (tmp_path / name).chmod(0o755)
+    script = shutil.copy(REPOSITORY / "tests/run.sh", tmp_path / "tests")
+
+    def run(*stages, failing="nothing"):
+        (tmp_path / "log").write_text("")
+        result = subprocess.run([script, *stages], capture_output=True, timeout=PATIENCE,
+                                env={"PATH": f"{tmp_path}:{os.defpath}", "FAILING": failing})
+        return result.returncode, (tmp_path / "log").read_text().splitlines()
+    return run
+
+
+def test_with_no_stage_only_the_quick_packages_are_installed(run_tests):
+    code, calls = run_tests()
+    assert code == 0 and [call for call in calls if "install" in call] == ["install-deps.sh build quick"]
+    assert run_tests("quick", "typo") == (2, [])
+
+
+@pytest.mark.parametrize("stage, parts", [
+    ("quick", ["--target poolwatch", "--target quick_tests", "build-quick/tests/e2e", "--label-exclude"]),
+    ("all", ["--build build ", "live.sh", "--test-dir build-tsan", "--test-dir build-asan", "lint.sh"]),
+])
+def test_a_failure_of_any_part_fails_the_run(run_tests, stage, parts):
+    assert run_tests(stage)[0] == 0
+    assert [part for part in parts if run_tests(stage, failing=part)[0] == 0] == []
