@@ -113,11 +113,19 @@ def test_the_holder_the_callers_and_each_kind_of_thread_are_on_the_page(page, at
 def test_they_are_in_the_report_too(page, attached, tmp_path):
     html = attached.admin("/api/report?episode=1").body.decode()
     report = data_of(html)
-    report["episode"] |= {**CAUSE, "stacks": GROUPS, "stacks_taken_ms": report["episode"]["start_ms"] + 3000}
+    report["episode"] |= {**CAUSE, "stacks": GROUPS, "stacks_taken_ms": report["episode"]["start_ms"] + 3000,
+                          "circumstances": OUTSIDE}
+    report["history"]["events"] = []  # As in the report of a trace.
     (tmp_path / "report.html").write_text(with_data(html, report))
     page.open((tmp_path / "report.html").as_uri())
     assert_the_cause_is_shown(page)
     assert page.texts("#stacks .note") == ["Taken 3 s into the episode"]
+    assert page.texts("#collector dd") == ["62%", "2.4 s", "2.5 GB"]
+    assert page.texts("#routes .name") == [LONG_ROUTE, "/about"]
+    assert page.texts("#resources .state")[0] == "20 of 20 · 160 waiting"
+    assert page.texts("#collector .note") == ["At the episode's worst"]
+    assert f"`{LONG_ROUTE}`: 180 active" in page.copied_markdown()
+    assert page.texts("#changes") == []
 
 
 def test_the_collector_the_routes_and_the_queues_are_on_the_page(page, attached):
@@ -148,5 +156,7 @@ def test_on_a_phone_no_word_is_broken_and_nothing_is_hidden(page, attached):
 def test_a_card_of_the_overview_names_its_process(page, attached):
     page.open(attached.admin_url)
     page.rewrite_answers(
-        "if (route === 'sources') answer.sources.push({...answer.sources[0], name: 'b', pid: null});")
+        "if (route === 'sources') answer.sources.push({...answer.sources[0], name: 'b', ...given[0]});",
+        {"pid": 7, "identity": {"namespace": "shop", "pod": "orders-x2k4q"}})
     page.wait_for("#sources .kind", f".NET, PID {attached.status()['process']['pid']}")
+    assert page.texts("#sources .kind")[1] == ".NET, PID 7, pod shop/orders-x2k4q"

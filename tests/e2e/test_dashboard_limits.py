@@ -91,6 +91,17 @@ def test_of_forty_long_routes_the_held_ones_are_in_sight_and_easy_to_pick(page, 
     page.wait_for("output", f"Applied: GET {paths[12]} limit 7.")
 
 
+def test_a_limit_that_lanes_share_is_not_shown_as_the_own_of_each(page, start_daemon, start_load):
+    paths = ("/a", "/b")
+    daemon = start_daemon("--request-timeout=60s", config="".join(
+        f'[[route]]\npath = "{path}"\nsteps = [{{ lock = "ledger", hold = "20ms" }}]\n' for path in paths))
+    page.open(daemon.admin_url)
+    for path in paths:
+        start_load(daemon, path, rate=50)
+    eventually(lambda: sum("shared" in limit for limit in page.texts("#lanes .limit")) == 2)
+    page.wait_for("#verdict .summary", "which it shares with other lanes")
+
+
 def test_a_long_summary_takes_the_whole_width(page, start_daemon):
     page.open(start_daemon().admin_url)
     page.rewrite_answers(

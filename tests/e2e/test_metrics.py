@@ -57,8 +57,8 @@ def test_promtool_objects_only_to_borrowed_gauges_that_end_in_count(start_daemon
 
 def test_the_manual_lists_every_metric(tmp_path):
     exported = set(scrape_every_metric(tmp_path).types)
-    # tests/exporters/dotnet_formats_test.cpp holds these lists to what a .NET process exports.
-    for path in REPOSITORY.glob("tests/program/released/*/dotnet_metrics.txt"):
+    # tests/exporters/dotnet_formats_test.cpp and test_dashboard_ended.py check these lists.
+    for path in REPOSITORY.glob("tests/program/released/*/*_metrics.txt"):
         exported |= {line.split()[0] for line in path.read_text().splitlines()}
     manual = (REPOSITORY / "docs/metrics.md").read_text()
     listed = set(re.findall(r"`((?:poolwatch|dotnet|system|process|http|kestrel)\w*_\w+)[`{]", manual))

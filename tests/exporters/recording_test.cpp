@@ -11,6 +11,7 @@
 #include "exporters/dotnet_cause.hpp"
 #include "exporters/scene.hpp"
 #include "formats/bodies.hpp"
+#include "formats/status_json.hpp"
 #include "model/series.hpp"
 #include "model/thinning.hpp"
 #include "recording/source_history.hpp"
@@ -343,6 +344,29 @@ TEST_F(Recording, KeepsTheEvidenceOfTheNewestAndTheLongestEpisodes) {
   age_to(Scene::start + std::chrono::days(10) + 100min + 30s);
   EXPECT_EQ(stretch().episodes.size(), 20);
   EXPECT_THROW(story(2), recording::NotFound);
+}
+
+TEST_F(Recording, AnEpisodeKeepsTheCollectorTheBusiestRoutesAndTheQueuesOfItsWorstMoment) {
+  Scene scene;
+  scene.pool.gc =
+      GcStats{.pause_percent = 3.5, .longest_pause = 400us, .generation_bytes = {{1, 2, 3, 4, 5}}};
+  for (int i = 0; i < 9; ++i)
+    scene.pool.routes.push_back({.route = "/" + std::to_string(i), .active = i, .handler_p50 = 300us});
+  scene.pool.resources = {{.name = "idle"}, {.name = "db", .capacity = 20, .in_use = 20, .waiters = 9}};
+  scene.stall();
+  scene.run(3s);
+  scene.release();
+  scene.pool.routes.clear();
+  scene.run(3s);
+  write_update(scene);
+
+  const auto [gc, routes, resources] = scene.episodes().at(0).circumstances;
+  ASSERT_EQ(routes.size(), 5);
+  EXPECT_EQ(routes.front().route, "/8");
+  ASSERT_EQ(resources.size(), 1);
+  EXPECT_EQ(gc.value().pause_percent, 3.5);
+  EXPECT_EQ(formats::circumstances_json(story(1).episode.circumstances),
+            formats::circumstances_json({gc, routes, resources}));
 }
 
 TEST(Changes, ARestartIsOneButASilenceIsNot) {

@@ -5,7 +5,16 @@ declare namespace Api {
   type Figure = number | null;
 
   interface Source { name: string; kind: "pool" | "probe" | "dotnet" }
-  interface ListedSource extends Source { pid: Figure; verdict: Verdict; summary: string }
+  type Identity = Record<"namespace" | "pod" | "container" | "workload" | "version", string | null>;
+  interface ListedSource extends Source { pid: Figure; identity: Identity; verdict: Verdict; summary: string }
+  /** Its verdict and summary are those of its last answer. */
+  interface EndedSource extends ListedSource {
+    ended_ms: number;
+    in_trouble: boolean;
+    replaced: boolean;
+    episode: Episode | null;
+  }
+  interface Sources { sources: ListedSource[]; ended: EndedSource[] }
   interface RecordedSource extends Source { last_ms: number }
 
   interface Site { function: string; file: string | null; line: Figure }
@@ -59,6 +68,7 @@ declare namespace Api {
     max_concurrency: number;
     limit: number;
     held_by_limit: boolean;
+    limit_is_shared: boolean;
   }
 
   interface Holding extends Place { count: number; longest_ms: number }
@@ -82,15 +92,18 @@ declare namespace Api {
   }
   interface Gc { pause_percent: Figure; longest_pause_ms: Figure; heap_bytes: Record<string, number> | null }
 
+  interface Circumstances { gc: Gc | null; routes: Route[]; resources: Resource[] }
+
   interface Adjustment { time_ms: number; lane: string | null; from: number; to: number; reason: string }
   interface Relief { min_threads: number; original_min_threads: number; until_ms: number }
   interface Limits { min_threads?: number; max_threads?: number; lanes?: Record<string, number> }
 
-  interface Status extends Diagnosis {
+  interface Status extends Diagnosis, Circumstances {
     time_ms: number;
     version: string;
     pool: string;
     kind: Source["kind"];
+    identity: Identity;
     policy: string | null;
     runtime: string | null;
     draining: boolean;
@@ -103,9 +116,6 @@ declare namespace Api {
     completed_per_second: Figure;
     process: {pid: Figure, start_ms: Figure, processor_count: Figure, cpu_percent: Figure} | null;
     lanes: Lane[];
-    resources: Resource[];
-    routes: Route[];
-    gc: Gc | null;
     adjustments: Adjustment[];
     recording: {retention_ms: number, error: string | null} | null;
   }
@@ -124,6 +134,7 @@ declare namespace Api {
     samples?: Columns;
     stacks?: StackGroup[];
     stacks_taken_ms?: Figure;
+    circumstances?: Circumstances;
   }
 
   interface History { time_ms: number; step_ms: number; samples: Columns; episodes: Episode[]; events: Event[] }

@@ -39,4 +39,8 @@ interface Scene {
   episodes: Api.Episode[];
   /** All that the charts can show. */
   kept: Period;
+  /** The end of the source's process, if that is what the scene is about. */
+  ending?: Api.EndedSource;
+  /** While the scene is live: an earlier process of this name that ended in trouble. */
+  predecessor?: Api.EndedSource;
 }

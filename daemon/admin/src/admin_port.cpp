@@ -53,8 +53,8 @@ std::unique_ptr<recording::Recorder> open_recorder(const AdminOptions& options, 
       .on_notice = [&log](const diagnosis::Notice& notice) { log.write(level_of(notice), notice.message); }});
 }
 
-sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log,
-                                         recording::Recorder* recorder) {
+sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log, recording::Recorder* recorder,
+                                         std::shared_ptr<sampling::Endings> endings) {
   check_duration("wait_threshold", options.wait_threshold, 1);
   check_duration("stuck_after", options.stuck_after, 1);
   sampling::SamplerOptions made{
@@ -63,6 +63,7 @@ sampling::SamplerOptions sampler_options(const AdminOptions& options, Log& log,
         const std::string whose = source.name == "default" ? "" : source.name + ": ";
         log.write(level_of(notice), whose + notice.message);
       }};
+  made.endings = std::move(endings);
   if (recorder != nullptr) recorder->subscribe(made);
   return made;
 }
@@ -73,7 +74,7 @@ class AdminPort::Impl {
  public:
   Impl(const AdminOptions& options, Log& log, AdminHost host)
       : recorder(open_recorder(options, log)),
-        sources(sampler_options(options, log, recorder.get())),
+        sources(sampler_options(options, log, recorder.get(), endings)),
         metrics(options, host.exports_own_process, log),
         limits_route(sources, log),
         address_(options.listen),
@@ -82,7 +83,7 @@ class AdminPort::Impl {
         log_(log),
         access_(options),
         readiness_(options.is_ready),
-        past_routes_(sources, recorder.get()),
+        past_routes_(sources, *endings, recorder.get()),
         profile_route_(sources),
         relief_route_(sources, host_.relief, log),
         tls_(load_server_tls(tls_files_)),
@@ -131,6 +132,7 @@ class AdminPort::Impl {
 
   DescriptorReserve reserve;
   const std::unique_ptr<recording::Recorder> recorder;  ///< Null without a state folder.
+  const std::shared_ptr<sampling::Endings> endings = std::make_shared<sampling::Endings>();
   sampling::Watchlist sources;
   MetricsRoute metrics;
   LimitsRoute limits_route;
@@ -152,9 +154,12 @@ class AdminPort::Impl {
     add_slow("GET", "/readyz", [this](const Message&, const SidePort::Reply& reply) {
       readiness_.answer(host_.is_draining(), reply);
     });
-    add("GET", "/metrics", [this](const Message&) { return metrics.answer(sources); });
-    add("GET", "/api/sources",
-        [this](const Message&) { return json_response(formats::sources_body(sources.snapshots())); });
+    add("GET", "/metrics", [this](const Message&) { return metrics.answer(sources, *endings); });
+    add("GET", "/api/sources", [this](const Message&) {
+      // The snapshots come first, since taking them may find that a source has ended.
+      const std::vector<Snapshot> snapshots = sources.snapshots();
+      return json_response(formats::sources_body(snapshots, endings->list()));
+    });
     add("GET", "/api/status", [this](const Message& request) {
       formats::PortStatus port{.token_required = access_.needs_token(request),
                                .is_draining = host_.is_draining(),

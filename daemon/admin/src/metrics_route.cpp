@@ -84,13 +84,14 @@ void MetricsRoute::add(std::shared_ptr<prometheus::Collectable> metrics) {
   added_.emplace_back(std::move(metrics));
 }
 
-Response MetricsRoute::answer(sampling::Watchlist& sources) {
+Response MetricsRoute::answer(sampling::Watchlist& sources, sampling::Endings& endings) {
   const std::lock_guard lock(mutex_);
   for (AddedMetrics& metrics : added_) metrics.ask();
 
   formats::Families families(names_, labels_);
   const std::vector<Snapshot> snapshots = sources.snapshots();
   formats::add_source_metrics(families, snapshots, pool_label_for(snapshots));
+  formats::add_ending_metrics(families, endings.total(), endings.exported());
   formats::add_build_info(families);
   if (exports_own_process_) formats::add_process_metrics(families, native::read_process_stats());
 

@@ -27,7 +27,7 @@ class MetricsRoute {
 
   /// For any thread.
   void add(std::shared_ptr<prometheus::Collectable> metrics);
-  Response answer(sampling::Watchlist& sources);
+  Response answer(sampling::Watchlist& sources, sampling::Endings& endings);
 
  private:
   using MetricFamilies = std::vector<prometheus::MetricFamily>;

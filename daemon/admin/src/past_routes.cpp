@@ -1,5 +1,6 @@
 #include "past_routes.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include "admin/report.hpp"
@@ -56,8 +57,9 @@ Response or_refusal(const Answer& answer) {
 
 }  // namespace
 
-PastRoutes::PastRoutes(sampling::Watchlist& sources, const recording::Recorder* recorder)
-    : sources_(sources), recorder_(recorder) {
+PastRoutes::PastRoutes(sampling::Watchlist& sources, sampling::Endings& endings,
+                       const recording::Recorder* recorder)
+    : sources_(sources), endings_(endings), recorder_(recorder) {
   if (recorder_ != nullptr) reader_.emplace("pw-history");
 }
 
@@ -115,8 +117,15 @@ void PastRoutes::answer(const Message& request, std::optional<std::uint64_t> epi
     subject.watched = sampler->info();
     subject.memory = sampler->timeline();
   } catch (const HttpError&) {
-    if (recorder_ == nullptr) throw;  // Else the recording may have it.
+    if (auto ended = subject.name ? endings_.find(*subject.name) : std::nullopt) {
+      std::tie(subject.watched, subject.memory) = *std::move(ended);
+    } else if (recorder_ == nullptr) {
+      throw;  // Else the recording may have it.
+    }
   }
+  // A recording has the past of the source's predecessors too.
+  if (recorder_ == nullptr)
+    subject.memory = endings_.extended(subject.watched->name, std::move(subject.memory));
   auto respond = [subject = std::move(subject), from_past = std::move(from_past),
                   reply](const recording::Reader* recording) {
     reply(or_refusal([&] { return from_past(subject.past(recording)); }));

@@ -20,7 +20,7 @@ namespace poolwatch::serving {
 class PastRoutes {
  public:
   /// `recorder` is null if there is no recording.
-  PastRoutes(sampling::Watchlist& sources, const recording::Recorder* recorder);
+  PastRoutes(sampling::Watchlist& sources, sampling::Endings& endings, const recording::Recorder* recorder);
 
   void recorded(const Message& request, const SidePort::Reply& reply);
   void history(const Message& request, const SidePort::Reply& reply);
@@ -43,6 +43,7 @@ class PastRoutes {
   void build(const Message& request, const SidePort::Reply& reply, std::function<void()> respond);
 
   sampling::Watchlist& sources_;
+  sampling::Endings& endings_;
   const recording::Recorder* recorder_;
   std::optional<SideThread> reader_;
   SideThread builder_{"pw-reports"};

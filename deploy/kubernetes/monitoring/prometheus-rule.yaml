@@ -283,6 +283,46 @@ spec:
             runbook_url: docs/runbook.md#poolwatchgcpaused
             source: *source
 
+        # A source that has ended has no other series, so its labels are put right as those of a live one are.
+        - record: pool:poolwatch_ended_in_trouble:seconds
+          expr: |
+            max without (namespace, pod, container) (
+              poolwatch_ended_in_trouble_seconds{pod=~".*poolwatch-node-.*", exported_pod=""})
+            or on (job, instance, pool)
+            max without (exported_namespace, exported_pod, exported_container, exported_workload, exported_version) (
+              label_replace(label_replace(label_replace(label_replace(label_replace(poolwatch_ended_in_trouble_seconds,
+                "namespace", "$1", "exported_namespace", "(.+)"),
+                "pod", "$1", "exported_pod", "(.+)"),
+                "container", "$1", "exported_container", "(.+)"),
+                "workload", "$1", "exported_workload", "(.+)"),
+                "version", "$1", "exported_version", "(.+)"))
+
+        # The alerts above resolve when their process dies, which would read as a recovery. A stall of under 10 s
+        # may be that of an ordinary shutdown, and a job that keeps its processors busy to the end is well.
+        - alert: PoolwatchEndedInTrouble
+          expr: |
+            (pool:poolwatch_ended_in_trouble:seconds{workload!=""}
+              or on (job, instance, pool) label_replace(pool:poolwatch_ended_in_trouble:seconds{pod!=""}, "workload", "$1",
+                "pod", "(.+?)(-[b-df-hj-np-tv-xz24-9]{6,10})?(-[b-df-hj-np-tv-xz24-9]{5}|-[0-9]+)?")
+              or on (job, instance, pool) label_replace(pool:poolwatch_ended_in_trouble:seconds{runtime!=""}, "workload", "$1",
+                "pool", "(.+?)(-[0-9]+)?")
+              or on (job, instance, pool) label_replace(pool:poolwatch_ended_in_trouble:seconds, "workload", "$1", "job", "(.*)"))
+            and on (job, instance, pool)
+              pool:poolwatch_ended_in_trouble:seconds{verdict=~"starved|at_max_threads|stuck|gc_paused"} >= 10
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $labels.workload }}: a process ended while its work was held up. It did not recover."
+            runbook_url: docs/runbook.md#poolwatchendedintrouble
+            source: >-
+              {{ with $labels.pod }}pod {{ with $labels.namespace }}{{ . }}/{{ end }}{{ . }}
+              {{- else }}{{ $labels.instance }}{{ end }} ({{ $labels.pool }})
+              {{- with $labels.version }}, version {{ . }}{{ end }}
+            culprit: >-
+              {{ $line := or $labels.site $labels.origin }}
+              {{- $labels.lane }}{{ if and $labels.lane $line }} at {{ end }}{{ $line }}
+              {{- if and $labels.kind (or $labels.lane $line) }}, {{ end }}
+              {{- with $labels.kind }}kind of wait: {{ . }}{{ end }}
+
         - alert: PoolwatchLaneLimited
           expr: pool:poolwatch_verdict:info{verdict="lane_limited"}
           for: 2m

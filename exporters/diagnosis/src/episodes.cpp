@@ -1,7 +1,9 @@
 #include "diagnosis/episodes.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
+#include <tuple>
 #include <utility>
 
 #include "advice.hpp"
@@ -17,6 +19,25 @@ void raise_peaks(Peaks& peaks, const Sample& sample) {
   peaks.queued = std::max(peaks.queued, sample.pool.queued);
   peaks.oldest_queued_age = std::max(peaks.oldest_queued_age, sample.pool.oldest_queued_age);
   peaks.cpu_percent = std::max(peaks.cpu_percent, sample.cpu_percent);
+}
+
+/// Only a few are kept, since an open episode is written to the recording every second.
+template <class Item>
+std::vector<Item> foremost(const std::vector<Item>& items, const auto& rank) {
+  constexpr std::size_t most = 5;
+  std::vector<Item> kept(std::min(items.size(), most));
+  std::ranges::partial_sort_copy(items, kept, std::greater(), rank, rank);
+  return kept;
+}
+
+Circumstances circumstances_of(const Observation& pool) {
+  const auto by_load = [](const RouteObservation& route) {
+    return std::tuple(route.piles_up, route.active, route.finished_per_second);
+  };
+  Circumstances found{pool.gc, foremost(pool.routes, by_load),
+                      foremost(pool.resources, &ResourceObservation::waiters)};
+  std::erase_if(found.resources, [](const ResourceObservation& resource) { return resource.waiters == 0; });
+  return found;
 }
 
 }  // namespace
@@ -87,11 +108,13 @@ void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& ru
   if (rank(sample) >= rank(worst) || symptom == Verdict::stuck) {
     worst.wait = sample.wait;
     worst.stacks = sample.stacks;
+    worst.circumstances = circumstances_of(sample.pool);
     worst.diagnosis = explain(recent, rules, symptom, episode.start, worst.diagnosis.culprit);
     worst.description = describe(worst.diagnosis, sample);
   }
   const Moment& shown = progress_.worst[commonest(progress_.votes, is_unhealthy)];
   episode.stacks = shown.stacks;
+  episode.circumstances = shown.circumstances;
   episode.diagnosis = shown.diagnosis;
   episode.diagnosis.since = episode.start;
   episode.diagnosis.summary =

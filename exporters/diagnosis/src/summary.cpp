@@ -126,8 +126,9 @@ std::string describe_limit(const Culprit& culprit, const LaneObservation& lane, 
   const int blocked = lane.workers.blocked;
   const std::string workers = text::counted(blocked, "blocked worker") + site_and_wait(culprit, sample);
   const std::string limit =
-      fmt::format("is held at its {} limit of {}, with {} queued{}",
+      fmt::format("is held at its {} limit of {}{}, with {} queued{}",
                   lane.limit == lane.max_concurrency ? "set" : "discovered", lane.limit,
+                  lane.is_limit_shared ? ", which it shares with other lanes" : "",
                   text::counted(lane.queued, "item"), blocked == 0 ? "" : " and " + workers);
   const Refusals* refusals = find_refusals(sample, lane.name);
   if (!refusals) return lane_and_origin(culprit) + " " + limit;

@@ -154,11 +154,11 @@ std::vector<Notice> Tracker::fail(Time time, std::string_view reason) {
   return notices;
 }
 
-std::vector<Notice> Tracker::stop(Time time) {
+std::vector<Notice> Tracker::stop(Time time, std::string text) {
   now_ = std::max(now_, time);
   episodes_.interrupt();
   if (!changes_.empty() && changes_.back().kind != ChangeKind::stop)
-    note_change(ChangeKind::stop, "Watching ended");
+    note_change(ChangeKind::stop, std::move(text));
   std::vector<Notice> notices;
   announcer_.announce(episodes_.episodes(), notices);
   return notices;

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "diagnosis/phrases.hpp"
 #include "formats/catalog.hpp"
 
@@ -197,7 +199,42 @@ constexpr Metric<RouteObservation> route_metrics[]{
      [](auto& route) { return only(route.active); }},
 };
 
+constexpr Metric<std::uint64_t> ending_totals[]{
+    {always, "poolwatch_sources_ended_total", counter, "Watched processes and pools that have ended.",
+     [](auto& total) { return only(total); }},
+};
+
+Duration length_of_last_episode(const Ending& ending) {
+  return ending.episode ? ending.episode->end - ending.episode->start : Duration();
+}
+
+constexpr Metric<Ending> ending_metrics[]{
+    {always, "poolwatch_ended_in_trouble_seconds", gauge,
+     "For 5 minutes after a source ended while work waited or was stuck: how long that episode had lasted.",
+     [](auto& ending) {
+       return Readings{{to_string(ending.last.findings.diagnosis.verdict), length_of_last_episode(ending)}};
+     },
+     "verdict"},
+};
+
 }  // namespace
+
+void add_ending_metrics(Families& families, std::uint64_t total, std::span<const Ending> in_trouble) {
+  families.add(ending_totals, total);
+  // A name has one series however often it ended. The longest trouble is the one that an alert waits for.
+  std::map<std::string_view, const Ending*> longest;
+  for (const Ending& ending : in_trouble) {
+    const Ending*& known = longest[ending.last.source.name];
+    if (known == nullptr || length_of_last_episode(ending) > length_of_last_episode(*known)) known = &ending;
+  }
+  for (const auto& [name, ending] : longest) {
+    // The source's other series have gone, so this one has the labels that an alert would take from them.
+    Labels labels = labels_of_source(ending->last);
+    const Labels culprit = labels_of(ending->last.findings.diagnosis.culprit.value_or(Culprit()), {});
+    labels.insert(labels.end(), culprit.begin() + 1, culprit.end());
+    families.add(ending_metrics, *ending, labels);
+  }
+}
 
 void add_pool_metrics(Families& families, const Snapshot& snapshot) {
   const Labels pool_labels{{"pool", snapshot.source.name}};

@@ -24,6 +24,7 @@ json::array lanes_json(const Observation& pool, std::vector<double> rates) {
                         {"max_concurrency", lane.max_concurrency},
                         {"limit", lane.limit},
                         {"held_by_limit", lane.held_by_limit},
+                        {"limit_is_shared", lane.is_limit_shared},
                         {"completed", lane.completed},
                         {"completed_per_second", tenths(*rate++)},
                         {"cpu_ms", in_ms(lane.cpu_time)},
@@ -125,6 +126,12 @@ json::object identity_json(const Identity& identity) {
 
 }  // namespace
 
+json::object circumstances_json(const Circumstances& circumstances) {
+  return {{"gc", or_null(circumstances.gc, gc_json)},
+          {"routes", array_of(circumstances.routes, route_json)},
+          {"resources", array_of(circumstances.resources, resource_json)}};
+}
+
 json::object status_json(const Snapshot& snapshot, const PortStatus& port) {
   static const Observation nothing_known;
   const Observation& pool = snapshot.pool ? *snapshot.pool : nothing_known;
@@ -170,7 +177,7 @@ std::string status_body(const Snapshot& snapshot, const PortStatus& port) {
   return json::serialize(status_json(snapshot, port));
 }
 
-std::string sources_body(std::span<const Snapshot> snapshots) {
+std::string sources_body(std::span<const Snapshot> snapshots, std::span<const Ending> endings) {
   const auto source_json = [](const Snapshot& snapshot) {
     return json::object{
         {"name", text::valid_utf8(snapshot.source.name)},
@@ -181,7 +188,16 @@ std::string sources_body(std::span<const Snapshot> snapshots) {
         {"verdict", to_string(snapshot.findings.diagnosis.verdict)},
         {"summary", snapshot.findings.diagnosis.summary}};
   };
-  return json::serialize(json::object{{"sources", array_of(snapshots, source_json)}});
+  const auto ending_json = [&](const Ending& ending) {
+    json::object object = source_json(ending.last);
+    object["ended_ms"] = in_ms(ending.time);
+    object["in_trouble"] = ending.is_in_trouble();
+    object["replaced"] = ending.is_replaced;
+    object["episode"] = or_null(ending.episode, episode_json);
+    return object;
+  };
+  return json::serialize(
+      json::object{{"sources", array_of(snapshots, source_json)}, {"ended", array_of(endings, ending_json)}});
 }
 
 std::string relief_body(const std::optional<Relief>& relief) { return json::serialize(relief_json(relief)); }

@@ -4,6 +4,7 @@
 #include "diagnosis/history.hpp"
 #include "formats/bodies.hpp"
 #include "formats/json_values.hpp"
+#include "formats/status_json.hpp"
 #include "model/series.hpp"
 #include "text/text.hpp"
 
@@ -22,6 +23,7 @@ json::object with_evidence(const Episode& episode) {
   object["samples"] = columns_json(episode.points);
   object["stacks"] = episode.stacks ? groups_json(*episode.stacks) : json::array();
   object["stacks_taken_ms"] = episode.stacks ? taken_json(*episode.stacks) : json::value();
+  object["circumstances"] = circumstances_json(episode.circumstances);
   return object;
 }
 

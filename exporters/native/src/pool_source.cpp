@@ -29,6 +29,7 @@ LaneObservation observation_of(const LaneStats& lane, Depth depth) {
                        .max_concurrency = lane.max_concurrency,
                        .limit = lane.limit,
                        .held_by_limit = lane.held_by_limit,
+                       .is_limit_shared = lane.is_limit_shared,
                        .submitted = lane.submitted,
                        .started = lane.started,
                        .completed = lane.completed,

@@ -105,11 +105,14 @@ std::deque<Episode> SourceHistory::episodes(Span span, int most) const {
       recording_ ? recording_->episodes(source_.name, span, most) : std::deque<Episode>();
   // Where an episode is both in memory and on disk, the copy in memory is newer.
   if (!memory_.episodes.empty()) {
-    std::erase_if(found, [&](const Episode& episode) { return episode.id >= memory_.episodes.front().id; });
+    std::erase_if(found, [&](const Episode& episode) {
+      return memory_.episodes.front().id <= episode.id && episode.id <= memory_.episodes.back().id;
+    });
   }
   std::ranges::copy_if(memory_.episodes, std::back_inserter(found), [&](const Episode& episode) {
     return episode.start <= span.to && episode.end >= span.from;
   });
+  std::ranges::sort(found, {}, &Episode::id);
   while (std::ssize(found) > most) found.pop_front();
   return found;
 }

@@ -5,13 +5,19 @@
 /// What the recording stores of each type, and under which key. To store one more member, add its line here.
 ///
 /// A member may be a number, a bool, a string, a Duration, a Time, an enum that has to_string(), a type that
-/// is listed here, or an optional, vector or shared_ptr of those. Where an older recording lacks the key, the
-/// member keeps its default, so that default should mean "unknown". A released key never changes its name or
-/// its meaning. These keys are independent of the API's.
+/// is listed here, or an optional, array, vector or shared_ptr of those. Where an older recording lacks the
+/// key, the member keeps its default, so that default should mean "unknown". A released key never changes its
+/// name or its meaning. These keys are independent of the API's.
 namespace poolwatch::recording {
 
 template <class T>
 struct FieldsOf {};
+
+/// For a duration that whole milliseconds would round to nothing.
+template <class T>
+struct InMicroseconds {
+  std::optional<Duration> T::*member;
+};
 
 void list(FieldsOf<Site>, auto field) {
   field("function", &Site::function);
@@ -91,11 +97,53 @@ void list(FieldsOf<Peaks>, auto field) {
   field("cpu_percent", &Peaks::cpu_percent);
 }
 
+void list(FieldsOf<GcStats>, auto field) {
+  field("pause_percent", &GcStats::pause_percent);
+  field("longest_pause_us", InMicroseconds<GcStats>{&GcStats::longest_pause});
+  field("paused_ms", &GcStats::paused);
+  field("collections", &GcStats::collections);
+  field("generation_bytes", &GcStats::generation_bytes);
+}
+
+void list(FieldsOf<RouteObservation>, auto field) {
+  field("route", &RouteObservation::route);
+  field("active", &RouteObservation::active);
+  field("finished", &RouteObservation::finished);
+  field("handler_ms", &RouteObservation::handler_time);
+  field("finished_per_second", &RouteObservation::finished_per_second);
+  field("handler_p50_us", InMicroseconds<RouteObservation>{&RouteObservation::handler_p50});
+  field("handler_p99_us", InMicroseconds<RouteObservation>{&RouteObservation::handler_p99});
+  field("piles_up", &RouteObservation::piles_up);
+}
+
+void list(FieldsOf<ResourceObservation::Holding>, auto field) {
+  field("place", &ResourceObservation::Holding::place);
+  field("count", &ResourceObservation::Holding::count);
+  field("longest_ms", &ResourceObservation::Holding::longest);
+}
+
+void list(FieldsOf<ResourceObservation>, auto field) {
+  field("name", &ResourceObservation::name);
+  field("kind", &ResourceObservation::kind);
+  field("capacity", &ResourceObservation::capacity);
+  field("in_use", &ResourceObservation::in_use);
+  field("waiters", &ResourceObservation::waiters);
+  field("full_for_ms", &ResourceObservation::full_for);
+  field("holders", &ResourceObservation::holders);
+}
+
+void list(FieldsOf<Circumstances>, auto field) {
+  field("gc", &Circumstances::gc);
+  field("routes", &Circumstances::routes);
+  field("resources", &Circumstances::resources);
+}
+
 /// Its id, times, points and stacks have columns of their own.
 void list(FieldsOf<Episode>, auto field) {
   field("ongoing", &Episode::ongoing);
   field("cut_off", &Episode::cut_off);
   field("peaks", &Episode::peaks);
+  field("circumstances", &Episode::circumstances);
 }
 
 }  // namespace poolwatch::recording

@@ -1,5 +1,6 @@
 #include "stored_form.hpp"
 
+#include <array>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <memory>
@@ -30,12 +31,36 @@ bool load(const json::value& stored, T& target) {
   return Codec<T>::load(stored, target);
 }
 
+template <class T, class Member>
+json::value store_member(const T& whole, Member T::*member) {
+  return store(whole.*member);
+}
+
+template <class T>
+json::value store_member(const T& whole, InMicroseconds<T> fine) {
+  return formats::or_null(whole.*fine.member, [](Duration duration) {
+    return std::chrono::round<std::chrono::microseconds>(duration).count();
+  });
+}
+
+template <class T, class Member>
+void load_member(const json::value& stored, T& whole, Member T::*member) {
+  load(stored, whole.*member);
+}
+
+template <class T>
+void load_member(const json::value& stored, T& whole, InMicroseconds<T> fine) {
+  constexpr auto longest = std::chrono::duration_cast<std::chrono::microseconds>(Duration::max()).count();
+  if (stored.is_int64() && stored.get_int64() >= 0 && stored.get_int64() <= longest)
+    whole.*fine.member = std::chrono::microseconds(stored.get_int64());
+}
+
 template <class T>
 struct Codec {
   static json::value store(const T& whole) {
     json::object object;
     list(FieldsOf<T>(), [&](std::string_view key, auto member) {
-      json::value stored = recording::store(whole.*member);
+      json::value stored = store_member(whole, member);
       if (!stored.is_null()) object[key] = std::move(stored);
     });
     return object;
@@ -43,8 +68,7 @@ struct Codec {
   static bool load(const json::value& stored, T& whole) {
     if (!stored.is_object()) return false;
     list(FieldsOf<T>(), [&](std::string_view key, auto member) {
-      if (const json::value* found = stored.get_object().if_contains(key))
-        recording::load(*found, whole.*member);
+      if (const json::value* found = stored.get_object().if_contains(key)) load_member(*found, whole, member);
     });
     return true;
   }
@@ -130,6 +154,18 @@ struct Codec<std::shared_ptr<T>> {
     std::remove_const_t<T> value{};
     if (!recording::load(stored, value)) return false;
     target = std::make_shared<T>(std::move(value));
+    return true;
+  }
+};
+
+template <class T, std::size_t size>
+struct Codec<std::array<T, size>> {
+  static json::value store(const std::array<T, size>& items) {
+    return formats::array_of(items, recording::store<T>);
+  }
+  static bool load(const json::value& stored, std::array<T, size>& items) {
+    if (!stored.is_array() || stored.get_array().size() != size) return false;
+    for (std::size_t i = 0; i < size; ++i) recording::load(stored.get_array()[i], items[i]);
     return true;
   }
 };

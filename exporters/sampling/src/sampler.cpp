@@ -1,5 +1,7 @@
 #include "sampling/sampler.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -23,6 +25,9 @@ constexpr Duration longest_call = 2s;
 constexpr Duration longest_call_to_another_process = 6s;
 /// A capture may load debug information first.
 constexpr Duration longest_capture = 10s;
+/// A dying process may be silent for a while, as when it writes a dump. An answer that is older than this
+/// says nothing of how it ended.
+constexpr Duration oldest_last_answer = 2min;
 
 /// The text of the exception that is being handled.
 std::string current_reason() {
@@ -39,6 +44,13 @@ bool is_idle(const Observation& before, const Observation& now) {
   return now.completed == before.completed && now.queued == 0 && now.workers && now.workers->active() == 0;
 }
 
+/// With no recording to give out ids, a source counts on from the ended ones of its name, whose episodes are
+/// listed with its own.
+diagnosis::NextEpisodeId episode_ids(const SamplerOptions& options, const SourceInfo& source) {
+  if (options.next_episode_id || !options.endings) return options.next_episode_id;
+  return [last = options.endings->last_episode_id(source.name)]() mutable { return ++last; };
+}
+
 }  // namespace
 
 /// What the sampler shares with its two threads, which outlive it if the source hangs.
@@ -48,20 +60,27 @@ class Sampler::State {
       : source(std::move(watched)),
         on_notice_(std::move(options.on_notice)),
         on_update_(std::move(options.on_update)),
+        endings_(options.endings),
         clock_(std::move(options.read_clocks)),
-        tracker_({source->info(), options.thresholds}, clock_.now(), std::move(options.next_episode_id)) {}
+        tracker_({source->info(), options.thresholds}, clock_.now(), episode_ids(options, source->info())) {}
 
   /// The sampler's job. A scrape between two samples is not counted as one, so that reading changes nothing.
   std::optional<Duration> observe(bool is_scrape) {
     try {
       add_observation(source->observe(is_scrape ? Depth::scrape : Depth::sample));
+      note_presence();
     } catch (const SourceEnded&) {
+      // The process of a source that only gives up its name lives on under another.
+      if (is_in_this_process(source->info().kind)) note_end();
       has_ended = true;
       fail(current_reason());
       return std::nullopt;
+    } catch (const ProcessEnded&) {
+      note_end();
+      fail_and_rest(current_reason());
     } catch (...) {
-      fail(current_reason());
-      due_ = BackgroundCall::Clock::now() + std::max(source->info().period, idle_period);
+      note_presence();
+      fail_and_rest(current_reason());
     }
     return due_ - BackgroundCall::Clock::now();
   }
@@ -87,7 +106,7 @@ class Sampler::State {
 
   void fail(const std::string& reason) {
     const std::lock_guard lock(mutex_);
-    latest_.reset();
+    set_answer_aside();
     failure_ = reason;
     stacks_.reset();
     if (has_ended) publish(tracker_.stop(now()));
@@ -129,18 +148,63 @@ class Sampler::State {
     capturer_ = nullptr;
     on_notice_ = nullptr;
     on_update_ = nullptr;
+    endings_ = nullptr;
   }
 
   const std::shared_ptr<Source> source;
   std::atomic<bool> has_ended = false;
 
  private:
+  void fail_and_rest(const std::string& reason) {
+    fail(reason);
+    due_ = BackgroundCall::Clock::now() + std::max(source->info().period, idle_period);
+  }
+
+  /// The tracker forgets its verdict when the source fails, which may be some time before the source ends.
+  void set_answer_aside() {
+    if (!latest_) return;
+    last_answer_ = {source->info(), std::exchange(latest_, std::nullopt), tracker_.findings(), std::nullopt,
+                    answered_as_};
+  }
+
+  /// There is a process under the source's name, whether or not it answers.
+  void note_presence() {
+    if (std::exchange(is_present_, true)) return;
+    const std::lock_guard lock(mutex_);
+    if (endings_) endings_->note_successor(source->info().name);
+  }
+
+  /// A process that never answered leaves nothing to show.
+  void note_end() {
+    is_present_ = false;
+    const std::lock_guard lock(mutex_);
+    set_answer_aside();
+    if (!last_answer_) return;
+    Ending ending{.time = now(), .last = *std::exchange(last_answer_, std::nullopt)};
+    if (ending.time - ending.last.findings.time > oldest_last_answer)
+      ending.last.findings.diagnosis = {.verdict = Verdict::unknown};
+    const auto& process = ending.last.pool->process;
+    const bool is_another_process = process && !is_in_this_process(source->info().kind);
+    publish(tracker_.stop(
+        ending.time, is_another_process ? fmt::format("Process {} ended", process->pid) : "Watching ended"));
+    if (!endings_) return;
+    Timeline timeline = tracker_.timeline();
+    if (!timeline.episodes.empty() && timeline.episodes.back().id != last_episode_of_predecessor_) {
+      ending.episode = timeline.episodes.back();
+      ending.episode->points = std::vector<Point>();
+      last_episode_of_predecessor_ = ending.episode->id;
+    }
+    endings_->add(std::move(ending), std::move(timeline));
+  }
+
   void add_observation(Observation seen) {
     const auto time = BackgroundCall::Clock::now();
     const std::lock_guard lock(mutex_);
     const bool was_idle = latest_ && is_idle(*latest_, seen);
     const bool is_due = time >= due_ || !latest_;
     latest_ = seen;
+    answered_as_ = source->identity();
+    last_answer_.reset();
     if (!is_due) return;
 
     if (time - captured_ > longest_capture) stacks_.reset();
@@ -174,16 +238,22 @@ class Sampler::State {
     for (const diagnosis::Notice& notice : notices) on_notice_(source->info(), notice);
   }
 
-  BackgroundCall::Clock::time_point due_;  ///< Only for the sampler's thread.
+  // Only for the sampler's thread.
+  BackgroundCall::Clock::time_point due_;
+  bool is_present_ = false;
+  std::uint64_t last_episode_of_predecessor_ = 0;
 
   mutable std::mutex mutex_;
   decltype(SamplerOptions::on_notice) on_notice_;
   decltype(SamplerOptions::on_update) on_update_;
+  std::shared_ptr<Endings> endings_;
   BackgroundCall* capturer_ = nullptr;
   WallClock clock_;
   diagnosis::Tracker tracker_;
   std::optional<Observation> latest_;
-  std::optional<std::string> failure_;  ///< Why `latest_` was last dropped.
+  Identity answered_as_;  ///< When its end is noticed, the source may have its successor's identity.
+  std::optional<Snapshot> last_answer_;  ///< While the source fails and has not ended.
+  std::optional<std::string> failure_;   ///< Why `latest_` was last dropped.
   std::shared_ptr<const Stacks> stacks_;
   BackgroundCall::Clock::time_point captured_;
   BackgroundCall::Clock::time_point capture_due_;

@@ -46,6 +46,8 @@ struct LaneStats {
   /// Of new work: exact for HTTP requests, sampled for bare items.
   Histogram queue_wait{};
   Histogram run_time{};
+  /// `limit` is a discovered one for this lane and others together.
+  bool is_limit_shared = false;
 };
 
 /// A reading of one pool. Counts are exact while the pool stands still, and totals never fall.

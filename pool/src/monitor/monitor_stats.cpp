@@ -31,15 +31,17 @@ std::string most_common_value(const std::vector<const Worker*>& workers, Ask ask
 
 LaneStats read_lane(const LaneState& lane) {
   const std::int64_t waiting = lane.waiting_work();
-  return {.name = lane.id.name,
-          .origin = describe(lane.id.origin),
-          .queued = waiting + lane.continuations.totals().length(),
-          .max_concurrency = lane.slots.max_concurrency.load(),
-          .limit = lane.slots.limit(),
-          .held_by_limit = waiting > 0 && !lane.slots.has_room(),
-          .submitted = lane.new_work.totals().joined,
-          .queue_wait = lane.queue_wait.read(),
-          .run_time = lane.run_time.read()};
+  return {
+      .name = lane.id.name,
+      .origin = describe(lane.id.origin),
+      .queued = waiting + lane.continuations.totals().length(),
+      .max_concurrency = lane.slots.max_concurrency.load(),
+      .limit = lane.slots.limit(),
+      .held_by_limit = waiting > 0 && !lane.slots.has_room(),
+      .submitted = lane.new_work.totals().joined,
+      .queue_wait = lane.queue_wait.read(),
+      .run_time = lane.run_time.read(),
+      .is_limit_shared = lane.slots.is_shared() && lane.slots.limit() != lane.slots.max_concurrency.load()};
 }
 
 void add_counters(const Worker& worker, std::vector<LaneStats>& lanes) {

@@ -55,9 +55,16 @@ export function nullIfMissing(error) {
   throw error;
 }
 
-/** @returns {Promise<Api.ListedSource[]>} */
+/**
+ * A name that waits for another process is listed only among the ended.
+ * @returns {Promise<Api.Sources>}
+ */
 export async function getSources() {
-  return (await call("sources", {})).sources;
+  /** @type {Api.Sources} */
+  const {sources, ended} = await call("sources", {});
+  const isVacant = (/** @type {Api.ListedSource} */ {name, pid}) => (
+    pid === null && ended.some(one => one.name === name && !one.replaced));
+  return {sources: sources.filter(source => !isVacant(source)), ended};
 }
 
 /** @returns {Promise<Api.RecordedSource[]>} */

@@ -2,6 +2,7 @@
 import {roundUp, roundUpDuration, timeTicks, valueTicks} from "./axes.js";
 import {colourOf, find, instantiate, setRows, setTexts} from "./dom.js";
 import {duration, figure} from "./format.js";
+import {samplesAtStops} from "./stretch.js";
 
 const STYLES = {
   layer: {fillGraph: true, fillAlpha: 1, stepPlot: true, strokeWidth: 0},
@@ -104,10 +105,11 @@ export class Chart {
    */
   draw(stretch, backdrop, {isFirst, isLast}) {
     const {series, format} = this.definition;
-    const heights = stretch.samples.map(sample => this.heights(sample));
+    const samples = [...stretch.samples, ...samplesAtStops(stretch)];
+    const heights = samples.map(sample => this.heights(sample));
     const top = this.top(heights);
     const breaks = backdrop.gaps.map(({fromMs}) => [fromMs + 1, ...series.map(() => null)]);
-    const rows = [...stretch.samples.map(({time_ms}, row) => [time_ms, ...heights[row]]), ...breaks];
+    const rows = [...samples.map(({time_ms}, row) => [time_ms, ...heights[row]]), ...breaks];
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     this.graph.resize();
     this.graph.updateOptions({

@@ -26,8 +26,8 @@ export function showEpisodes({address: {source, spanMs}, episodes, episode: open
 }
 
 /** @param {Scene} scene */
-export function showChanges({status, stretch: {events}}) {
-  find("#changes").hidden = status !== null && events.length === 0;
+export function showChanges({stretch: {events}}) {
+  find("#changes").hidden = events.length === 0;
   setRows(find("#changes ol"), "#change-template", [...events].reverse(), (row, event) => {
     setTexts(row, {"time": moment(event.time_ms), ".what": event.text});
   });

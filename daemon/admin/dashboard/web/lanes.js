@@ -18,6 +18,7 @@ function isBusy(lane) {
 /** @param {Api.Lane} lane */
 function describeLimit(lane) {
   if (!lane.limit) return "none";
+  if (lane.limit_is_shared) return `${count(lane.limit)} shared`;
   return lane.limit === lane.max_concurrency ? count(lane.limit) : `${count(lane.limit)} auto`;
 }
 

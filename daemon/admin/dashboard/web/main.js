@@ -2,12 +2,14 @@
 import {readAddress} from "./address.js";
 import {getRecorded, getSources, getStatus, nullIfMissing} from "./api.js";
 import {find} from "./dom.js";
+import {addressOfEnding, showsEnd} from "./ended.js";
 import {Feed, slowTick} from "./feed.js";
 import {fullMoment} from "./format.js";
 import {LastAnswer} from "./last_answer.js";
-import {showDaemon, showLost, showSourceFacts} from "./masthead.js";
+import {showDaemon, showLost, showPredecessor, showSourceFacts} from "./masthead.js";
 import {showScene} from "./scene.js";
 import {describeAll, showSources} from "./sources.js";
+import {withoutEmptyStart} from "./stretch.js";
 import {followAddress} from "./theme.js";
 
 const REFRESH_MS = 1000;
@@ -20,41 +22,66 @@ let newestRefresh = 0;
 const recorded = new LastAnswer();
 
 /**
+ * A source that has ended has no present, so its end takes the place of that.
+ * @param {Feed} used
  * @param {Address} address
- * @returns {Promise<{sources: Api.ListedSource[], status: ?Api.Status, scene: ?Scene, missing: string}>}
+ * @param {?Api.Status} status
+ * @param {Api.EndedSource[]} endings Of this source, newest first.
+ * @returns {Promise<Scene>}
+ */
+async function sceneOf(used, address, status, endings) {
+  const isPresent = address.episode === null && address.range === null;
+  const [last] = endings;
+  if (isPresent && !status && last) {
+    const scene = await used.scene({...address, ...addressOfEnding(last, address.spanMs)}, null);
+    const stretch = scene.episode ? scene.stretch : withoutEmptyStart(scene.stretch);
+    return {...scene, ending: last, stretch};
+  }
+  const scene = await used.scene(address, status);
+  return isPresent ? {...scene, predecessor: endings.find(({in_trouble}) => in_trouble)}
+    : {...scene, ending: endings.find(ending => showsEnd(address, ending))};
+}
+
+/**
+ * @param {Address} address
+ * @returns {Promise<{listed: Api.Sources, status: ?Api.Status, scene: ?Scene, missing: string}>}
  */
 async function ask(address) {
-  const sources = await getSources();
-  const first = sources.length > 0 ? sources[0].name : null;
+  const listed = await getSources();
+  const {sources, ended} = listed;
+  const names = new Set([...sources, ...ended].map(({name}) => name));
+  const [first = null] = names;
   const source = address.source === null ? first : address.source;
-  if (source === null) return {sources, status: null, scene: null, missing: ""};
+  if (source === null) return {listed, status: null, scene: null, missing: ""};
   const isWatched = sources.some(({name}) => name === source);
   const status = isWatched ? await getStatus(source).catch(nullIfMissing) : null;
   const namesNothing = address.source === null && address.episode === null && address.range === null;
-  if (namesNothing && sources.length > 1) return {sources, status, scene: null, missing: ""};
+  if (namesNothing && names.size > 1) return {listed, status, scene: null, missing: ""};
 
   const used = feed = feed && feed.leadsUpTo(source, status) ? feed : new Feed(source, status);
-  const scene = await used.scene(address, status).catch(nullIfMissing);
-  if (scene) return {sources, status, scene, missing: ""};
+  const endings = ended.filter(({name}) => name === source);
+  const scene = await sceneOf(used, address, status, endings).catch(nullIfMissing);
+  if (scene) return {listed, status, scene, missing: ""};
   const instead = status && await used.scene({...address, episode: null}, status).catch(nullIfMissing);
   const began = address.beganMs === null ? "" : ` of ${fullMoment(address.beganMs)}`;
   const missing = instead
     ? `Episode ${address.episode}${began} is not kept. Without --state-dir, episodes end with the daemon.`
     : `Nothing of “${source}” is kept here under this link.`;
-  return {sources, status, scene: instead, missing};
+  return {listed, status, scene: instead, missing};
 }
 
 /** @param {[Awaited<ReturnType<typeof ask>>, ?Api.RecordedSource[]]} answers */
-function show([{sources, status, scene, missing}, inRecording]) {
+function show([{listed, status, scene, missing}, inRecording]) {
   const source = scene && scene.address.source;
   showDaemon(status, missing);
-  showSourceFacts(source, status);
-  showSources(sources, inRecording || [], source);
+  showSourceFacts(source, status, listed.ended.find(({name, replaced}) => name === source && !replaced));
+  showPredecessor(scene && scene.predecessor);
+  showSources(listed, inRecording || [], scene);
   if (scene) {
     showScene(scene);
   } else {
     document.body.dataset.view = "overview";
-    document.title = `${describeAll(sources)} · poolwatch`;
+    document.title = `${describeAll(listed)} · poolwatch`;
   }
 }
 

@@ -5,7 +5,7 @@ import {
 } from "./phrases.js";
 import {periodOf} from "./stretch.js";
 import {headlineOf} from "./verdict.js";
-import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
+import {NO_DIAGNOSIS, VERDICTS, circumstancesOf, diagnosisOf} from "./verdicts.js";
 
 /** A message is to stay readable; the report file has the rest. */
 const MOST_GROUPS = 5;
@@ -78,11 +78,8 @@ function describeRoute({route, active, finished_per_second, handler_p99_ms}) {
   return `- ${code(route)}: ${figures.filter(Boolean).join(", ")}`;
 }
 
-/**
- * The sections that only a live scene has.
- * @param {Api.Status} status
- */
-function describePresent({gc, routes, resources}) {
+/** @param {Api.Circumstances} circumstances */
+function describeCircumstances({gc, routes, resources}) {
   const queues = resources.filter(({waiters}) => waiters > 0);
   return [
     section("Garbage collector", gc ? factList(factsOfGc(gc)) : ""),
@@ -115,7 +112,7 @@ function describeTime({status, episode, stretch}) {
  * @param {string} url Of the same view; empty for none.
  */
 export function markdownOf(scene, url) {
-  const {address, status, episode, stretch, stacks} = scene;
+  const {address, episode, stretch, stacks} = scene;
   const {summary, advice, culprit, deadlocks = []} = diagnosisOf(scene) || NO_DIAGNOSIS;
   const groups = stacks ? stacks.groups : [];
   const age = stacks && groups.length > 0 ? [`${stacks.note}.`] : [];
@@ -134,7 +131,7 @@ export function markdownOf(scene, url) {
     section("Culprit", culprit ? factList({"Lane": culprit.lane || "", ...factsOfCulprit(culprit)}) : ""),
     section("Deadlocks", cycles.join("\n")),
     section("What to do", prose(advice)),
-    ...status ? describePresent(status) : [],
+    ...describeCircumstances(circumstancesOf(scene)),
     section("Peaks", episode ? describePeaks(episode) : ""),
     section("Episodes", listed.join("\n") + more(episodes.length - MOST_EPISODES, "earlier episode")),
     section("Changes", changes.join("\n")),

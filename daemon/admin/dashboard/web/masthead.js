@@ -1,9 +1,10 @@
 // The top line of the page and the notices under it: what is watched, and whether the daemon answers.
-import {linkTo} from "./address.js";
+import {DEFAULT_SPAN_MS, linkTo} from "./address.js";
 import {Refusal} from "./api.js";
 import {find, setAttributes, setFacts, setTexts} from "./dom.js";
+import {addressOfEnding, headlineOfEnding} from "./ended.js";
 import {clock, count, duration, figure} from "./format.js";
-import {KINDS} from "./phrases.js";
+import {KINDS, describePod} from "./phrases.js";
 import {VERDICTS} from "./verdicts.js";
 
 /** @type {?Api.Status} */
@@ -34,15 +35,26 @@ export function showDaemon(status, missing) {
   setNotice("#unrecorded", status && status.recording && status.recording.error || "");
 }
 
+/** @param {Api.Identity} identity */
+function factsOf(identity) {
+  return {"Pod": describePod(identity), "Service version": identity.version || ""};
+}
+
 /**
  * @param {?string} source Null for the overview.
  * @param {?Api.Status} status
+ * @param {Api.EndedSource} [ending] If no process has the source's name now.
  */
-export function showSourceFacts(source, status) {
+export function showSourceFacts(source, status, ending) {
   const {pid = null, processor_count = null, start_ms = null} = status && status.process || {};
-  setFacts(find("#masthead dl"), !status ? {"Source": source || ""} : {
+  /** @type {Record<string, string>} */
+  const past = ending
+    ? {[KINDS[ending.kind]]: ending.name, ...factsOf(ending.identity), "PID": figure(ending.pid, String, "")}
+    : {"Source": source || ""};
+  setFacts(find("#masthead dl"), !status ? past : {
     ...source !== null && {
       [KINDS[status.kind]]: source,
+      ...factsOf(status.identity),
       "Policy": status.policy || "",
       "Runtime": status.runtime || "",
       "PID": figure(pid, String, ""),
@@ -55,7 +67,19 @@ export function showSourceFacts(source, status) {
   const now = find("#past .now");
   now.dataset.verdict = status && !status.draining ? status.verdict : "unknown";
   const verdict = status && (status.draining ? "Draining" : VERDICTS[status.verdict].title);
-  setTexts(find("#past"), {".now": verdict ? `Now: ${verdict}` : "Not watched now"});
+  const absence = ending ? "Now: Ended" : "Not watched now";
+  setTexts(find("#past"), {".now": verdict ? `Now: ${verdict}` : absence});
+}
+
+/**
+ * A restart must not pass for a recovery.
+ * @param {?Api.EndedSource} [ending]
+ */
+export function showPredecessor(ending) {
+  setNotice("#restarted", ending ? `${headlineOfEnding(ending).meaning}.` : "");
+  if (!ending) return;
+  setTexts(find("#restarted"), {"strong": `${headlineOfEnding(ending).title}, and was restarted.`});
+  setAttributes(find("#restarted a"), {href: linkTo(addressOfEnding(ending, DEFAULT_SPAN_MS))});
 }
 
 /**

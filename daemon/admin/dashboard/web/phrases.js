@@ -2,6 +2,7 @@
 import {SECOND_MS, bytes, clock, count, duration, exactDuration, figure, percent} from "./format.js";
 
 export const KINDS = {pool: "Pool", probe: "Probe", dotnet: ".NET"};
+export const AT_WORST = "At the episode's worst";
 
 const WAITS = {
   sleep: "a sleep to end", lock: "a lock", task: "a task", permit: "a permit", socket: "a socket",
@@ -14,6 +15,14 @@ const DETAILS = {
 };
 /** The rest are in the API. */
 const MOST_CALLERS = 4;
+
+/**
+ * shop/orders-5d9c7-x2k4q.
+ * @param {Api.Identity} identity
+ */
+export function describePod({namespace, pod}) {
+  return pod ? [namespace, pod].filter(Boolean).join("/") : "";
+}
 
 /**
  * orders.cpp:88.
@@ -47,7 +56,8 @@ export function describePlace({lane, site}) {
  */
 function describeThread({thread_id, thread, waits_for}) {
   if (thread_id === null) return "";
-  const state = !waits_for ? "running" : WAITS[waits_for] ? `waiting for ${WAITS[waits_for]}` : "waiting";
+  const wait = waits_for && WAITS[waits_for] ? `waiting for ${WAITS[waits_for]}` : "waiting";
+  const state = !waits_for ? "running" : waits_for === "sleep" ? "sleeping" : wait;
   return `${thread === "dedicated" ? "Dedicated" : "Worker"} thread ${thread_id}, ${state}`;
 }
 
@@ -125,7 +135,8 @@ export function factsOfCulprit({site, origin, waits_in, waits_for, callers}) {
  * @returns {Record<string, string>} By label.
  */
 export function factsOfGc({pause_percent, longest_pause_ms, heap_bytes}) {
-  const heap = heap_bytes && Object.values(heap_bytes).reduce((sum, part) => sum + part);
+  // Before its first collection, the runtime gives every generation as empty.
+  const heap = heap_bytes && Object.values(heap_bytes).reduce((sum, part) => sum + part) || null;
   return {
     "Time paused": figure(pause_percent, percent, ""),
     "Longest pause": figure(longest_pause_ms, duration, ""),

@@ -1,7 +1,8 @@
 // Named locks, permits, upstreams and queues: how full each is, who waits, and who holds it.
 import {find, setRows, setText, setTexts} from "./dom.js";
 import {SECOND_MS, count, duration, figure} from "./format.js";
-import {describePlace, describeUse} from "./phrases.js";
+import {AT_WORST, describePlace, describeUse} from "./phrases.js";
+import {circumstancesOf} from "./verdicts.js";
 
 /** A lock in ordinary use is full for moments. From this long on, it is worth the reader's eye. */
 const NOTABLY_FULL_MS = SECOND_MS;
@@ -31,11 +32,12 @@ function showResource(row, resource) {
   setRows(find("ul", row), "#item-template", held, setText);
 }
 
-/** @param {?Api.Status} status */
-export function showResources(status) {
-  const resources = status ? status.resources : [];
-  const isDotnet = status !== null && status.kind === "dotnet";
-  setTexts(find("#resources"), {"h2": isDotnet ? "Queues outside the pool" : "Resources"});
+/** @param {Scene} scene */
+export function showResources(scene) {
+  const {status} = scene;
+  const {resources} = circumstancesOf(scene);
+  const title = status && status.kind === "dotnet" ? "Queues outside the pool" : "Resources";
+  setTexts(find("#resources"), {"h2": title, "header .note": status ? "" : AT_WORST});
   find("#resources").hidden = resources.length === 0;
   const ranked = [...resources].sort((a, b) => Number(isContended(b)) - Number(isContended(a)));
   setRows(find("#resources .scroller"), "#resource-template", ranked, showResource);

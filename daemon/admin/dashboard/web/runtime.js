@@ -1,18 +1,22 @@
 // What a .NET runtime tells beyond its pool: its garbage collector and its routes.
 import {find, setAttributes, setFacts, setRows, setTexts} from "./dom.js";
 import {count, duration, figure} from "./format.js";
-import {factsOfGc} from "./phrases.js";
+import {AT_WORST, factsOfGc} from "./phrases.js";
+import {circumstancesOf, diagnosisOf} from "./verdicts.js";
 
 /** The page would be slow with all the routes that a service may have. The API has the rest. */
 const MOST_ROUTES = 50;
 
-/** @param {?Api.Status} status */
-export function showCollector(status) {
+/** @param {Scene} scene */
+export function showCollector(scene) {
   const section = find("#collector");
-  section.hidden = !status || !status.gc;
-  if (!status || !status.gc) return;
-  setAttributes(section, {"data-verdict": status.verdict === "gc_paused" && status.verdict});
-  setFacts(find("dl", section), factsOfGc(status.gc));
+  const {gc} = circumstancesOf(scene);
+  const facts = gc ? factsOfGc(gc) : {};
+  section.hidden = !Object.values(facts).some(Boolean);
+  const {verdict = null} = diagnosisOf(scene) || {};
+  setAttributes(section, {"data-verdict": verdict === "gc_paused" && verdict});
+  setTexts(section, {".note": scene.status ? "In the last few seconds" : AT_WORST});
+  setFacts(find("dl", section), facts);
 }
 
 /**
@@ -25,13 +29,14 @@ function rankedRoutes(routes) {
   return [...routes].sort((a, b) => rank(a) - rank(b) || a.route.localeCompare(b.route, "en"));
 }
 
-/** @param {Api.Route[]} routes */
-export function showRoutes(routes) {
+/** @param {Scene} scene */
+export function showRoutes(scene) {
+  const {routes} = circumstancesOf(scene);
   const section = find("#routes");
   section.hidden = routes.length === 0;
   const shown = rankedRoutes(routes).slice(0, MOST_ROUTES);
   const note = shown.length < routes.length ? `${shown.length} of ${count(routes.length)}` : "";
-  setTexts(section, {"header .note": note});
+  setTexts(section, {"header .note": scene.status ? note : `The busiest. ${AT_WORST}`});
   setRows(find("tbody", section), "#route-template", shown, (row, route) => {
     setTexts(row, {
       ".name": route.route,

@@ -3,7 +3,7 @@ import {linkTo} from "./address.js";
 import {Charts} from "./charts.js";
 import {find, setAttributes, setTexts} from "./dom.js";
 import {showAdjustments, showChanges, showEpisodes} from "./events.js";
-import {exactDuration, fullPeriod} from "./format.js";
+import {clock, exactDuration, fullPeriod} from "./format.js";
 import {showLanes} from "./lanes.js";
 import {showLimits} from "./limits.js";
 import {describeLength} from "./phrases.js";
@@ -14,12 +14,22 @@ import {showCollector, showRoutes} from "./runtime.js";
 import {offerSharing} from "./share.js";
 import {showStacks} from "./stacks.js";
 import {holdHeights} from "./steady.js";
-import {periodOf} from "./stretch.js";
+import {eventAfter, periodOf} from "./stretch.js";
 import {headlineOf, showVerdict} from "./verdict.js";
 
 const charts = new Charts();
 /** @type {?number} */
 let openedEpisode = null;
+
+/**
+ * @param {Api.Episode} episode
+ * @param {Api.Event[]} events
+ */
+function describeCutOff(episode, events) {
+  const next = eventAfter(episode, events);
+  return next && next.kind === "stop" ? `${next.text} at ${clock(next.time_ms)}.`
+    : "Its recording stopped before it ended.";
+}
 
 /**
  * Says which time is shown, so that the past is never taken for now.
@@ -34,22 +44,23 @@ function showPast({address: {source, spanMs}, status, episode, stretch}) {
     ".when": episode
       ? `${fullPeriod(periodOf(episode))} · ${describeLength(episode)}`
       : `${fullPeriod(stretch)} · ${exactDuration(stretch.toMs - stretch.fromMs)}`,
-    ".note": episode && episode.cut_off ? "Its recording stopped before it ended." : "",
+    ".note": episode && episode.cut_off ? describeCutOff(episode, stretch.events) : "",
   });
 }
 
 /** @param {Scene} scene */
 export function showScene(scene) {
-  const {address, status, episode} = scene;
-  const when = status ? "" : episode ? `Episode ${episode.id}: ` : "Range: ";
-  document.title = `${when}${headlineOf(scene).title} · ${address.source} · poolwatch`;
+  const {address, status, episode, ending, predecessor} = scene;
+  const when = status || ending ? "" : episode ? `Episode ${episode.id}: ` : "Range: ";
+  const restart = predecessor ? ", after a restart" : "";
+  document.title = `${when}${headlineOf(scene).title}${restart} · ${address.source} · poolwatch`;
   document.body.dataset.view = "source";
   showPast(scene);
   showVerdict(scene);
   showStacks(scene);
-  showCollector(status);
-  showResources(status);
-  showRoutes(status ? status.routes : []);
+  showCollector(scene);
+  showResources(scene);
+  showRoutes(scene);
   showLanes(status);
   showLimits(scene);
   showRelief(scene);

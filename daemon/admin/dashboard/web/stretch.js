@@ -68,6 +68,26 @@ export function stretchOfHistory({samples, step_ms, episodes, events}, period) {
 }
 
 /**
+ * As in the live view, a short history is stretched over the charts, from a minute up.
+ * @param {Stretch} stretch
+ */
+export function withoutEmptyStart(stretch) {
+  const {fromMs, toMs, samples, events} = stretch;
+  const firsts = [...samples.slice(0, 1), ...events].map(({time_ms}) => time_ms);
+  return cut(stretch, {fromMs: Math.max(fromMs, Math.min(toMs - MINUTE_MS, ...firsts)), toMs});
+}
+
+/**
+ * The stop or the start that tells why an episode was cut off.
+ * @param {Api.Episode} episode
+ * @param {Api.Event[]} events
+ */
+export function eventAfter(episode, events) {
+  const aftermath = {fromMs: periodOf(episode).toMs, toMs: surroundingsOf(episode).toMs};
+  return within(events, aftermath).find(({kind}) => kind === "stop" || kind === "start");
+}
+
+/**
  * The episode with its lead-up.
  * @param {Api.Episode} episode
  * @returns {Period}
@@ -96,8 +116,7 @@ export function surroundingsOf(episode) {
  */
 function viewOf(episode, events) {
   const view = periodAround(episode);
-  const aftermath = {fromMs: periodOf(episode).toMs, toMs: surroundingsOf(episode).toMs};
-  const ending = within(events, aftermath).find(({kind}) => kind === "stop" || kind === "start");
+  const ending = eventAfter(episode, events);
   return ending ? {...view, toMs: Math.max(view.toMs, ending.time_ms + SECOND_MS)} : view;
 }
 
@@ -123,12 +142,27 @@ export function stretchOfEpisode(episode, history, range) {
 }
 
 /**
+ * A sample is drawn up to the next one, so the last before a stop would have no width, though it is often
+ * the worst. These repeat it at the stop.
+ * @param {Stretch} stretch
+ * @returns {Sample[]}
+ */
+export function samplesAtStops({samples, stepMs, events}) {
+  return events.filter(({kind}) => kind === "stop").flatMap(({time_ms}) => {
+    const before = within(samples, {fromMs: time_ms - GAP_STEPS * stepMs, toMs: time_ms});
+    return before.slice(-1).map(last => ({...last, time_ms}));
+  });
+}
+
+/**
  * Where nothing was recorded, including at either end.
  * @param {Stretch} stretch
  * @returns {Period[]}
  */
-export function gapsOf({fromMs, toMs, samples, stepMs, events, thinned}) {
-  const times = [fromMs, ...samples.map(({time_ms}) => time_ms), toMs];
+export function gapsOf(stretch) {
+  const {fromMs, toMs, samples, stepMs, events, thinned} = stretch;
+  const sampled = [...samples, ...samplesAtStops(stretch)].map(({time_ms}) => time_ms).sort((a, b) => a - b);
+  const times = [fromMs, ...sampled, toMs];
   const spaces = times.slice(1).map((time, index) => ({fromMs: times[index], toMs: time}));
   // A source may be sampled less often than the history's step.
   const lengths = spaces.slice(1, -1).map(space => space.toMs - space.fromMs).sort((a, b) => a - b);

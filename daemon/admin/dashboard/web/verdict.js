@@ -1,5 +1,6 @@
 // The top of the page: whether the pool is the bottleneck, which code is to blame, and what to do.
 import {find, setFacts, setRows, setText, setTexts} from "./dom.js";
+import {describeCalmEnd, headlineOfEnding} from "./ended.js";
 import {describePlace, factsOfCulprit} from "./phrases.js";
 import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
 
@@ -12,7 +13,8 @@ const MOST_LETTERS_IN_A_COLUMN = 400;
  * @returns {{tone: string, title: string, meaning: string}}
  */
 export function headlineOf(scene) {
-  const {status, episode, stretch} = scene;
+  const {status, episode, stretch, ending} = scene;
+  if (ending) return headlineOfEnding(ending);
   const diagnosis = diagnosisOf(scene);
   if (!diagnosis) {
     const title = stretch.samples.length > 0 ? "No episode" : "No samples";
@@ -39,13 +41,14 @@ export function showVerdict(scene) {
   setTexts(section, {
     "h1": title,
     ".meaning": meaning,
-    ".summary": summary,
+    ".summary": summary || (scene.ending ? describeCalmEnd(scene.ending) : ""),
     ".lane": culprit && culprit.lane || "",
     ".advice": advice,
   });
   setFacts(find(".culprit dl", section), culprit ? factsOfCulprit(culprit) : {});
   find(".culprit", section).hidden = !culprit;
   find(".remedy", section).hidden = !advice;
+  section.classList.toggle("ended", Boolean(scene.ending));
   section.classList.toggle("long-summary", summary.length > MOST_LETTERS_IN_A_COLUMN);
   setRows(find(".deadlocks", section), "#deadlock-template", deadlocks, (row, cycle) => {
     setRows(find("ol", row), "#item-template", cycle.map(describePlace), setText);

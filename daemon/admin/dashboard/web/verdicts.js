@@ -36,7 +36,17 @@ export function worstFirst(items) {
  * @param {Scene} scene
  * @returns {Api.Status | Api.Episode | undefined}
  */
-export function diagnosisOf({status, episode, stretch}) {
+export function diagnosisOf({status, episode, stretch, ending}) {
+  if (ending && !episode) return undefined;
   const longestFirst = [...stretch.episodes].sort((a, b) => b.duration_ms - a.duration_ms);
   return status || episode || worstFirst(longestFirst)[0];
+}
+
+/**
+ * What goes on beside the pool now, or went on at an episode's worst moment.
+ * @param {Scene} scene
+ * @returns {Api.Circumstances}
+ */
+export function circumstancesOf({status, episode}) {
+  return status || episode && episode.circumstances || {gc: null, routes: [], resources: []};
 }

@@ -50,6 +50,7 @@ class EpisodeLog {
     Diagnosis diagnosis{};
     std::string description{};
     std::shared_ptr<const Stacks> stacks{};
+    Circumstances circumstances{};
   };
 
   /// What is known only while an episode lasts.

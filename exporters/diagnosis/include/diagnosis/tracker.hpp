@@ -23,8 +23,8 @@ class Tracker {
   std::vector<Notice> add(Sample sample);
   /// The source gave no sample. The verdict is `unknown` until it gives one.
   std::vector<Notice> fail(Time time, std::string_view reason);
-  /// The source is watched no longer.
-  std::vector<Notice> stop(Time time);
+  /// The source is watched no longer, or its process has ended. `text` is for the list of changes.
+  std::vector<Notice> stop(Time time, std::string text = "Watching ended");
   /// The wall clock was set. Moves all that is kept by as much, so that ages and lengths stay true.
   void shift(std::chrono::seconds step);
 

@@ -5,8 +5,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "live/roster.hpp"
+#include "model/ending.hpp"
 #include "model/source.hpp"
 #include "target.hpp"
 
@@ -42,7 +44,16 @@ class SourceSlot final : public Source {
   }
 
   Observation observe(Depth depth) override try {
-    return target()->observe(depth);
+    // The slot may have been closed or filled again since the last call, and the end must still be told.
+    const std::shared_ptr<Target> before = std::exchange(observed_, nullptr);
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<Target> current = target_;
+    const bool is_closed = is_closed_;
+    lock.unlock();
+    if (before && before != current && !before->process().is_alive())
+      throw ProcessEnded(before->process().title() + " has ended");
+    observed_ = require(current, is_closed);
+    return current->observe(depth);
   } catch (const SourceEnded&) {
     has_reported_end_ = true;
     throw;
@@ -52,13 +63,18 @@ class SourceSlot final : public Source {
  private:
   std::shared_ptr<Target> target() {
     const std::scoped_lock lock(mutex_);
-    if (is_closed_) throw SourceEnded(info().name + " has ended");
-    if (!target_) throw nothing_named(info().name);
-    return target_;
+    return require(target_, is_closed_);
+  }
+
+  std::shared_ptr<Target> require(std::shared_ptr<Target> target, bool is_closed) const {
+    if (is_closed) throw SourceEnded(info().name + " has ended");
+    if (!target) throw nothing_named(info().name);
+    return target;
   }
 
   const WatchOptions options_;
   std::atomic<bool> has_reported_end_ = false;
+  std::shared_ptr<Target> observed_;  ///< Only for observe().
   mutable std::mutex mutex_;
   Identity identity_;
   std::shared_ptr<Target> target_;

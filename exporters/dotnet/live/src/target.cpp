@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "model/ending.hpp"
 #include "proc/proc.hpp"
 
 namespace poolwatch::dotnet::live {
@@ -45,8 +46,12 @@ std::shared_ptr<Attachment> Target::attached() {
   // Scrapes must not make us knock more often, and each attempt leaves a connection with a hung runtime.
   constexpr Duration shortest_rest = std::chrono::seconds(2);
   constexpr Duration longest_rest = std::chrono::minutes(1);
-  if (!process_.is_alive()) throw AttachError(process_.title() + " has ended");
   const std::scoped_lock lock(mutex_);
+  if (!process_.is_alive()) {
+    attachment_.reset();
+    failure_ = process_.title() + " has ended";
+    throw ProcessEnded(failure_);
+  }
   if (attachment_ && !attachment_->is_over()) return attachment_;
   attachment_.reset();
   require_awake(process_);

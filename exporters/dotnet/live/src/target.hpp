@@ -12,12 +12,14 @@
 namespace poolwatch::dotnet::live {
 
 /// One process that is being watched. It attaches, and attaches again whenever a session breaks. As for a
-/// Source, each of the two members has a thread of its own. They throw AttachError.
+/// Source, each of the two members has a thread of its own. They throw AttachError, and observe() also
+/// ProcessEnded.
 class Target {
  public:
   Target(Process process, WatchOptions options)
       : process_(std::move(process)), options_(std::move(options)) {}
 
+  const Process& process() const { return process_; }
   Observation observe(Depth depth);
   std::optional<Stacks> capture_stacks();
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "model/snapshot.hpp"
+#include "model/ending.hpp"
 
 /// The JSON bodies of the admin port's answers, as docs/admin-api.md gives them.
 namespace poolwatch::formats {
@@ -24,7 +24,7 @@ struct PortStatus {
 };
 
 std::string status_body(const Snapshot& snapshot, const PortStatus& port = {});
-std::string sources_body(std::span<const Snapshot> snapshots);
+std::string sources_body(std::span<const Snapshot> snapshots, std::span<const Ending> endings = {});
 std::string relief_body(const std::optional<Relief>& relief);
 std::string stacks_body(const Stacks& stacks);
 

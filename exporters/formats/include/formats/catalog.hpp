@@ -3,7 +3,7 @@
 #include <span>
 
 #include "formats/families.hpp"
-#include "model/snapshot.hpp"
+#include "model/ending.hpp"
 
 /// Every metric, by what it is read from. docs/metrics.md lists them all.
 namespace poolwatch::formats {
@@ -15,6 +15,8 @@ enum class PoolLabel { on_all, only_on_our_names };
 void add_source_metrics(Families& families, std::span<const Snapshot> snapshots, PoolLabel pool_label);
 void add_process_metrics(Families& families, const ProcessStats& process, const Labels& labels = {});
 void add_build_info(Families& families);
+/// `total` counts all sources that have ended, and `in_trouble` has those that get a series of their own.
+void add_ending_metrics(Families& families, std::uint64_t total, std::span<const Ending> in_trouble);
 
 // The parts of add_source_metrics.
 

@@ -17,6 +17,13 @@ struct Peaks {
   std::optional<double> cpu_percent{};
 };
 
+/// What went on beside the pool at one moment.
+struct Circumstances {
+  std::optional<GcStats> gc{};
+  std::vector<RouteObservation> routes{};        ///< The busiest few.
+  std::vector<ResourceObservation> resources{};  ///< The few with the most waiters.
+};
+
 /// A spell in which work waited or was stuck.
 struct Episode {
   std::uint64_t id = 0;
@@ -28,6 +35,7 @@ struct Episode {
   std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
   Peaks peaks{};
   std::vector<Point> points{};
+  Circumstances circumstances{};  ///< At the moment of the diagnosis.
 };
 
 struct EpisodeTotals {

@@ -54,9 +54,10 @@ struct LaneObservation {
   Duration oldest_queued_age{};
   WorkerStates workers{};
 
-  int max_concurrency = 0;     ///< The limit that was set; 0 for none.
-  int limit = 0;               ///< The limit in force, set or discovered; 0 for none.
-  bool held_by_limit = false;  ///< Work is queued and the limit is reached.
+  int max_concurrency = 0;       ///< The limit that was set; 0 for none.
+  int limit = 0;                 ///< The limit in force, set or discovered; 0 for none.
+  bool held_by_limit = false;    ///< Work is queued and the limit is reached.
+  bool is_limit_shared = false;  ///< `limit` is for this lane and others together.
 
   std::uint64_t submitted = 0;
   std::uint64_t started = 0;  ///< The part of `submitted` that has begun to run.

@@ -9,6 +9,7 @@
 #include "diagnosis/tracker.hpp"
 #include "model/source.hpp"
 #include "sampling/background_call.hpp"
+#include "sampling/endings.hpp"
 #include "sampling/wall_clock.hpp"
 
 namespace poolwatch::sampling {
@@ -22,6 +23,7 @@ struct SamplerOptions {
   /// Gets what is new in the timeline, about once a second. It is called as `on_notice` is.
   std::function<void(const SourceInfo&, Timeline)> on_update{};
   diagnosis::NextEpisodeId next_episode_id{};
+  std::shared_ptr<Endings> endings{};  ///< Is told when the source or its process ends. It may be null.
 };
 
 /// Samples one source from construction to destruction, and keeps its verdict, history and episodes. Any
