@@ -118,6 +118,15 @@ def test_a_broken_target_says_why_and_holds_up_no_other(start_replay, start_daem
     eventually(lambda: verdicts(daemon)["stopped"] == "starved")
 
 
+def test_a_process_is_left_alone_while_it_starts(start_replay, start_daemon, name):
+    daemon = start_daemon("-n", name, FAST, command="attach")
+    replay = start_replay(fault="starting")
+    eventually(lambda: "is still starting" in daemon.status()["summary"] or replay.open_sessions())
+    assert replay.open_sessions() == 0
+    replay.process.send_signal(signal.SIGUSR1)
+    eventually(lambda: verdicts(daemon) == {name: "starved"})
+
+
 def test_a_stopped_daemon_leaves_no_session_open_and_resumes(start_replay, start_daemon, name):
     replay = start_replay()
     daemon = start_daemon("-n", name, FAST, command="attach")

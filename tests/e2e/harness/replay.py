@@ -29,8 +29,8 @@ NO_EVENTS = b"Nettrace\x14\0\0\0!FastSerialization.1\x01"
 class Replay:
     """The process, seen from a test.
 
-    `fault` is "garbage", "mute" (it never answers), "stale", or "freezing" (it stops whoever starts a
-    session, before it answers).
+    `fault` is "garbage", "mute" (it never answers), "stale", "freezing" (it stops whoever starts a
+    session, before it answers), or "starting" (its main thread does not rest until SIGUSR1).
     """
 
     def __init__(
@@ -119,13 +119,20 @@ class Runtime:
         started = Path("/proc/self/stat").read_text().rsplit(")")[-1].split()[19]
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(f"{os.environ['TMPDIR']}/dotnet-diagnostic-{os.getpid()}-{started}-socket"[:107])
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
         threading.Thread(target=threading.Event().wait).start()  # A runtime has more than one thread.
         if self._fault != "stale":
             listener.listen()
         print("ready", flush=True)
-        while self._fault not in ("mute", "stale"):
-            threading.Thread(target=self._answer, args=(listener.accept()[0],)).start()
+        if self._fault not in ("mute", "stale"):
+            threading.Thread(target=self._accept, args=(listener,)).start()
+        while self._fault == "starting" and not signal.sigtimedwait([signal.SIGUSR1], 0.005):
+            pass
         threading.Event().wait()
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            threading.Thread(target=self._answer, args=(listener.accept()[0],)).start()
 
     def _answer(self, connection: socket.socket) -> None:
         def reply(payload: bytes, status: int = 0) -> None:

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "proc/proc.hpp"
+#include "process/starting.hpp"
 #include "process/threads.hpp"
 
 namespace poolwatch::dotnet::live {
@@ -24,6 +25,7 @@ CounterFeed::CounterFeed(const Process& process, int major_version, const WatchO
       has_pool_from_meters_(major_version >= 9),
       has_request_meters_(options.keeps_meters || options.is_one_look),
       last_sign_of_life_(now()) {
+  wait_until_started(process_);
   open_meters();
   if (has_pool_from_meters_ && thread_appears(meter_thread)) return;
   has_pool_from_meters_ = false;
