@@ -157,6 +157,11 @@ class AttachDaemon {
 
 }  // namespace
 
-int attach(const config::Sources& sources) { return AttachDaemon(sources).run(); }
+int attach(const config::Sources& sources) {
+  // Each source has threads of its own, which mostly sleep. With a heap for each, as malloc would give them,
+  // free memory is neither shared nor returned.
+  ::mallopt(M_ARENA_MAX, 1);
+  return AttachDaemon(sources).run();
+}
 
 }  // namespace poolwatch::program

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <mutex>
@@ -29,10 +30,14 @@ constexpr std::chrono::seconds quick_write = 1s;
 /// How long the constructor waits for the first write, and the destructor for the last.
 constexpr std::chrono::seconds longest_wait = 2s;
 constexpr std::chrono::seconds retry_period = 1s;
-/// Each source has news once a second, so a hundred of them would otherwise cost a hundred commits.
-constexpr std::chrono::milliseconds least_between_writes = 200ms;
 /// With no source to write for, the files are still checked and pruned.
 constexpr std::chrono::seconds idle_period = 5s;
+
+/// Each source has news once a second, and each write of it rewrites a page. So the news of over 20 sources
+/// gathers for longer than a second.
+Duration pause_after_writing(std::size_t sources) {
+  return std::min<Duration>(50ms * static_cast<std::int64_t>(sources), 5s);
+}
 
 /// Past the limit on a file's size, a write must fail and not end the process.
 void block_file_size_signal() {
@@ -70,7 +75,6 @@ class Recorder::State {
   Duration write() {
     const Clock::time_point began = Clock::now();
     if (began < next_write_at_ && !is_ending) return next_write_at_ - began;
-    next_write_at_ = began + least_between_writes;
     try {
       write_waiting();
       if (Clock::now() - began <= quick_write) note_success();
@@ -139,6 +143,7 @@ class Recorder::State {
     append_batch(unwritten_, with_lock([&] { return std::exchange(waiting_, {}); }));
     const std::uint64_t reserve = with_lock([&] { return is_last ? ids_.last() : ids_.to_reserve(); });
     writer_.write(unwritten_, reserve);
+    next_write_at_ = Clock::now() + pause_after_writing(unwritten_.size());
     unwritten_.clear();
     with_lock([&] { ids_.reserved(reserve); });
 

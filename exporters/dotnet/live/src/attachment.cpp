@@ -9,6 +9,7 @@
 #include "live/settings.hpp"
 #include "proc/proc.hpp"
 #include "process/connections.hpp"
+#include "shared_budget.hpp"
 
 namespace poolwatch::dotnet::live {
 
@@ -85,11 +86,20 @@ bool Attachment::keeps_meter_window_open(bool is_wished, std::uint64_t completed
   return now() < meters_until_;
 }
 
+void Attachment::read_sockets() {
+  // The analysis trusts a reading for 5 s.
+  constexpr Duration gap_among_many = 3500ms;
+  SharedBudget& shared = SharedBudget::of_all_targets();
+  if (!socket_time_.allows(now())) return;
+  if (now() - sockets_read_at_ < gap_among_many && shared.is_overdrawn(now())) return;
+  sockets_read_at_ = now();
+  const auto read = [&] { return read_connections(process_.pid); };
+  if (auto sockets = shared.spend_cpu_on(now(), [&] { return socket_time_.spend_cpu_on(now(), read); }))
+    inbox_.add(*std::move(sockets));
+}
+
 void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) try {
-  if (wishes.sockets && socket_time_.allows(now())) {
-    if (auto sockets = socket_time_.spend_cpu_on(now(), [&] { return read_connections(process_.pid); }))
-      inbox_.add(*std::move(sockets));
-  }
+  if (wishes.sockets) read_sockets();
   runtime_.keep_up(wishes.lock_events);
   const bool has_window = keeps_meter_window_open(wishes.meters, completed);
   counters_.keep_up(has_window);
@@ -115,7 +125,8 @@ void Attachment::capture() try {
   const analysis::Wishes wishes = with_analysis([](const auto& analysis) { return analysis.wishes(now()); });
   Urgency urgency = wishes.stacks_past_budget ? Urgency::past_budget : Urgency::usual;
   if (wishes.stacks_at_leisure && !options_.is_one_look) urgency = Urgency::at_leisure;
-  if (auto captured = capturer_.capture(methods, urgency))
+  const auto take = [&] { return capturer_.capture(methods, urgency); };
+  if (auto captured = SharedBudget::of_all_targets().spend_cpu_on(now(), take))
     inbox_.add(*std::move(captured), trace::Stream::counters);
   for (const auto& wanted :
        with_analysis([](const auto& analysis) { return analysis.wishes(now()).handlers; })) {

@@ -36,6 +36,7 @@ class Attachment {
   auto with_analysis(const Reader& reader);
   void wait_for_first_tick();
   void capture();
+  void read_sockets();
   void grant(const analysis::Wishes& wishes, std::uint64_t completed);
   bool keeps_meter_window_open(bool is_wished, std::uint64_t completed);
 
@@ -52,6 +53,7 @@ class Attachment {
   bool has_waited_for_tick_ = false;
   bool is_broken_ = false;  ///< A session was closed and could not be opened again.
   trace::Instant meters_until_{};
+  trace::Instant sockets_read_at_{};
   std::uint64_t completed_ = 0;
   /// The meters of requests cost the process some microseconds for each: 1% of one of its processors.
   Budget meter_time_{100, std::chrono::milliseconds(100)};

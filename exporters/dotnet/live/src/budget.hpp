@@ -28,13 +28,13 @@ class Budget {
     return result;
   }
 
- private:
   static Duration thread_cpu_time() {
     timespec time{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
   }
 
+ private:
   int parts_;
   Duration credit_;
   trace::Instant paid_off_at_{};

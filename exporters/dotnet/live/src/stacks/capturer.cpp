@@ -7,6 +7,7 @@
 
 #include "analysis/thread_stack.hpp"
 #include "live/session.hpp"
+#include "shared_budget.hpp"
 
 namespace poolwatch::dotnet::live {
 namespace {
@@ -15,6 +16,8 @@ using namespace std::chrono_literals;
 
 /// Besides its pause, a capture costs the process two threads and a few milliseconds.
 constexpr Duration least_between_captures = 1500ms;
+/// With this, the next capture still comes within the 4.5 s for which the analysis trusts the last.
+constexpr Duration delay_among_many = 1s;
 
 bool has_slept(const KernelThread& before, const KernelThread& after, Duration between) {
   // One that waits for the garbage collector is asleep too, but works in between.
@@ -30,6 +33,7 @@ std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted
   const bool is_in_budget = pauses_.allows(now()) && own_time_.allows(now());
   if (now() < next_capture_ || (!is_in_budget && urgency != Urgency::past_budget)) return std::nullopt;
   next_capture_ = now() + (is_in_budget ? 1 : 2) * least_between_captures;
+  if (is_in_budget && SharedBudget::of_all_targets().is_overdrawn(now())) next_capture_ += delay_among_many;
   if (urgency == Urgency::at_leisure) {
     const std::chrono::milliseconds delay(std::uniform_int_distribution(0, 999)(random_));
     lock.unlock();
