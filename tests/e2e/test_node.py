@@ -1,5 +1,6 @@
 """A source's identity, on an imitated node and on a host."""
 import json
+import os
 import shutil
 from pathlib import Path
 from urllib.parse import quote
@@ -7,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from harness import REPOSITORY, eventually
-from harness.node import Node, can_imitate_node
+from harness.node import Node, can_imitate_node, children
 from harness.replay import Replay
 
 pytestmark = pytest.mark.skipif(not can_imitate_node(), reason="needs namespaces and cgroups of its own")
@@ -92,6 +93,33 @@ def test_a_pod_keeps_its_name_through_restarts_and_leaves_nothing_behind(node, s
     assert not (tmp_path / "source-names").exists()
     new.delete()
     wait_for(daemon, {"Shop": {}})
+
+
+def test_pods_that_have_gone_leave_no_thread_or_descriptor(node, start_daemon):
+    def wait_until_watched(pods):
+        eventually(lambda: {source["name"]: source["verdict"]
+                            for source in daemon.admin("/api/sources").json()["sources"]},
+                   lambda now: now == {pod.source(): "starved" for pod in pods})
+
+    def held():
+        return [len(os.listdir(f"/proc/{children(daemon.pid)[0]}/{folder}")) for folder in ("task", "fd")]
+
+    resident, *others = pods = [node.pod("checkout") for _ in range(5)]
+    resident.replay()
+    daemon = start_daemon(FAST, command="attach", wrapper=node.daemon_set())
+    wait_until_watched([resident])
+    threads, descriptors = held()
+    for pod in others:
+        pod.replay()
+    wait_until_watched(pods)
+    for pod in others:
+        pod.stop()
+    wait_until_watched([resident])
+    # The resident's sessions come and go, but a leak would be of at least one for each pod.
+    eventually(held, lambda now: now[0] < threads + len(others) and now[1] < descriptors + len(others))
+
+    others[0].replay()  # As after a crash loop's pause, when its source has ended.
+    wait_until_watched([resident, others[0]])
 
 
 @pytest.mark.parametrize("has_cgroup_namespace, env", [

@@ -133,17 +133,19 @@ def _pass_through(node: Node, daemon: Daemon, count: int) -> None:
 
 def _level(daemon: Daemon) -> dict[str, float]:
     """Once the sources of pods that have gone have had time to end."""
-    time.sleep(10)
+    time.sleep(13)
     series = [line for line in daemon.admin("/metrics").text.splitlines() if not line.startswith("#")]
-    return {"MiB": _status_number(daemon.pid, "VmRSS") / 1024,
-            "descriptors": len(list(Path(f"/proc/{daemon.pid}/fd").iterdir())),
+    counts = []
+    for _ in range(5):  # A scrape or a scan holds a descriptor for a moment.
+        time.sleep(0.1)
+        counts.append(len(list(Path(f"/proc/{daemon.pid}/fd").iterdir())))
+    return {"MiB": _status_number(daemon.pid, "VmRSS") / 1024, "descriptors": min(counts),
             "threads": _status_number(daemon.pid, "Threads"), "series": len(series)}
 
 
 def pods_that_come_and_go(count: int) -> Iterator[Row]:
     """The level is taken after a first tenth, which fills the caches and the list of ended sources."""
     with Node() as node, _attached(node) as daemon:
-        node.pod("resident").service()
         _pass_through(node, daemon, count // 10)
         before = _level(daemon)
         _pass_through(node, daemon, count - count // 10)
