@@ -45,8 +45,8 @@ def run_demo(variables):
     return output
 
 
-def test_it_shows_the_line_the_relief_and_the_check(variables):
-    installed()
+def test_with_the_machines_dotnet_it_shows_the_line_the_relief_and_the_check(variables):
+    variables |= {"PATH": f"{installed()}/8/lib/dotnet:{os.defpath}", "XDG_CACHE_HOME": "/nonexistent"}
     _, _, load, status, relief, check = run_demo(variables).split("\n== ")
     assert "has no answer" in load
     assert "\nstarved\n" in status and LINE in status and f"{PLACE}:  string order" in status
@@ -55,10 +55,15 @@ def test_it_shows_the_line_the_relief_and_the_check(variables):
     assert f"{PLACE}: blocks a worker on a task" in check
 
 
-def test_with_the_machines_dotnet_the_dashboard_stays_until_ctrl_c(variables):
-    port, sdk = free_port(), installed() / "8/lib/dotnet"
-    variables |= {"POOLWATCH_ADMIN_LISTEN": f"127.0.0.1:{port}", "PATH": f"{sdk}:{os.defpath}",
-                  "XDG_CACHE_HOME": "/nonexistent"}
+def test_the_dashboard_stays_until_ctrl_c(variables, tmp_path):
+    # To save a second build, this `dotnet` copies the service that is built already.
+    (tmp_path / "dotnet").write_text(f"""#!/bin/sh
+        [ "$1" = build ] && exec cp -r '{installed()}/apps/Shop' "$4"
+        exec '{installed()}/8/lib/dotnet/dotnet' "$@"
+    """)
+    (tmp_path / "dotnet").chmod(0o755)
+    port = free_port()
+    variables |= {"POOLWATCH_ADMIN_LISTEN": f"127.0.0.1:{port}", "PATH": f"{tmp_path}:{os.defpath}"}
     with Terminal(DEMO, "--dashboard", env=variables) as terminal:
         assert f"Open http://127.0.0.1:{port}" in terminal.read_until("Ctrl-C ends everything", patience=300)
         eventually(lambda: request(port, "/api/status").text, lambda status: LINE in status)
