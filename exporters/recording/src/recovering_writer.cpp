@@ -18,6 +18,15 @@ using sampling::WallClock;
 constexpr std::chrono::minutes maintenance_period{5};
 /// Between attempts to prune a full disk, each of which locks out every reader.
 constexpr std::chrono::seconds pruning_period{10};
+/// Between checkpoints that free the memory of sources which have ended. Each waits for the disk.
+constexpr std::chrono::seconds checkpoint_period{5};
+
+bool has_ended_source(const Batch& batch) {
+  return std::ranges::any_of(batch, [](const auto& source) {
+    const auto& changes = source.second.timeline.changes;
+    return !changes.empty() && changes.back().kind == ChangeKind::stop;
+  });
+}
 
 }  // namespace
 
@@ -46,6 +55,10 @@ void RecoveringWriter::maintain_if_due() {
     run([&](Writer& writer) { writer.maintain(now.wall, now.since_boot - maintained_at_); });
     maintained_at_ = now.since_boot;
     maintenance_due_ = now.since_boot + std::min<Duration>(maintenance_period, retention_ / 10);
+    recent_.clear();
+  } else if (now.since_boot >= checkpoint_due_ && has_ended_source(recent_)) {
+    run([](Writer& writer) { writer.checkpoint(); });
+    checkpoint_due_ = now.since_boot + checkpoint_period;
     recent_.clear();
   }
   take_reserve(folder_);

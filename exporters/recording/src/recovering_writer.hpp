@@ -52,7 +52,7 @@ class RecoveringWriter {
 
   std::optional<FolderLock> lock_;
   std::optional<Writer> writer_;
-  /// What has been written since the last maintenance, and so may be only in the write-ahead log.
+  /// What has been written since the last checkpoint, and so may be only in the write-ahead log.
   Batch recent_;
   bool may_have_lost_data_ = false;
   bool has_set_aside_ = false;
@@ -60,6 +60,7 @@ class RecoveringWriter {
   // These are times since boot.
   Duration maintained_at_;
   Duration maintenance_due_{};
+  Duration checkpoint_due_{};
   Duration pruning_due_{};
 };
 

@@ -145,6 +145,10 @@ void Writer::maintain(Time system_time, Duration elapsed) {
     delete_excess(database);
     database.exec("PRAGMA incremental_vacuum");
   });
+  checkpoint();
+}
+
+void Writer::checkpoint() {
   database_->tryExec("PRAGMA wal_checkpoint(PASSIVE)");  // If it fails, so will a later write.
   files_->note_sizes();
 }

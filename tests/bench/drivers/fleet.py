@@ -133,7 +133,7 @@ def _pass_through(node: Node, daemon: Daemon, count: int) -> None:
 
 def _level(daemon: Daemon) -> dict[str, float]:
     """Once the sources of pods that have gone have had time to end."""
-    time.sleep(13)
+    time.sleep(20)
     series = [line for line in daemon.admin("/metrics").text.splitlines() if not line.startswith("#")]
     counts = []
     for _ in range(5):  # A scrape or a scan holds a descriptor for a moment.

@@ -51,6 +51,8 @@ class Writer {
   /// Thins and deletes what has grown old, and copies the write-ahead log into the database. It can take a
   /// second. `elapsed` is the time since the last call, by a clock that cannot be set.
   void maintain(Time system_time, Duration elapsed);
+  /// Copies the write-ahead log into the database, as far as readers allow. maintain() does so too.
+  void checkpoint();
   /// Leaves one file, which can be copied alone and read from a read-only disk.
   void finish();
 
