@@ -78,7 +78,7 @@ def test_a_pod_keeps_its_name_through_restarts_and_leaves_nothing_behind(node, s
     old.stop()
     old.replay()
     eventually(lambda: status(old), lambda now: (now["process"] or {}).get("pid") not in (None, first))
-    assert list(identities(daemon)) == [old.source()]
+    wait_for(daemon, {old.source(): labels_of(old)})
 
     daemon.stop()
     daemon = watch()
@@ -89,7 +89,8 @@ def test_a_pod_keeps_its_name_through_restarts_and_leaves_nothing_behind(node, s
     new.replay()
     old.delete()
     wait_for(daemon, {new.source(): labels_of(new)})
-    assert old.name not in daemon.admin("/metrics").text
+    left = {line.split("{")[0] for line in daemon.admin("/metrics").text.splitlines() if old.name in line}
+    assert left <= {"poolwatch_ended_in_trouble_seconds"}, "which an alert needs for five minutes"
     assert not (tmp_path / "source-names").exists()
     new.delete()
     wait_for(daemon, {"Shop": {}})
