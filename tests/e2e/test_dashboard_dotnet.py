@@ -144,6 +144,16 @@ def test_the_collector_the_routes_and_the_queues_are_on_the_page(page, attached)
     assert page.errors() == []
 
 
+def test_idle_workers_are_called_so_and_come_last(page, attached):
+    parked = {"function": "LowLevelLifoSemaphore.WaitNative", "file": None, "line": None}
+    page.open(attached.admin_url)
+    page.rewrite_answers("if (route === 'stacks') answer.groups = given[0];",
+                         [group(794, None, None, frames=[parked]), GROUPS[0]])
+    page.find("#stacks button").click()
+    page.wait_for("#stacks .site", "PriceCache")
+    assert page.texts("#stacks .site")[1] == "Idle"
+
+
 def test_on_a_phone_no_word_is_broken_and_nothing_is_hidden(page, attached):
     page.resize(360, 740)
     show(page, attached, OUTSIDE | CAUSE | {"resources": OUTSIDE["resources"] * 3})

@@ -4,8 +4,9 @@ import gzip
 from datetime import datetime, timedelta
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 
-from harness import run_poolwatch
+from harness import eventually, run_poolwatch
 from harness.recording import data_of
 from harness.replay import RECORDED
 
@@ -40,12 +41,14 @@ def test_a_moment_of_calm_does_not_cut_an_incident_in_two(page, open_report):
     calm, starved = (1, 0, 0), (0, 8, 50)
     open_report("a.csv", counters([*[calm] * 10, *[starved] * 30, calm, *[starved] * 51, *[calm] * 10]))
     assert page.texts("#episodes .length") == ["82 s"]
+    assert page.texts("#stacks, #changes") == []  # A file of counters has neither.
 
 
 def test_a_coarse_range_shows_no_more_threads_than_existed(page, open_report):
     report = open_report("a.csv", counters([(8, 0, 0), (0, 8, 0)] * 700))
     assert report["history"]["step_ms"] > 1000
     assert page.texts(".reading")[0] == "8"
+    page.find(".plot").send_keys(Keys.HOME, Keys.RIGHT)
     layers = page.texts("figure:first-of-type .legend .value")
     assert sum(int(layer) for layer in layers) == 8
 
@@ -55,3 +58,23 @@ def test_the_report_of_a_trace_has_no_empty_panel(page, open_report):
     assert page.texts("#verdict h1") == ["Starved"]
     assert page.texts(".columns h2") == ["History", "Garbage collector", "Stacks", "Episodes"]
     assert page.errors() == []
+
+
+def test_the_peak_of_the_blocked_is_that_of_the_whole_range(page, open_report):
+    open_report("a.csv", counters([*[(9, 0, 0)] * 5, *[(1, 6, 0)] * 5]))
+    assert page.texts(".reading")[0] == "9"
+    assert page.texts("figure:first-of-type .legend li")[0] == "Blocked6"
+
+
+def test_a_larger_window_leaves_nothing_of_the_old_charts(page, open_report):
+    def margin_is_blank():
+        return page.run("""const canvas = document.querySelector("figure canvas");
+            const axis = 3.2 * parseFloat(getComputedStyle(document.documentElement).fontSize);
+            const {data} = canvas.getContext("2d").getImageData(0, 0, axis, canvas.height);
+            return data.every(byte => !byte)""")
+
+    open_report("a.csv", counters([(0, 8, 50)] * 20))
+    height = page.find(".plot").size["height"]
+    page.resize(2560, 1440)
+    eventually(lambda: page.run("return document.querySelector('figure canvas').height") > height)
+    eventually(margin_is_blank)

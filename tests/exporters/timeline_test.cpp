@@ -44,6 +44,16 @@ TEST(Episodes, OnlyASecondOfCalmPartsTwo) {
   EXPECT_TRUE(scene.episodes()[1].ongoing);
 }
 
+TEST(History, HasThePeakOfThreadsThatItsEpisodeHas) {
+  Scene scene;
+  scene.stall();
+  scene.run(2900ms);
+  scene.idle = 1;
+  scene.step();
+  EXPECT_EQ(scene.episodes().at(0).peaks.threads, 3);
+  EXPECT_EQ(scene.tracker.timeline().history.back().threads, 3);
+}
+
 TEST(Episodes, NoneEndsWhileTheVerdictStaysUnhealthy) {
   Scene scene;
   stall_then_recover(scene, 10s, 0s);

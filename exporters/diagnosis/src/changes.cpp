@@ -45,6 +45,8 @@ std::optional<std::string> ReliefAnnouncer::announce(const Observation& pool) {
   const int minimum = pool.relief->min_threads;
   if (!told_) {
     told_ = pool.relief;
+    if (minimum == told_->original_min_threads)
+      return fmt::format("Relief began: the minimum is still {}", minimum);
     return fmt::format("Relief began: the minimum was {}, and is {}", told_->original_min_threads, minimum);
   }
   if (minimum < 2 * told_->min_threads && told_->min_threads < 2 * minimum) return std::nullopt;

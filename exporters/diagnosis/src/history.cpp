@@ -9,10 +9,8 @@ int active_workers(const Point& point) { return point.workers ? point.workers->a
 
 /// A chart of one moment a second would miss what happens in between.
 void keep_busiest(Point& kept, const Point& other) {
-  if (active_workers(other) >= active_workers(kept) && other.workers) {
-    kept.workers = other.workers;
-    kept.threads = other.threads;
-  }
+  if (active_workers(other) >= active_workers(kept) && other.workers) kept.workers = other.workers;
+  kept.threads = std::max(kept.threads, other.threads);
   kept.queued = std::max(kept.queued, other.queued);
   kept.oldest_queued_age = std::max(kept.oldest_queued_age, other.oldest_queued_age);
 }

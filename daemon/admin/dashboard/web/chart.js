@@ -112,6 +112,14 @@ export class Chart {
     const rows = [...samples.map(({time_ms}, row) => [time_ms, ...heights[row]]), ...breaks];
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     this.graph.resize();
+    // The library clears only inside its new margins, and those grow with the font.
+    for (const canvas of this.plot.querySelectorAll("canvas")) {
+      const pen = canvas.getContext("2d");
+      if (!pen) continue;
+      pen.restore();  // Lifts the clip that the library left, as it does itself before it draws.
+      pen.clearRect(0, 0, canvas.width, canvas.height);
+      pen.save();
+    }
     this.graph.updateOptions({
       file: rows.sort((a, b) => Number(a[0]) - Number(b[0])),
       dateWindow: [stretch.fromMs, stretch.toMs],

@@ -20,6 +20,19 @@ function peaksOfEpisode(chart, episode, samples) {
   return {...chart.peak(during), running: null, idle: null, ...episode.peaks};
 }
 
+/**
+ * The blocked workers may peak at another moment than the threads do.
+ * @param {Chart} chart
+ * @param {Sample[]} samples
+ * @returns {Sample}
+ */
+function peaksOf(chart, samples) {
+  const blocked = samples.flatMap(sample => typeof sample.blocked === "number" ? [sample.blocked] : []);
+  const peak = chart.peak(samples);
+  if (typeof peak.threads !== "number" || blocked.length === 0) return peak;
+  return {...peak, running: null, idle: null, blocked: Math.max(...blocked)};
+}
+
 export class Charts {
   /** Starts empty. */
   constructor() {
@@ -69,12 +82,12 @@ export class Charts {
 
     for (const chart of this.drawn) {
       const sample = pointed || (status ? samples[samples.length - 1]
-        : whole ? peaksOfEpisode(chart, whole, samples) : chart.peak(samples));
+        : whole ? peaksOfEpisode(chart, whole, samples) : peaksOf(chart, samples));
       setAttributes(chart.plot, {
         "aria-valuemin": fromMs,
         "aria-valuemax": toMs,
         "aria-valuenow": Math.round(sample.time_ms),
-        "aria-valuetext": `${label}: ${chart.showReading(sample, !whole)}`,
+        "aria-valuetext": `${label}: ${chart.showReading(sample, Boolean(pointed || status))}`,
       });
       chart.mark(selection || pointed && {fromMs: pointed.time_ms, toMs: pointed.time_ms});
     }

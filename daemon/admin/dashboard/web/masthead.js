@@ -61,7 +61,7 @@ export function showSourceFacts(source, status, ending) {
       "Processors": figure(processor_count, count, ""),
       "Up": figure(start_ms, startMs => duration(Math.max(0, status.time_ms - startMs)), ""),
     },
-    "Version": status.version,
+    "poolwatch": status.version,
   });
   find("#past a").hidden = !status;
   const now = find("#past .now");

@@ -169,9 +169,8 @@ export function stacksWithAge({groups, taken_ms}, nowMs) {
  * @returns {Scene["stacks"]}
  */
 export function stacksOfEpisode(episode) {
-  if (!episode || !episode.stacks) return null;
+  if (!episode || !episode.stacks || episode.stacks.length === 0) return null;
   const {stacks: groups, stacks_taken_ms, start_ms} = episode;
-  if (groups.length === 0) return {groups, note: "None were kept"};
   if (!stacks_taken_ms) return {groups, note: "As they were"};
   const afterMs = stacks_taken_ms - start_ms;
   const relation = afterMs < 0 ? "before" : "into";

@@ -16,13 +16,19 @@ const token = findField("relief_token", form);
 let source = "";
 let isUnderWay = false;
 
+/** @param {Api.Relief} relief */
+function describeOriginal({min_threads, original_min_threads}) {
+  return min_threads === original_min_threads ? "as before" : `in place of ${count(original_min_threads)}`;
+}
+
 /** @param {?Api.Relief} relief */
 function showState(relief) {
   isUnderWay = relief !== null;
+  form.classList.toggle("under-way", isUnderWay);
   setText(button, relief ? "End relief" : "Relieve");
   setText(find(".note", form), relief === null ? OFFER
-    : `Relief has the minimum at ${count(relief.min_threads)}, ` +
-      `in place of ${count(relief.original_min_threads)}, until ${clock(relief.until_ms)}. ` +
+    : `Relief has the minimum at ${count(relief.min_threads)}, ${describeOriginal(relief)}, ` +
+      `until ${clock(relief.until_ms)}. ` +
       "It only hides the blocking: if the load stays, starvation returns when it ends.");
 }
 

@@ -42,7 +42,7 @@ function sceneAt(address) {
 
 document.body.dataset.link = "report";
 setTexts(document, {".link": `Report of ${fullMoment(report.generated_ms)}`, "#past a": "Reset view"});
-setFacts(find("#masthead dl"), {[KINDS[source.kind]]: source.name, "Version": report.version});
+setFacts(find("#masthead dl"), {[KINDS[source.kind]]: source.name, "poolwatch": report.version});
 followAddress(() => {
   const address = readAddress();
   find("#past a").hidden = address.episode === null && address.range === null;

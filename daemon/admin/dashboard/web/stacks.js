@@ -8,6 +8,14 @@ const section = find("#stacks");
 let shownEpisode = null;
 
 /**
+ * .NET parks a worker that has nothing to do on this semaphore.
+ * @param {Api.StackGroup} group
+ */
+function isIdle({site, waits_for, frames}) {
+  return !site && !waits_for && frames.length > 0 && frames[0].function.startsWith("LowLevelLifoSemaphore.");
+}
+
+/**
  * @param {HTMLElement} row
  * @param {Api.StackGroup} group
  */
@@ -17,7 +25,7 @@ function showGroup(row, group) {
   const ownFrame = describeSite(site);
   row.classList.toggle("blocked", waits_for !== null && marks.length === 0);
   // With no frame of the user's own, the lane says more than the innermost one, which is often "syscall".
-  const title = ownFrame || lane || describeSite(frames[0]) || "No frames";
+  const title = isIdle(group) ? "Idle" : ownFrame || lane || describeSite(frames[0]) || "No frames";
   setTexts(row, {".count": count(threads), ".site": title});
   setRows(find(".marks", row), "#mark-template", marks, setText);
   setFacts(find("dl", row), {"Lane": ownFrame && lane || "", ...factsOfGroup(group)});
@@ -36,7 +44,8 @@ export function showStacks({address, stacks, status}) {
   const list = find(".scroller", section);
   const isNew = list.children.length === 0 || shownEpisode !== address.episode;
   shownEpisode = address.episode;
-  setRows(list, "#stack-template", stacks.groups, showGroup,
+  const idleLast = [...stacks.groups].sort((a, b) => Number(isIdle(a)) - Number(isIdle(b)));
+  setRows(list, "#stack-template", idleLast, showGroup,
     ({lane, site, waits_for, thread}) => [lane, site, waits_for && waits_for.kind, thread]);
   const hasRoom = !status || status.lanes.length === 0;
   if (isNew && hasRoom && stacks.groups.length > 0) setAttributes(find("details", list), {open: ""});

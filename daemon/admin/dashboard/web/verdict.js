@@ -7,6 +7,7 @@ import {NO_DIAGNOSIS, VERDICTS, diagnosisOf} from "./verdicts.js";
 const section = find("#verdict");
 /** A longer summary, as of routes with long names, takes the whole width above the culprit and the advice. */
 const MOST_LETTERS_IN_A_COLUMN = 400;
+const MOST_LETTERS_BESIDE_A_WIDE_CULPRIT = 250;
 
 /**
  * @param {Scene} scene
@@ -49,6 +50,7 @@ export function showVerdict(scene) {
   find(".culprit", section).hidden = !culprit;
   find(".remedy", section).hidden = !advice;
   section.classList.toggle("ended", Boolean(scene.ending));
+  section.classList.toggle("long-advice", advice.length > MOST_LETTERS_BESIDE_A_WIDE_CULPRIT);
   section.classList.toggle("long-summary", summary.length > MOST_LETTERS_IN_A_COLUMN);
   setRows(find(".deadlocks", section), "#deadlock-template", deadlocks, (row, cycle) => {
     setRows(find("ol", row), "#item-template", cycle.map(describePlace), setText);
