@@ -53,7 +53,7 @@ TEST_F(StandaloneAdmin, KeepsSourcesApartByName) {
   EXPECT_THROW(admin.watch(api), std::invalid_argument);
 
   EXPECT_THAT(get("/api/sources").body,
-              testing::ContainsRegex(R"("name":"night batch","kind":"pool",[^}]*"verdict":"healthy")"));
+              ::testing::ContainsRegex(R"("name":"night batch","kind":"pool",[^}]*"verdict":"healthy")"));
   EXPECT_THAT(get("/api/status").body, HasSubstr(R"("min_threads":3)"));
   EXPECT_THAT(get("/api/status?source=night%20batch").body, HasSubstr(R"("min_threads":5)"));
   EXPECT_EQ(get("/api/history?source=other").status, 404);

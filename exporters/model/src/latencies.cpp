@@ -4,7 +4,8 @@
 #include <functional>
 #include <numeric>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 Latencies& Latencies::operator+=(const Latencies& other) {
   std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus());
@@ -24,4 +25,5 @@ std::optional<float> Latencies::quantile_since(const Latencies& before, double s
   return std::ldexp(middle, static_cast<int>(shift)) / 1e6;
 }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

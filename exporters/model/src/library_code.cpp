@@ -7,7 +7,8 @@
 #include <cctype>
 #include <filesystem>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 namespace {
 
 /// With forward slashes, and without "." and "..": compilers record paths such as "third_party/../src/a.cpp".
@@ -61,4 +62,5 @@ bool is_vendored(std::string_view path, std::string_view own_file) {
   return std::any_of(unshared, folder.end(), is_vendor_folder);
 }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

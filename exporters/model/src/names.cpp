@@ -5,7 +5,8 @@
 #include "model/source_info.hpp"
 #include "model/verdict.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 std::string_view to_string(ChangeKind kind) {
   constexpr std::array names{"start", "stop", "limits", "relief"};
@@ -44,4 +45,5 @@ std::string_view to_string(Verdict verdict) {
   return names[verdict];
 }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 namespace {
 
 /// A number in a member of Point. The series is `Scale` times that number.
@@ -74,4 +75,5 @@ constexpr auto table = std::to_array<Series>({
 
 std::span<const Series> all_series() { return table; }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -1,6 +1,7 @@
 #include "model/status.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 Status status_of(const Snapshot& snapshot) {
   const Findings& findings = snapshot.findings;
@@ -31,4 +32,5 @@ Status status_of(const Snapshot& snapshot) {
   return status;
 }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -6,7 +6,8 @@
 
 #include "model/series.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 namespace {
 
 int severity(Verdict verdict) {
@@ -54,4 +55,5 @@ std::deque<Point> thinned(const std::deque<Point>& points, std::chrono::seconds 
   return kept;
 }
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -3,6 +3,7 @@ import argparse
 import contextlib
 import io
 import json
+import operator
 import shutil
 import subprocess
 import sys
@@ -46,7 +47,7 @@ class _Attached:
             self.moments.append(
                 {"act": self.acts, "seconds": time.monotonic() - start, "status": status, "episode": None})
         episodes = self.daemon.admin("/api/episodes").json()["episodes"]
-        self.moments[-1]["episode"] = max(episodes, key=lambda episode: episode["id"], default=None)
+        self.moments[-1]["episode"] = max(episodes, key=operator.itemgetter("id"), default=None)
         self.acts += 1
 
 
@@ -72,7 +73,7 @@ def _play_live(play: Play) -> Outcome:
         # The daemon's log is printed when it ends.
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()), \
                 Daemon(Path(folder), f"-p{pid}", command="attach") as daemon:
-            eventually(lambda: daemon.status().get("policy"))
+            eventually(lambda: bool(daemon.status().get("policy")))
             yield _Attached(daemon, moments)
 
     perform(play, attach)
@@ -130,7 +131,7 @@ def _rows(outcomes: dict[Play, Outcome]) -> Iterator[Row]:
     causes: dict[str, Callable[[Any], bool]] = {
         "the holder": lambda act: "holder" in act,
         "the deadlock": lambda act: "deadlock" in act and "send" in act,
-        "gc_paused": lambda act: act["verdict"] == "gc_paused",
+        "gc_paused": lambda act: bool(act["verdict"] == "gc_paused"),
     }
     for cause, is_about in causes.items():
         seconds = [outcome.seconds_to_truth or float("inf") for play, outcome in outcomes.items()

@@ -57,7 +57,8 @@ class Service:
         self.folder = folder
         self.port, self._truth_port = free_port(), free_port()
         # Two processors on any machine, so that the same load starves it. None takes a variable away.
-        variables = {"TMPDIR": str(folder), "DOTNET_PROCESSOR_COUNT": "2", "PATH": "/usr/bin", **(env or {})}
+        variables: dict[str, str | None] = {
+            "TMPDIR": str(folder), "DOTNET_PROCESSOR_COUNT": "2", "PATH": "/usr/bin", **(env or {})}
         self.process = subprocess.Popen(
             [*wrapper, root / f"{version}/lib/dotnet/dotnet", assembly or root / f"apps/{app}/{app}.dll",
              str(self.port), str(self._truth_port), *map(str, threads)],

@@ -102,8 +102,7 @@ class Observer {
 
  private:
   std::optional<int> count(Counter counter, std::size_t tick) const {
-    constexpr double most =
-        std::numeric_limits<int>::max() / 16;  // So that sums and small multiples fit in an int too.
+    constexpr double most = 1e8;  // So that sums and small multiples fit in an int too.
     const auto value = ticks_.value(counter, tick);
     return value ? std::optional(static_cast<int>(std::lround(std::min(*value, most)))) : std::nullopt;
   }

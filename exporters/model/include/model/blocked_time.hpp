@@ -8,7 +8,8 @@
 #include "model/time.hpp"
 
 /// Time that workers have spent blocked, summed over the workers. It is estimated from stacks.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 struct BlockedAtSite {
   std::string site{};  ///< As it is shown. Empty if unknown, and "other" for those that found no room.
@@ -23,4 +24,5 @@ struct BlockedInStack {
   std::int64_t sightings = 0;  ///< How often a capture found a worker there.
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

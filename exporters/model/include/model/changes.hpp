@@ -7,7 +7,8 @@
 
 #include "model/time.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 enum class ChangeKind : std::uint8_t { start, stop, limits, relief };
 
@@ -30,4 +31,5 @@ struct Adjustment {
   std::string reason{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -4,7 +4,8 @@
 
 #include "model/snapshot.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// Thrown by a source whose process has ended. Another process may take its place under the same name.
 class ProcessEnded : public std::runtime_error {
@@ -27,4 +28,5 @@ struct Ending {
   }
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

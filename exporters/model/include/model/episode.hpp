@@ -7,7 +7,8 @@
 
 #include "model/point.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 struct Peaks {
   std::optional<int> threads{};
@@ -43,4 +44,5 @@ struct EpisodeTotals {
   ByVerdict<Duration> time{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

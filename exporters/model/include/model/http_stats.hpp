@@ -11,7 +11,8 @@
 
 #include "model/latencies.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// What became of a request on the work port. Each has exactly one.
 enum class Outcome {
@@ -87,4 +88,5 @@ struct HttpStats {
   std::uint64_t dropped_log_lines = 0;
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

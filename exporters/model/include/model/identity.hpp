@@ -5,7 +5,8 @@
 #include <string_view>
 #include <utility>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// Which service a source is, and where it runs. What is unknown is empty.
 struct Identity {
@@ -25,4 +26,5 @@ struct Identity {
   }
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -8,7 +8,8 @@
 #include <cstdint>
 #include <optional>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// Counts of durations, in buckets so narrow that a quantile is within 2%. The exported histograms are far
 /// too coarse for that.
@@ -36,4 +37,5 @@ class Latencies {
   std::array<std::uint32_t, (most_bits - significant_bits + 2) * buckets_per_doubling> counts_{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

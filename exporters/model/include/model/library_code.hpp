@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// Code that the user says is not their own, so that a stack's site is looked for further out.
 struct LibraryCode {
@@ -24,4 +25,5 @@ struct LibraryCode {
 /// the whole project may be kept in such a folder.
 bool is_vendored(std::string_view path, std::string_view own_file = {});
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -17,7 +17,8 @@
 #include "model/verdict.hpp"
 
 /// All that the diagnosis knows of a pool. What a source cannot know is absent or empty, never zero.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// How a pool gets more workers when those that it has are blocked.
 enum class Growth : std::uint8_t {
@@ -155,4 +156,5 @@ struct Observation {
   std::shared_ptr<const HttpStats> http{};  ///< Of the server around the pool.
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -6,7 +6,8 @@
 #include "model/observation.hpp"
 #include "model/verdict.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// What a chart needs of a sample. It is small, since thousands are kept. Each figure has a row in the table
 /// of series.cpp.
@@ -27,4 +28,5 @@ struct Point {
   Verdict verdict{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

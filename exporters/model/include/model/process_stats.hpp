@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 struct CpuTimes {
   std::chrono::nanoseconds user{};
@@ -29,4 +30,5 @@ struct ProcessStats {
   std::optional<std::int64_t> lock_contentions{};  ///< Of a .NET runtime; a total.
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

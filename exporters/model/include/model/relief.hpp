@@ -8,7 +8,8 @@
 #include "model/time.hpp"
 
 /// Relief: poolwatch manages the minimum of a running .NET pool for a while, at its operator's request.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// When a daemon may begin it.
 enum class ReliefMode : std::uint8_t { never, on_request, automatic };
@@ -32,4 +33,5 @@ struct ReliefTerms {
   std::optional<int> max_threads{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -8,7 +8,8 @@
 #include "model/time.hpp"
 
 /// What a managed runtime tells beyond its pool.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// The garbage collector. Totals count from the start of the watching.
 struct GcStats {
@@ -36,4 +37,5 @@ struct RouteObservation {
   bool piles_up = false;
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -8,7 +8,8 @@
 
 /// The figures of a Point, as one table. Thinning, the API's columns, the recording and the dashboard's
 /// charts all follow it, so a new series is a member of Point and a row in series.cpp.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 struct Chart {
   std::string_view title;
@@ -41,4 +42,5 @@ struct Series {
 /// In the order in which they are drawn. Those of one chart are together.
 std::span<const Series> all_series();
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

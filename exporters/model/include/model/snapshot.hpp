@@ -12,7 +12,8 @@
 #include "model/identity.hpp"
 #include "model/source_info.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// What the samples say of the present.
 struct Findings {
@@ -70,4 +71,5 @@ struct Report {
   Timeline stretch{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

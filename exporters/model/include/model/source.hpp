@@ -12,7 +12,8 @@
 #include "model/source_info.hpp"
 #include "model/stacks.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// How much of an observation is wanted.
 enum class Depth : std::uint8_t {
@@ -63,4 +64,5 @@ class Source {
   const SourceInfo info_;
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -7,7 +7,8 @@
 
 #include "model/time.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 enum class SourceKind : std::uint8_t { pool, probe, dotnet };
 
@@ -22,4 +23,5 @@ struct SourceInfo {
   Duration period = std::chrono::milliseconds(100);  ///< Between samples.
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

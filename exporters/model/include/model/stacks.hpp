@@ -10,7 +10,8 @@
 #include "model/time.hpp"
 
 /// Where workers are, and what they wait for. An empty string is unknown.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// A frame of a stack.
 struct Site {
@@ -116,4 +117,5 @@ struct Stacks {
   Time taken{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

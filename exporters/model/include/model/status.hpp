@@ -7,7 +7,8 @@
 
 #include "model/snapshot.hpp"
 
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 struct LaneStatus {
   std::string name{};
@@ -46,4 +47,5 @@ struct Status {
 
 Status status_of(const Snapshot& snapshot);
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

@@ -7,7 +7,8 @@
 #include "model/point.hpp"
 
 /// Fewer points for a longer time, with no peak lost.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 /// About as many as a chart has pixels.
 inline constexpr std::size_t most_points = 1000;
@@ -23,4 +24,5 @@ Time step_start(Time time, std::chrono::seconds step);
 /// workers that were active at once. So a point may be given twice, and thinned points may be thinned again.
 std::deque<Point> thinned(const std::deque<Point>& points, std::chrono::seconds step);
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

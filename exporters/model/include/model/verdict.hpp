@@ -16,7 +16,8 @@
 /// A *sample* is an observation with its time. Its *symptom* is the verdict that it would get alone. The
 /// verdict is a vote among the recent symptoms, and the samples that agree with it are the *evidence*, from
 /// which come the culprit and the advice.
-namespace poolwatch::inline model {
+namespace poolwatch {
+inline namespace model {
 
 enum class Verdict : std::uint8_t {
   healthy,
@@ -70,4 +71,5 @@ struct Diagnosis {
   std::vector<std::vector<Place>> deadlocks{};
 };
 
-}  // namespace poolwatch::inline model
+}  // namespace model
+}  // namespace poolwatch

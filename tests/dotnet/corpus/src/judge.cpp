@@ -49,11 +49,11 @@ Texts lines_of(const value& places) {
 
 /// Empty if the status or episode blames only lines that have a part in the trouble.
 std::string innocent_line(const value& said, const Truth& truth) {
-  const std::string culprit = line_at(said, "/culprit/site");
+  std::string culprit = line_at(said, "/culprit/site");
   if (!culprit.empty() && !has(truth.lines, culprit) && !has(truth.holders, culprit) &&
       !has(truth.deadlock, culprit))
     return culprit;
-  const std::string holder = line_at(said, "/culprit/waits_for/holder/site");
+  std::string holder = line_at(said, "/culprit/waits_for/holder/site");
   if (!holder.empty() && !has(truth.holders, holder) && !has(truth.deadlock, holder)) return holder;
   for (const std::string& member : lines_of(field(said, "/deadlocks/0"))) {
     if (!member.empty() && !has(truth.deadlock, member)) return member;

@@ -63,6 +63,7 @@ int StartPort::serve(const std::vector<int>& others, int ancestor,
                      const std::function<void(const Arrival&)>& on_arrival) {
   while (true) {
     std::vector<pollfd> polled;
+    polled.reserve(connections_.size() + others.size() + 1);
     for (const Connection& connection : connections_)
       polled.push_back({connection.socket->number(), POLLIN, 0});
     for (const int other : others) polled.push_back({other, POLLIN, 0});
