@@ -168,6 +168,20 @@ TEST_F(CheckerTest, ACompilationWithNoEndHidesNothing) {
   EXPECT_THAT(found(), ElementsAre("sleep Shop.Get 1"));
 }
 
+TEST_F(CheckerTest, ACompilationRightAfterAWaitDoesNotHideIt) {
+  pass(20ms, sleeping);
+  send(1, trace::CompilationBegan{});
+  send(1, trace::Method{.is_new = true});
+  EXPECT_THAT(found(), ElementsAre("sleep Shop.Get 1"));
+}
+
+TEST_F(CheckerTest, TheTimeOfACompilationIsNoWait) {
+  send(1, trace::CompilationBegan{});
+  pass(20ms, sleeping);
+  send(1, trace::Method{.is_new = true});
+  EXPECT_THAT(found(), IsEmpty());
+}
+
 TEST_F(CheckerTest, AWaitThatNeverEndsIsFound) {
   send(1, trace::WaitBegan{}, waiting_for_task);
   pass(20ms, waiting_for_task);

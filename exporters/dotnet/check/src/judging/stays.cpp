@@ -1,6 +1,7 @@
 #include "judging/stays.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace poolwatch::dotnet::check {
 namespace {
@@ -40,12 +41,15 @@ void StayTracker::add(const trace::Event& event) {
     on_wait_ended(event, Witness::wait_event);
   } else if (event.as<trace::CompilationBegan>() != nullptr) {
     Thread& thread = thread_of(event);
+    // It has left its last stack, though no sample may have shown that yet.
+    if (thread.open && thread.open->stay.witness == Witness::sampler)
+      close(thread, thread.open->last_seen + half_of(event.time - thread.open->last_seen));
     thread.is_compiling = true;
     ++thread.compilations;
   } else if (event.as<trace::Method>() != nullptr) {
     Thread& thread = thread_of(event);
-    thread.is_compiling = false;
-    if (thread.open && thread.open->stay.witness == Witness::sampler) thread.open.reset();
+    const bool has_compiled = std::exchange(thread.is_compiling, false);
+    if (has_compiled && thread.open && thread.open->stay.witness == Witness::sampler) thread.open.reset();
   } else if (const auto* request = event.as<trace::RequestBegan>()) {
     thread_of(event).request_path = request->path;
   } else if (const auto* delays = event.as<trace::DelaysRead>()) {
