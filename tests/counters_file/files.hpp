@@ -47,7 +47,7 @@ struct FileRow {
 inline std::vector<FileRow> legacy_rows(const Story& story, std::chrono::sys_seconds time = story_start,
                                         std::chrono::seconds interval = 1s) {
   std::vector<FileRow> rows;
-  const auto count = interval.count();
+  const auto count = static_cast<int>(interval.count());
   for (const Second& second : story) {
     const auto add = [&](const std::string& name, double value) { rows.push_back({time, name, value}); };
     add("CPU Usage (%)", second.cpu_percent);

@@ -53,7 +53,8 @@ TEST(PodPaths, TheTerminationLogNamesTheContainer) {
   EXPECT_FALSE(container_in_mounts(others));
   const std::string log = "/" + uid + "/containers/app/5f1e22ab";
   for (const char* folder : {"/var/lib/kubelet/pods", "/pods", ""}) {
-    const ContainerMount mount = container_in_mounts(others + line(folder + log)).value_or(ContainerMount());
+    const std::string own = line(folder + log);
+    const ContainerMount mount = container_in_mounts(others + own).value_or(ContainerMount());
     EXPECT_EQ(mount.pod_uid, uid) << folder;
     EXPECT_EQ(mount.container, "app") << folder;
   }

@@ -121,7 +121,8 @@ TEST_F(DotnetAssembly, FindsNoLoopWhereTheSourceHasNone) {
 TEST_F(DotnetAssembly, ListsTheRoutesWhoseHandlersAreCertain) {
   std::vector<std::string> routes;
   for (const auto& [route, http_method, token] : assembly.routes()) {
-    routes.push_back(http_method + " " + route + " " + assembly.name_of(token).name);
+    routes.push_back(
+        std::string(http_method).append(" ").append(route).append(" ").append(assembly.name_of(token).name));
   }
   EXPECT_THAT(routes, testing::UnorderedElementsAreArray({
                           "GET /group Plain",

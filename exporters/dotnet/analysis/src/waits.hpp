@@ -16,6 +16,7 @@ struct FrameWait {
   bool takes_from_queue = false;  ///< It waits for the next item of a collection that others fill.
 };
 
-FrameWait find_wait(std::span<const trace::Frame> innermost_first);
+/// The frames are innermost first.
+FrameWait find_wait(std::span<const trace::Frame> frames);
 
 }  // namespace poolwatch::dotnet::analysis
