@@ -127,12 +127,12 @@ constexpr Metric<Culprit> culprit_metrics[]{
 };
 
 Labels labels_of(const Culprit& culprit, const std::string& pool) {
-  const auto kind = culprit.waits_for ? culprit.waits_for->kind : std::nullopt;
+  const bool has_kind = culprit.waits_for && culprit.waits_for->kind;
   return {{"pool", pool},
           {"lane", culprit.lane},
           {"origin", culprit.origin},
           {"site", culprit.site ? diagnosis::phrase(*culprit.site) : ""},
-          {"kind", kind ? std::string(to_string(*kind)) : ""}};
+          {"kind", has_kind ? std::string(to_string(*culprit.waits_for->kind)) : ""}};
 }
 
 constexpr Metric<BlockedAtSite> blocked_time_metrics[]{
