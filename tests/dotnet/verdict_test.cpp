@@ -217,6 +217,18 @@ TEST_F(DotnetVerdict, AMaximumIsInferredOnlyWhileThePoolFailsToGrow) {
   EXPECT_EQ(observe().max_threads, std::nullopt);
 }
 
+TEST_F(DotnetVerdict, AMaximumIsSuggestedOnlyWhileThePoolDoesNotGrow) {
+  add_threads(3, sleeping("Orders.Get", 15));
+  starve(1s);
+  send(trace::SocketsRead{.clients = 80});
+  starve(10s);
+  EXPECT_THAT(diagnosis().advice, HasSubstr("SetMaxThreads"));
+  ++workers;
+  starve(2s);
+  EXPECT_THAT(diagnosis().advice, HasSubstr("ForceMinWorkerThreads"));
+  EXPECT_THAT(diagnosis().advice, Not(HasSubstr("SetMaxThreads")));
+}
+
 TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {
   // The runtime then waits a second for each worker before it adds another.
   queued = 50;

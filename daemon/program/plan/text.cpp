@@ -46,8 +46,8 @@ std::string advice(const Model& model, const Plan& plan) {
                        target);
   }
   const std::string margin = advised == least ? "there is no room for a margin"
-                                              : fmt::format("the other {} are a margin of {}%",
-                                                            advised - least, 100 * (advised - least) / least);
+                                              : fmt::format("{} more is a margin of {}%", advised - least,
+                                                            100 * (advised - least) / least);
   return fmt::format("Set the minimum to {}. The least that meets a p99 of {} is {}; {}.\n{}", advised,
                      target, least, margin, settings_to_paste(model.scenario.policy, advised));
 }

@@ -77,6 +77,14 @@ std::string callers_sentence(const Evidence& evidence) {
   return fmt::format(" It is called from {}.", fmt::join(named, ", "));
 }
 
+/// A maximum that was set in code shows only in how the pool behaves, and with slow items it may never show.
+bool may_be_at_unknown_maximum(const Evidence& evidence) {
+  constexpr std::chrono::seconds long_enough_to_grow{5};
+  const Observation& pool = evidence.last().pool;
+  return !pool.max_threads && pool.threads && evidence.first().pool.threads == pool.threads &&
+         evidence.last().time - evidence.first().time >= long_enough_to_grow;
+}
+
 Advice minimum_for_now(const Evidence& evidence) {
   constexpr double nearly_full_cpu_percent = 85;
   const Observation& pool = evidence.last().pool;
@@ -94,9 +102,13 @@ Advice minimum_for_now(const Evidence& evidence) {
   // The runtime ignores a minimum above its maximum.
   if (pool.max_threads && threads > *pool.max_threads)
     setting += fmt::format(" DOTNET_ThreadPool_ForceMaxWorkerThreads={:#x}", threads);
+  const std::string_view caveat =
+      may_be_at_unknown_maximum(evidence)
+          ? " The pool is not growing: if the service calls ThreadPool.SetMaxThreads, raise that maximum too."
+          : "";
   return {fmt::format(" For now, a minimum of {} would carry this load: start the service with {}. That is "
-                      "an estimate: {}.",
-                      text::counted(threads, "thread"), setting, demand->basis),
+                      "an estimate: {}.{}",
+                      text::counted(threads, "thread"), setting, demand->basis, caveat),
           threads};
 }
 

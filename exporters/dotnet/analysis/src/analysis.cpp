@@ -224,12 +224,13 @@ Wishes Analysis::wishes(Instant now) const {
   const bool lacks_route = capture != nullptr && capture->lacks_route;
   // The sampler would only wait for the collector.
   const bool is_collecting = parts.gc.paused_for(now) > 100ms;
+  const bool is_long_calm = !has_backlog && parts.pool.drained_at() < now - 10s;
   const bool is_relief_blind =
       parts.relief.carries_load(now) && (capture == nullptr || !parts.is_borne_out(*capture, now));
   return {.stacks =
               !is_collecting && (is_relief_blind || parts.trouble.wants_stacks(now, parts.pool, parts.locks)),
           .stacks_past_budget = is_relief_blind,
-          .stacks_at_leisure = capture != nullptr && !has_backlog && !is_relief_blind &&
+          .stacks_at_leisure = capture != nullptr && is_long_calm && !is_relief_blind &&
                                !capture->lacks_holder && parts.trouble.has_seen_blocking_for(now, 5s),
           .meters = lacks_route || has_pile || (parts.trouble.has_connection_surge(now) && !has_backlog),
           .sockets = has_backlog || parts.pool.has_grown_for_blocking(now) ||

@@ -33,8 +33,13 @@ void AccountBuilder::add(Time time, Observation seen) {
   if (severity != unjudged) extend_spells(diagnosis, time);
   if (severity == unjudged) unjudged_for_ += source_.period;
 
-  const Rank rank{severity, diagnosis.culprit && diagnosis.culprit->site, seen.workers.has_value(),
-                  seen.queued.value_or(0), seen.workers.value_or(WorkerStates()).blocked};
+  // The first moment of a verdict has lasted for no time, so it tells least.
+  const Rank rank{severity,
+                  time > diagnosis.since,
+                  diagnosis.culprit && diagnosis.culprit->site,
+                  seen.workers.has_value(),
+                  seen.queued.value_or(0),
+                  seen.workers.value_or(WorkerStates()).blocked};
   if (rank < worst_) return;
   worst_ = rank;
   account_.worst = {.source = source_, .pool = std::move(seen), .findings = std::move(findings)};

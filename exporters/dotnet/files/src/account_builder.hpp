@@ -23,7 +23,7 @@ class AccountBuilder {
 
  private:
   /// The greatest is that of the worst moment.
-  using Rank = std::tuple<int, bool, bool, std::int64_t, int>;
+  using Rank = std::tuple<int, bool, bool, bool, std::int64_t, int>;
 
   void extend_spells(const Diagnosis& diagnosis, Time time);
   void keep_news();

@@ -87,8 +87,8 @@ bool Attachment::keeps_meter_window_open(bool is_wished, std::uint64_t completed
 }
 
 void Attachment::read_sockets() {
-  // The analysis trusts a reading for 5 s.
-  constexpr Duration gap_among_many = 3500ms;
+  // Among many targets, readings thin out as an incident goes on. The analysis keeps the last.
+  const Duration gap_among_many = std::clamp<Duration>((now() - backlog_began_) / 2, 3500ms, 20s);
   SharedBudget& shared = SharedBudget::of_all_targets();
   if (!socket_time_.allows(now())) return;
   if (now() - sockets_read_at_ < gap_among_many && shared.is_overdrawn(now())) return;
@@ -100,6 +100,7 @@ void Attachment::read_sockets() {
 
 void Attachment::grant(const analysis::Wishes& wishes, std::uint64_t completed) try {
   if (wishes.sockets) read_sockets();
+  if (!wishes.sockets || wishes.meters) backlog_began_ = now();
   runtime_.keep_up(wishes.lock_events);
   const bool has_window = keeps_meter_window_open(wishes.meters, completed);
   counters_.keep_up(has_window);

@@ -54,6 +54,7 @@ class Attachment {
   bool is_broken_ = false;  ///< A session was closed and could not be opened again.
   trace::Instant meters_until_{};
   trace::Instant sockets_read_at_{};
+  trace::Instant backlog_began_ = now();
   std::uint64_t completed_ = 0;
   /// The meters of requests cost the process some microseconds for each: 1% of one of its processors.
   Budget meter_time_{100, std::chrono::milliseconds(100)};

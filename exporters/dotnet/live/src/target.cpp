@@ -47,13 +47,12 @@ std::shared_ptr<Attachment> Target::attached() {
   constexpr Duration shortest_rest = std::chrono::seconds(2);
   constexpr Duration longest_rest = std::chrono::minutes(1);
   const std::scoped_lock lock(mutex_);
+  if (attachment_ && !attachment_->is_over()) return attachment_;
+  attachment_.reset();
   if (!process_.is_alive()) {
-    attachment_.reset();
     failure_ = process_.title() + " has ended";
     throw ProcessEnded(failure_);
   }
-  if (attachment_ && !attachment_->is_over()) return attachment_;
-  attachment_.reset();
   require_awake(process_);
   if (now() < next_attempt_) throw AttachError(failure_);
   try {

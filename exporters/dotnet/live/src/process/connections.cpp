@@ -31,8 +31,13 @@ std::vector<TcpSocket> list_tcp_sockets(int pid) {
   constexpr std::size_t inode_field = 9;
   constexpr std::size_t most_bytes = std::size_t{16} << 20;
   std::vector<TcpSocket> sockets;
-  for (const char* table : {"net/tcp", "net/tcp6"}) {
-    const std::string lines = proc::read_file(proc::proc_folder(pid) / table, most_bytes).value_or("");
+  const auto read = [&](const std::string& name) {
+    return proc::read_file(proc::proc_folder(pid) / "net" / name, most_bytes).value_or("");
+  };
+  for (const std::string family : {"", "6"}) {
+    // For each table the kernel walks a hash table of the whole machine, which takes milliseconds.
+    if (read("sockstat" + family).find("TCP" + family + ": inuse 0") != std::string::npos) continue;
+    const std::string lines = read("tcp" + family);
     for (const std::string_view line : text::split(lines, '\n')) {
       std::vector<std::string_view> fields = text::split(line, ' ');
       std::erase(fields, "");

@@ -130,11 +130,17 @@ std::optional<trace::ThreadsRead> Capturer::read_threads() {
   constexpr Duration longest_idle = 22s;  // An idle worker ends after 20 s.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || now() - threads_read_at_ < between_readings || !own_time_.allows(now())) return std::nullopt;
+  // With no capture to confirm, a reading tells nothing new before some worker can have become old.
+  const bool has_lately_captured = next_capture_ != trace::Instant() && now() - next_capture_ < 1min;
+  if (!has_lately_captured && now() < next_calm_reading_) return std::nullopt;
+  next_calm_reading_ = now() + 3 * between_readings;
   trace::ThreadsRead read;
   for (const auto& [id, thread] : read_kernel_threads()) {
     const Duration unmoved_for = thread.is_asleep ? now() - thread.unmoved_since : Duration();
     read.unmoved_for[id] = unmoved_for;
-    read.has_old_worker |= thread.has_worker_name && unmoved_for > longest_idle;
+    if (!thread.has_worker_name) continue;
+    read.has_old_worker |= unmoved_for > longest_idle;
+    next_calm_reading_ = std::min(next_calm_reading_, now() + longest_idle - unmoved_for);
   }
   return read;
 }

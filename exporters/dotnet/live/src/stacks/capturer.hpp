@@ -68,6 +68,7 @@ class Capturer {
   std::minstd_rand random_{std::random_device()()};
   trace::Instant next_capture_{};
   trace::Instant threads_read_at_{};
+  trace::Instant next_calm_reading_{};
   /// 0.33% of the time, and under 0.5% of any minute. The credit is for the first captures of an incident, or
   /// for all that one command takes.
   Budget pauses_;
