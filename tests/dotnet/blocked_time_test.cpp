@@ -76,7 +76,8 @@ TEST_F(DotnetBlockedTime, BlockingThatEndsInAGapHasHalfOfIt) {
   add_threads(24, idle());
   can_be_sampled = true;
   run(2s);
-  EXPECT_NEAR(seconds_at("Orders.Load"), 24 * 15, 24);
+  // The last capture stays true until the sixth second, and the gap then lasts 21 s.
+  EXPECT_NEAR(seconds_at("Orders.Load"), 24 * (6 + 21 / 2.0), 24);
 }
 
 TEST_F(DotnetBlockedTime, TheCalmBeforeAnIncidentIsNotCounted) {

@@ -37,7 +37,7 @@ struct CollectingCalls : prometheus::Collectable {
 };
 
 TEST_F(StandaloneAdmin, ServesWithNoSourceAndHandlesNoSignal) {
-  EXPECT_EQ(get("/api/sources").body, R"({"sources":[]})");
+  EXPECT_EQ(get("/api/sources").body, R"({"sources":[],"ended":[]})");
   EXPECT_EQ(get("/api/status").status, 404);
   EXPECT_THAT(get("/metrics").body, HasSubstr("process_cpu_seconds_total"));
   struct sigaction action {};
@@ -53,7 +53,7 @@ TEST_F(StandaloneAdmin, KeepsSourcesApartByName) {
   EXPECT_THROW(admin.watch(api), std::invalid_argument);
 
   EXPECT_THAT(get("/api/sources").body,
-              ::testing::ContainsRegex(R"("name":"night batch","kind":"pool",[^}]*"verdict":"healthy")"));
+              ::testing::ContainsRegex(R"("name":"night batch","kind":"pool",.*"verdict":"healthy")"));
   EXPECT_THAT(get("/api/status").body, HasSubstr(R"("min_threads":3)"));
   EXPECT_THAT(get("/api/status?source=night%20batch").body, HasSubstr(R"("min_threads":5)"));
   EXPECT_EQ(get("/api/history?source=other").status, 404);

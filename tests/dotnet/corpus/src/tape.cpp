@@ -70,7 +70,10 @@ class Writer {
   json::value pack(Time time) { return pack(time.time_since_epoch()); }
   json::value pack(const SharedFrames& frames) {
     json::array numbers;
-    for (const trace::Frame& frame : *frames) numbers.emplace_back(number_of("Frame", pack(frame), frames_));
+    for (trace::Frame frame : *frames) {
+      frame.assembly = frame.source_path = "";  // Only `check` reads these, and a path may be this machine's.
+      numbers.emplace_back(number_of("Frame", pack(frame), frames_));
+    }
     return number_of("Frames", numbers, stacks_);
   }
 
