@@ -5,5 +5,5 @@ endif()
 
 find_package(rapidcheck REQUIRED)
 
-poolwatch_add_tests(config_tests QUICK poolwatch_config rapidcheck)
+poolwatch_add_tests(config_tests poolwatch_config rapidcheck)
 target_compile_definitions(config_tests PRIVATE CONFIG_FOLDER="${PROJECT_SOURCE_DIR}/config")

@@ -1,5 +1,5 @@
 find_package(Boost 1.81 REQUIRED CONFIG)
-poolwatch_add_tests(library_tests QUICK poolwatch::pool Boost::headers)
+poolwatch_add_tests(library_tests poolwatch::pool Boost::headers)
 
 # refused/NAME.cpp must not compile, and the compiler must give this advice.
 function(expect_refusal name advice)

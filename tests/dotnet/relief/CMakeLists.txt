@@ -3,4 +3,4 @@ if(POOLWATCH_SANITIZE STREQUAL "thread")
   return()
 endif()
 
-poolwatch_add_tests(dotnet_relief_tests QUICK poolwatch_dotnet_relief poolwatch_dotnet_analysis poolwatch_diagnosis)
+poolwatch_add_tests(dotnet_relief_tests poolwatch_dotnet_relief poolwatch_dotnet_analysis poolwatch_diagnosis)
