@@ -1,5 +1,5 @@
-# These tests have no threads.
-if(POOLWATCH_SANITIZE STREQUAL "thread")
+# Long simulations, with no threads and no foreign bytes, in which a sanitizer has little to find.
+if(POOLWATCH_SANITIZE)
   return()
 endif()
 

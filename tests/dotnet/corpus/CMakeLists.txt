@@ -1,5 +1,5 @@
-# These tests have no threads.
-if(POOLWATCH_SANITIZE STREQUAL "thread")
+# It only replays events through the analysis, which dotnet_tests runs under the sanitizers.
+if(POOLWATCH_SANITIZE)
   return()
 endif()
 
@@ -15,10 +15,6 @@ target_link_libraries(dotnet_corpus
 
 poolwatch_add_tests(dotnet_corpus_tests QUICK dotnet_corpus)
 
-# Only the benchmarks use the tool.
-if(POOLWATCH_SANITIZE)
-  return()
-endif()
 add_executable(corpus tool/corpus.cpp)
 target_compile_options(corpus PRIVATE -O0)
 target_link_libraries(corpus PRIVATE dotnet_corpus poolwatch_dotnet_live poolwatch_sampling)
