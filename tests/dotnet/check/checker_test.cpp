@@ -175,6 +175,12 @@ TEST_F(CheckerTest, ACompilationRightAfterAWaitDoesNotHideIt) {
   EXPECT_THAT(found(), ElementsAre("sleep Shop.Get 1"));
 }
 
+TEST_F(CheckerTest, AWaitThatContendsForItsOwnLockAsItEndsIsFound) {
+  pass(20ms, waiting_for_task);
+  wait_for_lock(1ms, waiting_for_task, computing);
+  EXPECT_THAT(found(), ElementsAre("task Shop.Get 1"));
+}
+
 TEST_F(CheckerTest, TheTimeOfACompilationIsNoWait) {
   send(1, trace::CompilationBegan{});
   pass(20ms, sleeping);

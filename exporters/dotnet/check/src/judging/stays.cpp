@@ -105,7 +105,11 @@ void StayTracker::on_wait_began(const trace::Event& event, Witness witness, trac
     const Stay& stay = thread.open->stay;
     // A wait for a lock may be made of waits for an event, and a wait for an event takes a lock.
     if (stay.witness != Witness::sampler && stay.witness != witness) return;
-    if (stay.witness == Witness::sampler && is_same(stay.stack, event.stack)) thread.open.reset();
+    // Samples may show a wait just before its event. But Monitor.Wait takes its lock again as it ends.
+    const bool may_be_waking =
+        witness == Witness::lock_event && event.time - thread.open->began >= shortest_stay;
+    if (stay.witness == Witness::sampler && is_same(stay.stack, event.stack) && !may_be_waking)
+      thread.open.reset();
   }
   if (thread.open) close(thread, std::min(event.time, thread.open->last_seen + longest_round));
   thread.open = {.stay = {.stack = event.stack,
