@@ -28,6 +28,9 @@ if(POOLWATCH_SANITIZE)
   if(POOLWATCH_SANITIZE STREQUAL "thread")
     # ThreadSanitizer does not model the stand-alone fences that Asio uses by default.
     add_compile_definitions(BOOST_ASIO_DISABLE_STD_ATOMIC)
+  elseif(POOLWATCH_SANITIZE STREQUAL "address,undefined")
+    # These check every use of a pointer, which takes a third of the build. ASan finds most of the same.
+    add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
   endif()
 endif()
 

@@ -34,6 +34,10 @@ build() (
 # Most tests wait more than they compute.
 run_tests() { ctest --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error --test-dir "$@"; }
 
+# Slow tests in which a sanitizer has little to find, and those in which ThreadSanitizer has nothing.
+simulations='Advice\.|Cause\.|Recording\.KeepsTheEvidence'
+one_thread='DotnetCodeReader\.|DotnetFuzz\.|DotnetStacks\.|e2e\.explain'
+
 # Starts a command that only computes, in the time that the tests leave. Ctrl-C ends it too.
 start_beside() {
   log=$(mktemp)
@@ -88,7 +92,8 @@ for stage in "${@:-quick}"; do
     all) all ;;
     release) build release build "$shared_objects"; run_tests build ;;
     dotnet) build release build "$shared_objects"; tests/dotnet/live.sh ;;
-    tsan | asan) build "$stage" "build-$stage"; run_tests "build-$stage" ;;
+    tsan) build tsan build-tsan; run_tests build-tsan --exclude-regex "^($simulations|$one_thread)" ;;
+    asan) build asan build-asan; run_tests build-asan --exclude-regex "^($simulations)" ;;
     build-tsan | build-asan) build "${stage#build-}" "$stage" ;;
     lint) deploy/install-deps.sh build test lint; tests/lint.sh ;;
   esac

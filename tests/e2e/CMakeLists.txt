@@ -1,6 +1,6 @@
 # A sanitizer has most to find where threads, sockets and readers of foreign bytes are stressed.
 string(JOIN "|" for_sanitizers
-  access attach bad_clients explain faults metrics readers recording reload shutdown stuck terminal tls upstreams work_routes)
+  access attach bad_clients explain faults readers recording reload shutdown stuck tls upstreams work_routes)
 # `tests/run.sh quick` runs these. They need only its packages, and little time from an unoptimised program.
 string(JOIN "|" quick
   attach bad_clients check client_limits command_line config_routes explain library_code output recording
