@@ -1,6 +1,5 @@
 """What the dashboard shows of a .NET process. The recorded process has no holder, pause or route, so those
 are put into the daemon's answers."""
-# Sanitizers: skip
 import tempfile
 import uuid
 from pathlib import Path

@@ -1,5 +1,4 @@
 """A source that has ended, on the page, in the API and in the metrics."""
-# Sanitizers: skip
 import tempfile
 import uuid
 from pathlib import Path

@@ -1,5 +1,4 @@
 """How the dashboard draws long episodes. They are imagined, and put into a real report file."""
-# Sanitizers: skip
 import re
 
 import pytest

@@ -1,5 +1,4 @@
 """The reports of saved files, in which a long incident takes no time to play."""
-# Sanitizers: skip
 import gzip
 from datetime import datetime, timedelta
 
