@@ -181,6 +181,18 @@ TEST_F(CheckerTest, AWaitThatContendsForItsOwnLockAsItEndsIsFound) {
   EXPECT_THAT(found(), ElementsAre("task Shop.Get 1"));
 }
 
+const Functions printing = on_worker({"Interop+Sys.Write", "ConsolePal.Write", "Shop.Print"});
+
+TEST_F(CheckerTest, AConsoleWhoseReaderIsLateIsNoFinding) {
+  pass(40ms, printing);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(CheckerTest, AConsoleThatStaysFullIsFound) {
+  pass(300ms, printing);
+  EXPECT_THAT(found(), ElementsAre("file Shop.Print 1"));
+}
+
 TEST_F(CheckerTest, TheTimeOfACompilationIsNoWait) {
   send(1, trace::CompilationBegan{});
   pass(20ms, sleeping);

@@ -199,6 +199,10 @@ class Checker::State {
     if (stay.proof < call->needs && !(stay.holder_stack && surely_waits(read(stay.holder_stack)))) return;
 
     Finding& finding = call->finding;
+    // On a busy machine, a write to the console also waits whenever its reader lacks a processor.
+    constexpr Duration shortest_wait_for_console = std::chrono::milliseconds(250);
+    const bool is_console = stack.wait.detail == WaitDetail::standard_output;
+    if (is_console && stay.length / tally.count < shortest_wait_for_console) return;
     // One wait yields many times, so these add only to its time.
     finding.count = call->is_yielding ? 0 : tally.count;
     finding.blocked = stay.length;
