@@ -193,6 +193,14 @@ TEST_F(CheckerTest, AConsoleThatStaysFullIsFound) {
   EXPECT_THAT(found(), ElementsAre("file Shop.Print 1"));
 }
 
+TEST_F(CheckerTest, ShortWritesToTheConsoleDoNotHideALongOne) {
+  for (const Duration time : {20ms, 300ms, 20ms}) {
+    pass(time, printing);
+    pass(3ms, idle);
+  }
+  EXPECT_THAT(found(), ElementsAre("file Shop.Print 1"));
+}
+
 TEST_F(CheckerTest, TheTimeOfACompilationIsNoWait) {
   send(1, trace::CompilationBegan{});
   pass(20ms, sleeping);

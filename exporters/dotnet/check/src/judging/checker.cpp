@@ -95,6 +95,7 @@ class Checker::State {
   struct Tally {
     Stay stay{};  ///< Its length is their sum.
     std::int64_t count = 0;
+    bool is_long = false;  ///< Each lasted for `long_stay` or more.
     bool was_asked_for = false;
 
     std::vector<SharedStack> stacks() const {
@@ -103,7 +104,7 @@ class Checker::State {
       return all;
     }
   };
-  using Key = std::tuple<std::size_t, std::uint64_t, std::size_t, Witness, Proof>;
+  using Key = std::tuple<std::size_t, std::uint64_t, std::size_t, Witness, Proof, bool>;
 
   static bool is_of_rundown(const trace::Event& event) {
     return event.as<trace::Method>() != nullptr || event.as<trace::Module>() != nullptr ||
@@ -117,13 +118,18 @@ class Checker::State {
   }
 
   void count(const Stay& stay) {
-    const Key key{stay.stack->hash, stay.whole_stack ? stay.whole_stack->addresses.back() : 0,
-                  stay.holder_stack ? stay.holder_stack->hash : 0, stay.witness, stay.proof};
+    const bool is_long = stay.length >= long_stay;
+    const Key key{stay.stack->hash,
+                  stay.whole_stack ? stay.whole_stack->addresses.back() : 0,
+                  stay.holder_stack ? stay.holder_stack->hash : 0,
+                  stay.witness,
+                  stay.proof,
+                  is_long};
     if (const auto known = tallies_.find(key); known != tallies_.end()) {
       known->second.stay.length += stay.length;
       ++known->second.count;
     } else if (tallies_.size() < most_stacks) {
-      tallies_.emplace(key, Tally{stay, 1});
+      tallies_.emplace(key, Tally{stay, 1, is_long});
     } else {
       has_dropped_stacks_ = true;
     }
@@ -200,9 +206,7 @@ class Checker::State {
 
     Finding& finding = call->finding;
     // On a busy machine, a write to the console also waits whenever its reader lacks a processor.
-    constexpr Duration shortest_wait_for_console = std::chrono::milliseconds(250);
-    const bool is_console = stack.wait.detail == WaitDetail::standard_output;
-    if (is_console && stay.length / tally.count < shortest_wait_for_console) return;
+    if (stack.wait.detail == WaitDetail::standard_output && !tally.is_long) return;
     // One wait yields many times, so these add only to its time.
     finding.count = call->is_yielding ? 0 : tally.count;
     finding.blocked = stay.length;
@@ -211,6 +215,7 @@ class Checker::State {
     findings_.add(finding);
   }
 
+  static constexpr std::chrono::milliseconds long_stay{250};
   static constexpr std::size_t stacks_between_settling = 500;
 
   const TestCode tests_;
