@@ -3,6 +3,7 @@
 Its pool is starved for good: 24 workers are blocked, 11 of them in Routes.BlockOnTaskResult.
 """
 import contextlib
+import fcntl
 import gzip
 import itertools
 import json
@@ -14,9 +15,10 @@ import socket
 import struct
 import subprocess
 import sys
+import termios
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +109,17 @@ def endless_ticks(stream: bytes) -> Iterator[bytes]:
         offset += len(block)
 
 
+def name_thread(name: str) -> None:
+    Path("/proc/thread-self/comm").write_text(name)
+
+
+def wait_until_read(connection: socket.socket) -> None:
+    """Or until the client has left."""
+    while any(fcntl.ioctl(connection, termios.TIOCOUTQ, bytes(4))):
+        if select.select([connection], [], [], 0.01)[0]:
+            return
+
+
 class Runtime:
     """The process itself."""
 
@@ -151,18 +164,24 @@ class Runtime:
                 if self._fault == "freezing":
                     os.kill(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED), signal.SIGSTOP)
                 self._stops.append(stop := threading.Event())
-                reply(struct.pack("<Q", self._stops.index(stop)))
-                self._trace(connection, payload, stop)
+                self._trace(connection, payload, stop,
+                            begin=lambda: reply(struct.pack("<Q", self._stops.index(stop))))
             else:
                 reply(struct.pack("<I", 0x80131385), 0xFF)
 
-    def _trace(self, connection: socket.socket, wanted: bytes, stop: threading.Event) -> None:
+    def _trace(
+        self, connection: socket.socket, wanted: bytes, stop: threading.Event, begin: Callable[[], None]
+    ) -> None:
         megabytes, _, is_rundown = struct.unpack_from("<II?", wanted)
         words = wanted.replace(b"\0", b"")
         interval = re.search(rb"IntervalSec=([\dE-]+)|RefreshInterval=([\dE-]+).*thread_pool", words)
         kinds = {"rundown": is_rundown, "counters": interval, "stacks": b"Sample" in words, "other": True}
         kind = next(kind for kind, fits in kinds.items() if fits)
         seconds = float(interval[1] or interval[2]) if interval else None
+        if interval:
+            # A runtime has this thread when it answers. Without it, the first tick is due in half a second.
+            name_thread(".NET Counter Poller" if interval[1] else "MetricsEventSource CollectWorker")
+        begin()
         self._events.write(json.dumps({"started": kind, "megabytes": megabytes, "interval": seconds}) + "\n")
         try:
             if interval:
@@ -172,8 +191,11 @@ class Runtime:
             while not (interval or stop.is_set()):
                 if select.select([connection], [], [], 0.01)[0]:
                     return  # The client has left.
-            for piece in pieces:
+            for number, piece in enumerate(pieces):
                 connection.sendall(piece[::-1] if self._fault == "garbage" else piece)
+                if interval and number == 0:
+                    wait_until_read(connection)
+                    name_thread("replay")  # Or the next client would join this session, which it cannot.
                 if stop.wait(seconds) and interval:
                     return connection.sendall(NO_EVENTS[-1:])
         finally:
