@@ -31,12 +31,13 @@ def message(data):
     return fields
 
 
-def test_a_line_has_the_same_time_in_the_metrics_and_in_the_profile(start_daemon, park):
+def test_a_line_has_the_same_time_in_the_metrics_and_in_the_profile(start_daemon, start_load):
     daemon = start_daemon()
     assert not message(gzip.decompress(daemon.admin("/debug/pprof/block").body))[2]
-    parked = park(daemon, "/work/sleep?ms=2000", 4)
+    # It lasts until the first capture, which may have to load debug information.
+    load = start_load(daemon, "/work/sleep?ms=1000", rate=4)
     eventually(lambda: daemon.metrics().total("poolwatch_blocked_seconds_total", kind="sleep") > 0)
-    parked.statuses()
+    load.stop()
     eventually(lambda: daemon.metrics().value("poolwatch_workers", state="blocked") == 0)
 
     def read_both():

@@ -75,7 +75,7 @@ def attached(tmp_path_factory):
           Replay(Path(folder), f"Shop{uuid.uuid4().hex[:6]}") as replay,
           Daemon(tmp_path_factory.mktemp("daemon"), "-p", str(replay.pid), "--interval=200ms",
                  command="attach") as daemon):
-        eventually(lambda: daemon.status()["culprit"])
+        eventually(lambda: (daemon.status()["culprit"] or {}).get("site"))
         yield daemon
 
 

@@ -1,11 +1,12 @@
 """A source that has ended, on the page, in the API and in the metrics."""
+import socket
 import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY, eventually, run_poolwatch
+from harness import PATIENCE, REPOSITORY, eventually, run_poolwatch
 from harness.post_mortem import assert_agrees_with_recording
 from harness.recording import select
 from harness.replay import Replay
@@ -110,7 +111,11 @@ def test_a_calm_end_is_shown_raises_no_alarm_and_holds_nothing(page, start_daemo
     def held():
         return [len(list(Path(f"/proc/{daemon.pid}/{kind}").iterdir())) for kind in ("task", "fd")]
 
-    daemon = start_daemon("-n", name, FAST, *PATIENT, command="attach")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(PATIENCE)
+        daemon = start_daemon("-n", name, FAST, *PATIENT, command="attach", env={"NOTIFY_SOCKET": f"@{name}"})
+        assert systemd.recv(100) == b"READY=1"  # Its port answers before its last threads have started.
     threads, descriptors = held()
     descriptors += 1  # The first session starts the daemon's one guard, which stays.
     replay = start_replay()

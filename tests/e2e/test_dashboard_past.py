@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from harness import eventually, run_poolwatch
 from harness.browser import in_both_browsers
+from harness.recording import select
 
 STARVING = ["--policy=dotnet", "--min-threads=2", "--request-timeout=60s"]
 EVIDENCE = "#past strong, #past .when, #verdict, #stacks .site, #changes .what, .reading"
@@ -27,6 +28,13 @@ def wait_for_samples(daemon, count):
     eventually(lambda: len(daemon.admin(f"/api/history?since={since}").json()["samples"]["time_ms"]) >= count)
 
 
+def wait_until_recorded(daemon, folder):
+    """A kill loses what is not on the disk yet."""
+    since = daemon.status()["time_ms"]
+    eventually(lambda: len(select(folder, f"SELECT 1 FROM samples WHERE step_s = 1 AND time_ms > {since}")),
+               lambda count: count >= 3)
+
+
 def wait_for_refresh(page):
     asked = "return performance.getEntriesByType('resource').filter(e => e.name.includes('since=')).length"
     eventually(lambda: page.run(asked) >= 2)
@@ -40,7 +48,7 @@ def test_an_episode_that_was_killed_is_one_click_a_link_and_a_file(page, start_d
     episode = wait_for_stacks(daemon)
     daemon.admin("/api/limits", method="PUT", body='{"max_threads": 77}',
                  headers={"Content-Type": "application/json"})
-    wait_for_samples(daemon, 4)  # A kill may lose the last two seconds.
+    wait_until_recorded(daemon, tmp_path / "state")
     site = daemon.status()["culprit"]["site"]
     daemon.kill()
 
@@ -87,7 +95,7 @@ def test_a_source_that_has_gone_is_listed_and_leads_to_its_last_episode(page, st
     daemon = start_daemon(*STARVING, state)
     park(daemon, "/work/sleep?ms=60000", 200)
     episode = wait_for_stacks(daemon)
-    wait_for_samples(daemon, 4)
+    wait_until_recorded(daemon, tmp_path)
     daemon.kill()
 
     daemon = start_daemon("--name=NoSuchProgram", state, command="attach")

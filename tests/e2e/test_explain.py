@@ -4,12 +4,14 @@ import json
 import os
 import pty
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from harness import BINARY, PATIENCE, run_poolwatch
+from harness import BINARY, PATIENCE, eventually, run_poolwatch
 from harness.dotnet import marked_line
+from harness.program import environment
 from harness.replay import RECORDED
 
 TRACE = gzip.decompress((RECORDED / "shop-9-starved.nettrace.gz").read_bytes())
@@ -79,10 +81,21 @@ def test_a_pipe_is_refused_and_the_input_is_never_overwritten(trace, tmp_path):
     assert run_poolwatch("explain", trace, "-o", trace).returncode == 2 and trace.read_bytes() == TRACE
 
 
-def test_what_collect_wrote_is_explained(start_daemon, park, tmp_path):
-    daemon = start_daemon("--policy=dotnet", "--min-threads=2")
+def test_what_collect_wrote_is_explained(start_daemon, park, cleanup, tmp_path):
+    daemon = start_daemon("--policy=dotnet", "--min-threads=2", "--request-timeout=2m")
     park(daemon, "/work/sleep?ms=60000", 100)
+    eventually(lambda: daemon.metrics().total("poolwatch_http_active_requests") == 100)
     path = tmp_path / "counters.csv"
-    run_poolwatch("collect", "--url", daemon.admin_url, "--duration=4s", "--refresh-interval=0.5", "-o", path)
+    collect = cleanup.enter_context(subprocess.Popen(
+        [BINARY, "collect", "--url", daemon.admin_url, "--refresh-interval=0.5", "-o", path],
+        env=environment()))
+    cleanup.callback(collect.kill)
+    eventually(lambda: path.exists() and path.read_text().count("dotnet.thread_pool.queue.length") >= 8)
+    collect.send_signal(signal.SIGINT)
+    assert collect.wait(PATIENCE) == 0
+    left = daemon.status()["queued"]  # The queue only shrinks, as the pool adds workers.
+    daemon.kill()
+
     account = json.loads(run_poolwatch("explain", path, "--json").stdout)
-    assert account["verdict"] == account["episodes"][0]["verdict"] == "starved" and account["queued"] > 80
+    assert account["verdict"] == account["episodes"][0]["verdict"] == "starved"
+    assert 0 < left <= account["queued"] <= 98

@@ -93,7 +93,7 @@ def test_descriptors_run_out(start_daemon, park):
 
     clients.reset()
     assert daemon.get("/work/noop").status == 200
-    assert daemon.log().count("cannot accept") in range(1, 10)
+    assert eventually(lambda: daemon.log().count("cannot accept")) < 10
 
 
 @pytest.mark.parametrize("fault", ["full", "closed"])

@@ -46,7 +46,7 @@ def test_promtool_objects_only_to_borrowed_gauges_that_end_in_count(start_daemon
     daemon.get("/work/noop")
     scrape = daemon.admin("/metrics")
     assert scrape.headers["Content-Type"] == "text/plain; version=0.0.4; charset=utf-8"
-    assert "count threads and work items twice" in daemon.log()
+    eventually(daemon.log, lambda log: "count threads and work items twice" in log)
 
     lint = subprocess.run(["promtool", "check", "metrics"], input=scrape.text, capture_output=True, text=True)
     complaints = lint.stderr.splitlines()

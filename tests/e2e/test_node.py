@@ -77,7 +77,8 @@ def test_a_pod_keeps_its_name_through_restarts_and_leaves_nothing_behind(node, s
     first = eventually(lambda: status(old), lambda now: now["verdict"] == "starved")["process"]["pid"]
     old.stop()
     old.replay()
-    eventually(lambda: status(old), lambda now: (now["process"] or {}).get("pid") not in (None, first))
+    # After a slow start the source is missing for a while.
+    eventually(lambda: status(old), lambda now: (now.get("process") or {}).get("pid") not in (None, first))
     wait_for(daemon, {old.source(): labels_of(old)})
 
     daemon.stop()

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from harness import BINARY, free_port, run_poolwatch
+from harness import BINARY, eventually, free_port, run_poolwatch
 from harness.replay import RECORDED
 from harness.terminal import Terminal
 
@@ -39,7 +39,9 @@ def test_colour_stays_off(explain, flags, variables):
 
 
 def test_health_is_green(start_daemon):
-    assert re.match(r"\x1b\[0?32mhealthy\x1b", on_terminal("status", "--url", start_daemon().admin_url))
+    daemon = start_daemon()
+    eventually(daemon.status, lambda now: now["verdict"] == "healthy")
+    assert re.match(r"\x1b\[0?32mhealthy\x1b", on_terminal("status", "--url", daemon.admin_url))
 
 
 def test_status_counts_while_it_waits_and_erases_that():

@@ -27,7 +27,8 @@ def in_empty_root(tmp_path):
 def test_it_names_the_line_that_blocks_and_answers_its_own_terminal(in_empty_root, start_daemon, park):
     daemon = start_daemon("--min-threads=1", "--max-threads=1", "--state-dir=/state", wrapper=in_empty_root)
     park(daemon, "/work/sleep?ms=60000", 3)
-    status = eventually(daemon.status, lambda now: (now["culprit"] or {}).get("site"))
+    status = eventually(daemon.status, lambda now: now["verdict"] == "at_max_threads"
+                        and (now["culprit"] or {}).get("site"))
     assert status["culprit"]["site"]["file"].endswith(".cpp")
     asked = subprocess.run([*in_empty_root, BINARY, "status", "--url", daemon.admin_url],
                            capture_output=True, text=True, timeout=PATIENCE)

@@ -5,6 +5,12 @@ LONG = "ms=50000"
 FLAGS = ["--shutdown-grace=0s", "--min-threads=8"]
 
 
+def wait_until_stuck(daemon):
+    """The verdict may come before the first capture of stacks, which tells the wait."""
+    return eventually(daemon.status,
+                      lambda now: now["verdict"] == "stuck" and (now["culprit"] or {}).get("waits_for"))
+
+
 def test_an_item_that_stays_in_one_wait_is_stuck_until_it_ends(start_daemon, park):
     daemon = start_daemon(*FLAGS, "--stuck-after=300ms", "--request-timeout=2m", config="""
         route = [{ path = "/a", steps = [{ lock = "ledger", hold = "1m", wait = "await" }] },
@@ -12,7 +18,7 @@ def test_an_item_that_stays_in_one_wait_is_stuck_until_it_ends(start_daemon, par
     holder = park(daemon, "/a")
     eventually(lambda: daemon.metrics().value("poolwatch_resource_in_use") == 1)
     waiter = park(daemon, "/b")
-    status = eventually(daemon.status, lambda now: now["verdict"] == "stuck")
+    status = wait_until_stuck(daemon)
     wait = status["culprit"]["waits_for"]
     assert (status["culprit"]["lane"], wait["name"], wait["holder"]["lane"]) == ("GET /b", "ledger", "GET /a")
     assert status["advice"].startswith('Make GET /a release "ledger"')
@@ -26,7 +32,7 @@ def test_an_item_that_stays_in_one_wait_is_stuck_until_it_ends(start_daemon, par
 def test_a_handler_that_outlives_its_deadline_is_stuck(start_daemon, park):
     daemon = start_daemon(*FLAGS, "--request-timeout=1s")
     assert park(daemon, f"/work/sleep?{LONG}").statuses() == [504]
-    status = eventually(daemon.status, lambda now: now["verdict"] == "stuck")
+    status = wait_until_stuck(daemon)
     assert "after its deadline, in GET /work/sleep" in status["summary"]
     assert status["culprit"]["waits_for"]["kind"] == "sleep"
     daemon.kill()

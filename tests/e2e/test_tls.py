@@ -33,7 +33,7 @@ def names_shown(daemon):
 
 def test_both_ports_speak_tls_1_2_or_newer_and_explain_that_to_plain_http(start_https):
     daemon = start_https()
-    assert f"serving https://127.0.0.1:{daemon.port}, admin https://" in eventually(daemon.log)
+    eventually(daemon.log, lambda log: f"serving https://127.0.0.1:{daemon.port}, admin https://" in log)
     for port in daemon.port, daemon.admin_port:
         plain = request(port, "/healthz")
         assert plain.status == 400 and "https://" in plain.text

@@ -41,7 +41,7 @@ def test_the_loaded_route_is_the_culprit(start_daemon, start_load, policy, route
     metrics = daemon.metrics()
     assert metrics.value("poolwatch_verdict", verdict=verdict) == metrics.total("poolwatch_verdict") == 1
     assert metrics.value("poolwatch_culprit", lane=lane) == metrics.total("poolwatch_culprit") == 1
-    assert daemon.log().count(f"verdict {verdict},") == 1
+    assert eventually(lambda: daemon.log().count(f"verdict {verdict},")) == 1
 
 
 @pytest.mark.parametrize("policy", ["dotnet", "adaptive"])

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, REPOSITORY, eventually, free_port, request
+from harness.client import answers
 from harness.dotnet import installed, marked_line
 from harness.program import environment
 from harness.replay import RECORDED
@@ -66,6 +67,7 @@ def test_the_dashboard_stays_until_ctrl_c(variables, tmp_path):
     variables |= {"POOLWATCH_ADMIN_LISTEN": f"127.0.0.1:{port}", "PATH": f"{tmp_path}:{os.defpath}"}
     with Terminal(DEMO, "--dashboard", env=variables) as terminal:
         assert f"Open http://127.0.0.1:{port}" in terminal.read_until("Ctrl-C ends everything", patience=300)
+        eventually(lambda: answers(port, "/readyz"))
         eventually(lambda: request(port, "/api/status").text, lambda status: LINE in status)
         terminal.type("\x03")
         terminal.read_to_end()

@@ -65,7 +65,7 @@ def test_a_rollout_that_blocks_pages_once_with_its_line_and_shows_beside_the_las
         query = query_of("One version beside the last", __range="1m", __interval="1s", __rate_interval="5s")
         return {(one.labels["site"], one.labels["version"]): one.value for one in prometheus.query(query)}
 
-    shown = eventually(by_version, lambda now: now.get((LINE, "2.0"), 0) > 1)
+    shown = eventually(by_version, lambda now: now.get((LINE, "2.0"), 0) > 1 and ("all lines", "1.0") in now)
     assert (LINE, "1.0") not in shown and shown["all lines", "1.0"] < 1
 
     def choices(name):

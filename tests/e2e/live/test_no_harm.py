@@ -51,11 +51,19 @@ def test_frozen_while_the_socket_fills(services, start_daemon):
 @pytest.mark.parametrize("ending", [signal.SIGSTOP, signal.SIGKILL])
 def test_frozen_or_killed_within_a_capture(start_service, cleanup, ending):
     service = start_service(9)
-    stacks = cleanup.enter_context(subprocess.Popen([BINARY, "stacks", f"-p{service.pid}"]))
-    cleanup.callback(stacks.kill)
-    while service.streams() < 3:  # The two that stay, and the capture's, which lasts for 100 ms.
-        assert stacks.poll() is None
-    stacks.send_signal(ending)
+
+    def catch_in_a_capture():
+        """None if its capture, which lasts for 100 ms, fell between two of our looks."""
+        eventually(lambda: service.streams() <= 0)
+        stacks = cleanup.enter_context(subprocess.Popen([BINARY, "stacks", f"-p{service.pid}"]))
+        cleanup.callback(stacks.kill)
+        while stacks.poll() is None:
+            if service.streams() >= 3:  # The two that stay, and the capture's.
+                return stacks
+        assert stacks.returncode == 0
+        return None
+
+    eventually(catch_in_a_capture).send_signal(ending)
     assert_unharmed([service])
 
 

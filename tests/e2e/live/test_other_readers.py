@@ -30,6 +30,7 @@ def test_a_reader_of_event_counters_keeps_its_interval(start_service, start_daem
     wait_for_more(other, "Interval=2000")
     daemon.stop()
     wait_for_more(other, "Interval=2000")
+    other.stop()  # So that both counts are of the same stream.
     assert other.count("Interval=") == other.count("Interval=2000")
 
 

@@ -74,8 +74,8 @@ def test_the_cap_bounds_what_is_released_and_the_end_names_the_lasting_setting(s
     eventually(service.truth, lambda truth: truth["busy"] >= ORIGINAL and truth["queued"])
     reliever = relieve(service, "--max-threads=50")
     reliever.wait_for("at its cap, which is set by --max-threads")
-    truth = service.truth()
-    assert truth["min"] == 50 <= truth["busy"] < 100
+    truth = eventually(service.truth, lambda now: min(now["min"], now["busy"]) >= 50)
+    assert truth["min"] == 50 and truth["busy"] < 100
     assert "is starved: " in reliever.output()
     assert "Routes.BlockInSleep ({}:{})".format(*marked_line("sleep")) in reliever.output()
     # The load was not made on the pool, and has not kept the diagnostics socket.
@@ -268,8 +268,8 @@ def test_a_daemon_relieves_only_on_request(start_service, start_daemon, park, pa
         assert one.metrics().value("poolwatch_relief_active") == 1
 
     assert daemon.admin("/api/relief", method="DELETE").json() is None and minimum(service) == ORIGINAL
-    eventually(daemon.log, lambda log: "Relief ended: the minimum is 2" in log)
-    assert "Relief began" in daemon.log() and "starvation will return" in daemon.log()
+    for words in "Relief began", "Relief ended: the minimum is 2", "starvation will return":
+        eventually(daemon.log, lambda log: words in log)
     assert daemon.metrics().value("poolwatch_relief_active") == 0
     assert daemon.stop() == 0
     report = tmp_path / "report.html"
