@@ -181,6 +181,25 @@ def test_what_another_program_removes_or_truncates_is_logged_and_written_again(s
         assert select(folder, "SELECT kind FROM events") == ["start"]
 
 
+def test_the_past_is_whole_while_the_index_is_being_made_again(start_daemon, folder):
+    shutil.copytree(FORMAT_1, folder)
+    daemon = start_daemon(f"--state-dir={folder}", "--retention=366d")
+    wait_for_a_write(daemon, folder)
+    before = episodes(daemon)
+    eventually(lambda: is_between_writes(daemon))
+    os.truncate(folder / "recording.db-shm", 0)
+    assert before and episodes(daemon) == before
+
+
+def test_a_recording_that_can_be_written_but_not_read_is_logged_once(start_daemon, folder):
+    shutil.copytree(FORMAT_1, folder)
+    with contextlib.closing(sqlite3.connect(folder / "recording.db")) as db, db:
+        db.execute("ALTER TABLE evidence RENAME stacks TO edited")
+    daemon = start_daemon(f"--state-dir={folder}", "--retention=366d")
+    assert episodes(daemon) == episodes(daemon) == []
+    eventually(lambda: daemon.log().count("cannot read the recording") == 1)
+
+
 def read_only(folder):
     return ["unshare", "--mount", "sh", "-c", 'mount -o bind,ro "$0" "$0" && exec "$@"', str(folder)]
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,8 @@ constexpr std::chrono::seconds longest_write = 3s;
 constexpr std::chrono::seconds quick_write = 1s;
 /// How long the constructor waits for the first write, and the destructor for the last.
 constexpr std::chrono::seconds longest_wait = 2s;
+/// How long a reading that fails waits for the writer to open or repair the files.
+constexpr std::chrono::seconds longest_repair = 10s;
 constexpr std::chrono::seconds retry_period = 1s;
 /// With no source to write for, the files are still checked and pruned.
 constexpr std::chrono::seconds idle_period = 5s;
@@ -78,6 +81,8 @@ class Recorder::State {
     try {
       write_waiting();
       if (Clock::now() - began <= quick_write) note_success();
+      with_lock([&] { ++writes_; });
+      has_written_or_failed_.notify_all();
       return idle_period;
     } catch (const UnusableFolder& refusal) {
       fail(refusal.what(), std::current_exception());
@@ -93,6 +98,7 @@ class Recorder::State {
     refusal_ = refusal;
     error_ = text::printable(reason);
     if (has_started_) log_failure_once();
+    has_written_or_failed_.notify_all();
   }
 
   /// Throws UnusableFolder, which is then not logged as well.
@@ -110,18 +116,18 @@ class Recorder::State {
 
   void read(const std::function<void(const Reader*)>& use) {
     block_file_size_signal();  // Even a reader extends the index of the write-ahead log.
-    try {
-      const std::shared_lock reading(readers_);
-      if (!is_index_truncated(folder)) {
-        const Reader reader(folder);
-        return use(&reader);
-      }
-    } catch (const DamagedFile&) {
-      has_reader_met_damage_ = true;
-    } catch (const std::exception&) {
-      // The writer meets the same disk, and reports it.
+    // The files cannot be read while the writer opens them, nor until it has repaired what another program
+    // did. The second write from now has begun after the failure, so nothing is gained by waiting for more.
+    const std::uint64_t last_chance = with_lock([&] { return writes_ + 2; });
+    const Clock::time_point deadline = Clock::now() + longest_repair;
+    while (true) {
+      const std::uint64_t writes = with_lock([&] { return writes_; });
+      const std::optional<std::string> failure = try_reading(use);
+      if (!failure) return with_lock([&] { is_unreadable_ = false; });
+      if (writes < last_chance && wait_for_write_after(writes, deadline)) continue;
+      note_unreadable(*failure);
+      return use(nullptr);
     }
-    use(nullptr);
   }
 
   void disconnect() {
@@ -134,6 +140,37 @@ class Recorder::State {
   std::atomic<bool> is_ending = false;
 
  private:
+  /// Returns why it failed, if it did.
+  std::optional<std::string> try_reading(const std::function<void(const Reader*)>& use) try {
+    const std::shared_lock reading(readers_);
+    if (is_index_truncated(folder)) return "its index is truncated";
+    const Reader reader(folder);
+    use(&reader);
+    return std::nullopt;
+  } catch (const DamagedFile& damage) {
+    has_reader_met_damage_ = true;
+    return damage.what();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+
+  /// Does not wait if the disk is known to fail, or if waiting did not help the last reading.
+  bool wait_for_write_after(std::uint64_t writes, Clock::time_point deadline) {
+    std::unique_lock lock(mutex_);
+    has_written_or_failed_.wait_until(
+        lock, deadline, [&] { return writes_ > writes || !error_.empty() || is_unreadable_ || is_ending; });
+    return writes_ > writes;
+  }
+
+  void note_unreadable(const std::string& reason) {
+    // A disk that fails has been logged by the writer.
+    if (!error().empty()) return;
+    if (with_lock([&] { return std::exchange(is_unreadable_, true); })) return;
+    notify({true, text::printable(
+                      fmt::format("cannot read the recording in {}: {}. Only what is in memory is shown",
+                                  folder.string(), reason))});
+  }
+
   void write_waiting() {
     block_file_size_signal();
     if (has_reader_met_damage_.exchange(false)) writer_.suspect_damage();
@@ -206,6 +243,9 @@ class Recorder::State {
   EpisodeIds ids_;
   std::string error_;
   bool is_failure_logged_ = false;
+  std::uint64_t writes_ = 0;
+  std::condition_variable has_written_or_failed_;
+  bool is_unreadable_ = false;
   std::exception_ptr refusal_;
   bool has_started_ = false;
 };
