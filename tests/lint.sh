@@ -20,6 +20,6 @@ each '*.py' /usr/bin/python3 -m flake8
 NODE_PATH=/usr/share/nodejs eslint --format unix daemon/admin/dashboard/web
 tsc --project daemon/admin/dashboard
 
-# Unity files let clang-tidy parse the heavy headers once for each target.
 cmake --preset debug --log-level=WARNING -B build-lint -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
-"run-clang-tidy-$llvm" -p build-lint -quiet -j "$(nproc)"
+/usr/bin/python3 tests/join_units.py build-lint build-lint/joined
+"run-clang-tidy-$llvm" -p build-lint/joined -quiet -j "$(nproc)"

@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 
 #include "poolwatch/thread_pool.hpp"
+#include "support/lane_stats.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::testing {
@@ -17,11 +18,6 @@ inline ThreadPool pool_of(int workers) {
 }
 
 inline bool is_on_worker() { return detail::worker_index() >= 0; }
-
-inline LaneStats stats_of(const ThreadPool& pool, const Lane& lane) {
-  const Stats stats = pool.stats();
-  return *std::ranges::find(stats.lanes, lane.name(), &LaneStats::name);
-}
 
 inline auto throws_runtime_error(const char* message) {
   return ::testing::ThrowsMessage<std::runtime_error>(::testing::StrEq(message));

@@ -12,6 +12,7 @@
 #include "os/processor_hints.hpp"
 #include "pool.hpp"
 #include "poolwatch/thread_pool.hpp"
+#include "support/lane_stats.hpp"
 #include "support/waiting.hpp"
 
 namespace poolwatch::testing {
@@ -27,11 +28,6 @@ inline Options fixed(Policy policy, int threads) {
 
 inline ThreadPool pool_with(Options options, detail::TestOverrides overrides) {
   return detail::Access::adopt<ThreadPool>(*new detail::Pool(std::move(options), std::move(overrides)));
-}
-
-inline LaneStats stats_of(const ThreadPool& pool, const Lane& lane) {
-  const Stats stats = pool.stats();
-  return *std::ranges::find(stats.lanes, lane.name(), &LaneStats::name);
 }
 
 /// Computes, as far as the kernel can tell, until the condition holds.
