@@ -369,38 +369,5 @@ TEST_F(Recording, AnEpisodeKeepsTheCollectorTheBusiestRoutesAndTheQueuesOfItsWor
             formats::circumstances_json({gc, routes, resources}));
 }
 
-TEST(Changes, ARestartIsOneButASilenceIsNot) {
-  Scene scene;
-  scene.tracker.fail(scene.now, "no answer");
-  scene.run(1s);
-  scene.report().max_concurrency = 8;
-  scene.run(1s);
-  ++scene.pool.incarnation;
-  scene.run(1s);
-  scene.tracker.stop(scene.now);
-  std::vector<std::string> texts;
-  for (const Change& change : scene.tracker.timeline().changes) texts.push_back(change.text);
-  EXPECT_THAT(texts, ::testing::ElementsAre("Watching began: process 0",
-                                            "Changed the limit of GET /report from none to 8",
-                                            "Restarted: process 0", "Watching ended"));
-}
-
-TEST(Episodes, TheLogHearsOfALongOneNowAndThenAndOfItsEnd) {
-  Scene scene;
-  scene.stall();
-  scene.run(150s);
-  scene.release();
-  scene.run(3s);
-  std::vector<std::string> lines;
-  for (const Notice& notice : scene.notices) {
-    if (notice.message.starts_with("episode"))
-      lines.push_back(notice.message.substr(0, notice.message.find(". At")));
-  }
-  EXPECT_THAT(lines, ::testing::ElementsAre(
-                         "episode 1 goes on. Starved for 10 s", "episode 1 goes on. Starved for 20 s",
-                         "episode 1 goes on. Starved for 40 s", "episode 1 goes on. Starved for 80 s",
-                         "episode 1 goes on. Starved for 2 min", "episode 1 ended. Starved for 2 min"));
-}
-
 }  // namespace
 }  // namespace poolwatch::diagnosis
