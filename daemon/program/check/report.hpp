@@ -21,7 +21,7 @@ struct Report {
 
 /// As "blocks a worker on a task".
 std::string accusation(WaitKind kind);
-/// As "blocks a worker on a task (12 times, 2.4 s in all), in OrdersController.Get".
+/// As "blocks a worker on a task (12 times, 2.4 s in all)".
 std::string headline(const Finding& finding);
 
 /// Without the gaps, which go to standard error.

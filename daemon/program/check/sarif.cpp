@@ -51,7 +51,7 @@ json::object result(const Finding& finding, const Repository& repository) {
     location["physicalLocation"] = json::object{{"artifactLocation", artifact(finding, repository)},
                                                 {"region", json::object{{"startLine", finding.site.line}}}};
   }
-  std::string words = "This call " + headline(finding);
+  std::string words = "This call " + headline(finding) + ", in " + text::printable(finding.site.function);
   if (!finding.callers.empty()) words += ", called from " + diagnosis::phrase(finding.callers.front().site);
   return {{"ruleId", rule_id(finding.kind())},
           {"level", "error"},

@@ -13,12 +13,14 @@ namespace {
 
 std::string describe(const Finding& finding, const Repository& repository) {
   constexpr std::size_t most_callers = 5;
-  std::string place = text::printable(finding.site.function);
+  const std::string method = text::printable(finding.site.function);
+  const terminal::Palette palette(stdout);
+  std::string lines = fmt::format("{}: {}\n", palette.strong(method), headline(finding));
   if (finding.site.line > 0) {
     const std::string path = repository.path_of(finding.source_path).value_or(finding.source_path);
-    place = fmt::format("{}:{}", text::printable(path), finding.site.line);
+    const std::string place = fmt::format("{}:{}", text::printable(path), finding.site.line);
+    lines = fmt::format("{}: {}, in {}\n", palette.strong(place), headline(finding), method);
   }
-  std::string lines = fmt::format("{}: {}\n", terminal::Palette(stdout).strong(place), headline(finding));
   for (std::size_t at = 0; at < std::min(finding.callers.size(), most_callers); ++at)
     lines += fmt::format("    called from {}\n", diagnosis::phrase(finding.callers[at].site));
   if (finding.callers.size() > most_callers)
@@ -44,9 +46,8 @@ std::string accusation(WaitKind kind) {
 std::string headline(const Finding& finding) {
   const std::string time = text::spoken(finding.blocked);
   return fmt::format(
-      "{} ({}), in {}", accusation(finding.kind()),
-      finding.count == 1 ? "once, " + time : fmt::format("{} times, {} in all", finding.count, time),
-      text::printable(finding.site.function));
+      "{} ({})", accusation(finding.kind()),
+      finding.count == 1 ? "once, " + time : fmt::format("{} times, {} in all", finding.count, time));
 }
 
 std::string as_text(const Report& report) {

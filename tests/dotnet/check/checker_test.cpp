@@ -311,12 +311,13 @@ TEST_F(CheckerTest, TakesAnyNumberOfStacksWhileTheirNamesCome) {
   wait_in_too_many_stacks();
   const Checker::Result whole = result();
   EXPECT_FALSE(whole.has_unnamed_code);
+  EXPECT_FALSE(whole.has_dropped_stacks);
   EXPECT_EQ(whole.findings.at(0).count, Checker::most_stacks + 1);
 }
 
 TEST_F(CheckerTest, TellsOfTheStacksThatItHadNoRoomFor) {
   wait_in_too_many_stacks();
-  EXPECT_TRUE(result().has_unnamed_code);
+  EXPECT_TRUE(result().has_dropped_stacks);
 }
 
 }  // namespace

@@ -1,13 +1,16 @@
 """`poolwatch check` on real runtimes, and under the real `dotnet test`."""
 import json
+import os
 import shlex
+import signal
 import subprocess
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY, Parked, eventually, run_poolwatch
+from harness import BINARY, PATIENCE, REPOSITORY, Parked, eventually, run_poolwatch
 from harness.check import GUILTY, calls, dotnet_test, guilty_lines, sdk_variables
 from harness.dotnet import VERSIONS, Service, marked_line
 
@@ -84,3 +87,16 @@ def test_a_running_service_is_watched_and_left_as_it_was(start_service: Callable
     assert (result.returncode, result.stderr) == (1, "")
     assert lines_in(result) == [(marked_line("result")[1], "task")]
     eventually(lambda: service.sessions() == 0)
+
+
+@pytest.mark.parametrize("is_service_stopped", [False, True])
+def test_a_watch_that_is_cut_short_does_not_pass(start_service: Callable[..., Service], cleanup: ExitStack,
+                                                 is_service_stopped: bool) -> None:
+    service = start_service(9)
+    check = cleanup.enter_context(subprocess.Popen(
+        [BINARY, "check", f"-p{service.pid}", "--duration=1h"], stderr=subprocess.PIPE, text=True))
+    cleanup.callback(check.kill)
+    eventually(service.sessions)
+    os.kill(service.pid if is_service_stopped else check.pid, signal.SIGTERM)
+    assert "of --duration left" in check.communicate(timeout=PATIENCE)[1]
+    assert check.returncode == 3

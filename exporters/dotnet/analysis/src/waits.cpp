@@ -47,6 +47,7 @@ constexpr KnownCall<WaitKind> calls_that_may_wait[]{
     {"FileStream.", WaitKind::file},
     {"File.", WaitKind::file},
     {"BlockingCollection.", WaitKind::other},
+    {"TaskAsyncEnumerableExtensions.ToBlockingEnumerable", WaitKind::task},
 };
 
 /// Anywhere between the wait and the user's line.

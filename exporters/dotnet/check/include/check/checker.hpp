@@ -25,7 +25,8 @@ class Checker {
   struct Result {
     std::vector<Finding> findings{};
     bool has_lost_events = false;
-    bool has_unnamed_code = false;  ///< A worker stayed in code that has no name.
+    bool has_unnamed_code = false;    ///< A worker stayed in code that has no name.
+    bool has_dropped_stacks = false;  ///< Over `most_stacks` waited for names at once.
   };
 
   Checker(trace::Symbols symbols, TestCode tests);

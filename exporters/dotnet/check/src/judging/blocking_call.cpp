@@ -34,6 +34,10 @@ constexpr std::string_view file_entries[]{
     "OSFileStream", "RandomAccess.", "Binary",         "Text",
     "Json",         "Xml",           "XDocument."};
 
+/// Despite their names, these exist to block.
+constexpr std::string_view bridges_from_async[]{"TaskToAsyncResult.",
+                                                "TaskAsyncEnumerableExtensions.ToBlockingEnumerable"};
+
 /// With one of these between the user's line and the wait, the line did not ask for that wait.
 constexpr std::string_view others_business[]{
     // It runs whatever was waiting for a task.
@@ -81,8 +85,7 @@ class FrameworkCall {
     };
     if (empty()) return true;
     const std::string& entry = frames_.back().site.function;
-    const bool is_async =
-        entry.find("Async") != std::string::npos && !entry.starts_with("TaskToAsyncResult.");
+    const bool is_async = entry.find("Async") != std::string::npos && !enters_at(bridges_from_async);
     const bool only_spins =
         passes("SpinWait.") && !is_yielding_before_wait() && !entry.starts_with("SpinWait.SpinUntil");
     return !is_async && !only_spins && std::ranges::none_of(frames_, is_foreign);
@@ -147,7 +150,10 @@ std::optional<BlockingCall> find_blocking_call(const analysis::ThreadStack& stac
   Finding finding{.site = own->site, .source_path = own->source_path, .waits_for = std::move(wait)};
   if (stack.caller) finding.callers = {{*stack.caller}};
   for (const Frame& frame : stack.frames) finding.frames.push_back(frame.site);
-  return BlockingCall{std::move(finding), *needs, call.is_yielding_before_wait()};
+  return BlockingCall{.finding = std::move(finding),
+                      .needs = *needs,
+                      .needs_long_stay = stack.wait.detail == WaitDetail::standard_output,
+                      .is_yielding = call.is_yielding_before_wait()};
 }
 
 bool surely_waits(const analysis::ThreadStack& stack) {

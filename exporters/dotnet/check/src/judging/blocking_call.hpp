@@ -13,6 +13,8 @@ namespace poolwatch::dotnet::check {
 struct BlockingCall {
   Finding finding{};  ///< With no count or time.
   Proof needs = Proof::lasted;
+  /// A write to the console also waits whenever its reader lacks a processor, so only a `long_stay` counts.
+  bool needs_long_stay = false;
   /// A wait begins by yielding the processor a few times, which on a busy machine may be all of it.
   bool is_yielding = false;
 };

@@ -35,7 +35,7 @@ class Checker::State {
       has_lost_events_ = true;
     } else if (method != nullptr && method->is_new) {
       symbols.forget(method->start, method->size);
-      order_.add({event.time, event.thread, trace::Method{}});
+      order_.add({event.time, event.thread, trace::CompilationEnded{}});
     } else if (is_of_rundown(event)) {
       symbols.change_code().add(std::move(event));
     } else {
@@ -75,7 +75,7 @@ class Checker::State {
 
   Result finish() {
     end_stream();
-    bool has_unnamed_code = has_dropped_stacks_;
+    bool has_unnamed_code = false;
     for (const auto& [key, tally] : tallies_) {
       if (hides_code(tally)) {
         has_unnamed_code = true;
@@ -85,7 +85,7 @@ class Checker::State {
     }
     std::vector<Finding> findings = findings_.worst_first();
     for (Finding& finding : findings) finding.count = std::max<std::int64_t>(finding.count, 1);
-    return {std::move(findings), has_lost_events_, has_unnamed_code};
+    return {std::move(findings), has_lost_events_, has_unnamed_code, has_dropped_stacks_};
   }
 
   trace::Symbols symbols;
@@ -203,10 +203,9 @@ class Checker::State {
     if (!call) return;
     // Behind a holder that waits, it does not matter who else lacked a processor.
     if (stay.proof < call->needs && !(stay.holder_stack && surely_waits(read(stay.holder_stack)))) return;
+    if (call->needs_long_stay && !tally.is_long) return;
 
     Finding& finding = call->finding;
-    // On a busy machine, a write to the console also waits whenever its reader lacks a processor.
-    if (stack.wait.detail == WaitDetail::standard_output && !tally.is_long) return;
     // One wait yields many times, so these add only to its time.
     finding.count = call->is_yielding ? 0 : tally.count;
     finding.blocked = stay.length;
@@ -215,7 +214,6 @@ class Checker::State {
     findings_.add(finding);
   }
 
-  static constexpr std::chrono::milliseconds long_stay{250};
   static constexpr std::size_t stacks_between_settling = 500;
 
   const TestCode tests_;

@@ -46,7 +46,7 @@ void StayTracker::add(const trace::Event& event) {
       close(thread, thread.open->last_seen + half_of(event.time - thread.open->last_seen));
     thread.is_compiling = true;
     ++thread.compilations;
-  } else if (event.as<trace::Method>() != nullptr) {
+  } else if (event.as<trace::CompilationEnded>() != nullptr) {
     Thread& thread = thread_of(event);
     const bool has_compiled = std::exchange(thread.is_compiling, false);
     if (has_compiled && thread.open && thread.open->stay.witness == Witness::sampler) thread.open.reset();

@@ -34,6 +34,8 @@ enum class Proof : std::uint8_t {
 inline constexpr std::chrono::milliseconds shortest_stay{5};
 /// The sampler sees this much of a wait of 10 ms.
 inline constexpr std::chrono::milliseconds shortest_sleep{7};
+/// Longer than another process goes without a processor on a busy machine.
+inline constexpr std::chrono::milliseconds long_stay{250};
 
 struct Stay {
   SharedStack stack{};

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <map>
@@ -7,6 +8,7 @@
 #include "live/session.hpp"
 #include "running/signals.hpp"
 #include "running/watchers.hpp"
+#include "text/duration.hpp"
 
 namespace poolwatch::dotnet::check {
 namespace {
@@ -31,7 +33,8 @@ Outcome check_processes(const std::vector<int>& pids, const std::vector<std::str
   constexpr int between_looks_ms = 50;
   const Signals signals{SIGINT, SIGTERM};
   Watchers watchers(Since::now, library_code);
-  for (const auto& [pid, process] : find_processes(pids, names)) {
+  const std::map<int, live::Process> processes = find_processes(pids, names);
+  for (const auto& [pid, process] : processes) {
     const auto is_watched = std::make_shared<std::promise<void>>();
     watchers.start(process, [is_watched] { is_watched->set_value(); });
     is_watched->get_future().wait();
@@ -41,7 +44,19 @@ Outcome check_processes(const std::vector<int>& pids, const std::vector<std::str
   while (live::now() < end && !watchers.have_ended()) {
     if (poll(&signalled, 1, between_looks_ms) > 0) break;
   }
-  return watchers.finish();
+  const Duration left = end - live::now();
+  const bool have_all_ended = watchers.have_ended();
+  Outcome outcome = watchers.finish();
+  if (left > Duration()) {
+    outcome.gaps.push_back(fmt::format(
+        "{} with {} of --duration left",
+        have_all_ended ? "there was nothing more to watch" : "a signal stopped us", text::spoken(left)));
+    return outcome;
+  }
+  for (const auto& [pid, process] : processes) {
+    if (!process.is_alive()) outcome.gaps.push_back(process.title() + " ended before --duration did");
+  }
+  return outcome;
 } catch (const live::AttachError& error) {
   return {.gaps = {error.what()}};
 }

@@ -65,6 +65,9 @@ class ProcessCheck {
     for (const Finding& finding : result.findings) outcome.findings.add(finding);
     if (result.has_lost_events)
       outcome.gaps.push_back(process_.title() + " made events faster than they could be read, and lost some");
+    if (result.has_dropped_stacks)
+      outcome.gaps.push_back(process_.title() +
+                             " waited in more places than could be kept until they had names");
     if (result.has_unnamed_code && outcome.gaps.empty()) outcome.gaps.push_back(why_unnamed());
     return outcome;
   }

@@ -137,6 +137,8 @@ struct Sampled {
 
 /// The event's thread begins to compile a method. A new `Method` follows when it is done.
 struct CompilationBegan {};
+/// Stands for that `Method` in the order of time, once its name has been taken out.
+struct CompilationEnded {};
 
 /// The runtime has listed all of its code, as it does at the end of a session.
 struct RundownEnded {};
@@ -302,7 +304,7 @@ using Happening =
                  Sampled, Module, Method, IlMap, RundownEnded, RequestBegan, RouteMatched, RouteFinished,
                  RequestsActive, QueueRead, MetersTicked, HistogramsExhausted, MetersRefused, ReliefReported,
                  SettingsRead, ProcessRead, SocketsRead, ThreadsRead, MetersSwitched, HandlerFound, Captured,
-                 CaptureFailed, CompilationBegan, DelaysRead>;
+                 CaptureFailed, CompilationBegan, CompilationEnded, DelaysRead>;
 
 struct Event {
   Instant time{};

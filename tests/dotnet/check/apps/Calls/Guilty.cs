@@ -3,6 +3,7 @@ using System.Net;
 using System.Net.Sockets;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Threading.Channels;
 
 namespace Calls;
 
@@ -13,6 +14,7 @@ public static class Guilty
         switch (step)
         {
             case "result": Result(ms); break;
+            case "enumerable": Enumerate(ms); break;
             case "sleep": Sleep(ms); break;
             case "semaphore": Semaphore(ms); break;
             case "event": Event(ms); break;
@@ -29,6 +31,13 @@ public static class Guilty
         var answer = new TaskCompletionSource<int>();
         Later(ms, () => answer.SetResult(1));
         return answer.Task.Result; // blocks: result task
+    }
+
+    static void Enumerate(int ms)
+    {
+        var rows = Channel.CreateUnbounded<int>();
+        Later(ms, () => rows.Writer.Complete());
+        foreach (int _ in rows.Reader.ReadAllAsync().ToBlockingEnumerable()) { } // blocks: enumerable task
     }
 
     static void Sleep(int ms)
