@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <future>
+#include <thread>
 
 #include "live/roster.hpp"
 #include "live/session.hpp"
@@ -91,14 +92,30 @@ void say_with_time(const std::optional<std::string>& line) {
   if (line) say(fmt::format("{:%T}  {}", fmt::localtime(std::time(nullptr)), *line));
 }
 
-/// Null if they take long. A verdict takes several seconds, so the first decision rests on these alone.
-std::shared_ptr<const Stacks> first_stacks(sampling::Sampler& sampler) {
-  constexpr std::chrono::seconds patience{2};
-  const auto promise = std::make_shared<std::promise<std::shared_ptr<const Stacks>>>();
+struct FirstStacks {
+  std::shared_ptr<const Stacks> stacks{};
+  std::string why_none{};
+};
+
+/// A verdict takes several seconds, so the first decision rests on these alone.
+FirstStacks first_stacks(sampling::Sampler& sampler) {
+  constexpr std::chrono::seconds patience{5};
+  const auto promise = std::make_shared<std::promise<FirstStacks>>();
   auto captured = promise->get_future();
-  sampler.capture_stacks(
-      [promise](const auto& stacks, const std::string& /*reason*/) { promise->set_value(stacks); });
-  return captured.wait_for(patience) == std::future_status::ready ? captured.get() : nullptr;
+  sampler.capture_stacks([promise](const auto& stacks, const std::string& reason) {
+    promise->set_value({stacks, reason});
+  });
+  if (captured.wait_for(patience) == std::future_status::ready) return captured.get();
+  return {.why_none = "they take long"};
+}
+
+/// The assembly measures the queue's delay from its first report, and tells it in the second.
+relief::Progress progress_with_queue_delay(const relief::Lease& lease, Duration leased_at) {
+  using namespace std::chrono_literals;
+  std::this_thread::sleep_for(leased_at + 150ms - live::now());
+  while (!lease.progress().report.queue_delay && live::now() < leased_at + 2s)
+    std::this_thread::sleep_for(10ms);
+  return lease.progress();
 }
 
 int manage_minimum(const live::Process& process, const ReliefTerms& terms, const LibraryCode& library_code) {
@@ -106,12 +123,19 @@ int manage_minimum(const live::Process& process, const ReliefTerms& terms, const
   const EndSignals signals;
   live::Roster roster({.pids = {process.pid}}, {.library_code = library_code});
   relief::Lease lease(process, terms);
+  const Duration leased_at = live::now();
   sampling::Sampler sampler(roster.scan().sources.at(0));
 
-  const auto stacks = first_stacks(sampler);
-  relief::Progress progress = lease.progress();
+  const auto [stacks, why_none] = first_stacks(sampler);
+  relief::Progress progress = progress_with_queue_delay(lease, leased_at);
   lease.steer(stacks ? relief::find_objection(*stacks) : std::nullopt);
   say(relief::describe_pool(process.title(), progress, stacks.get()));
+  if (!stacks) {
+    say(
+        fmt::format("There are no stacks ({}), so it is unknown whether the workers queue for a lock, where "
+                    "threads would not help.",
+                    text::printable(why_none)));
+  }
   say(fmt::format("Managing its minimum {}. Ctrl-C puts it back.",
                   relief::describe_terms(terms.length, progress)));
   say(fmt::format("{}; --max-threads bounds that.", relief::backlog_warning));
@@ -120,7 +144,7 @@ int manage_minimum(const live::Process& process, const ReliefTerms& terms, const
   relief::ProgressNarrator story;
   while (!progress.ending) {
     const Snapshot snapshot = sampler.last_snapshot();
-    // Until the samples have stacks of their own, the first ones stand.
+    // Until there has been time for a verdict, the first stacks stand.
     if (snapshot.findings.is_settled && snapshot.pool) lease.steer(relief::find_objection(snapshot));
     say_with_time(hindrances.tell(live::now() - began, progress));
     say_with_time(story.tell(live::now() - began, progress, snapshot.findings.diagnosis));

@@ -89,6 +89,17 @@ TEST(AutomaticRelief, LastsWhileThreadsAreNeededAndThroughAShortCalm) {
   EXPECT_FALSE(need.is_still_needed(220s, judged(Verdict::compensating), 1, 2));
 }
 
+TEST(AutomaticRelief, IsNotKeptByIdleListeners) {
+  StackGroup listeners = waiting(8, WaitKind::other);
+  listeners.work = Work::listener;
+  Snapshot with_stacks = judged(Verdict::healthy);
+  with_stacks.pool->own_stacks = OwnStacks{std::make_shared<Stacks>(Stacks{.groups = {listeners}})};
+  NeedTracker need;
+  EXPECT_TRUE(need.is_still_needed(0s, with_stacks, 9, 2));
+  EXPECT_TRUE(need.is_still_needed(100s, with_stacks, 50, 2));
+  EXPECT_FALSE(need.is_still_needed(120s, judged(Verdict::healthy), 9, 2));
+}
+
 TEST(AutomaticRelief, EndsOnceThreadsNoLongerHelp) {
   for (const Snapshot& later : {judged(Verdict::starved, WaitKind::lock), judged(Verdict::cpu_saturated)}) {
     NeedTracker need;

@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 import pytest
@@ -289,3 +290,23 @@ def test_auto_relieves_sleeps_and_not_a_lock_and_ends_with_the_daemon(start_serv
     eventually(daemons[0].log, lambda log: "Relief began" in log)
     assert daemons[0].stop() == 0 and minimum(sleeping) == ORIGINAL
     assert "Relief ended" in daemons[0].log()
+
+
+def test_relief_goes_on_when_its_process_takes_over_the_name_of_another(start_service, start_daemon, tmp_path):
+    def pids():
+        return {source["name"]: source["pid"] for source in daemon.admin("/api/sources").json()["sources"]}
+
+    program = f"Shop{uuid.uuid4().hex[:6]}"
+    for suffix in ".dll", ".runtimeconfig.json":
+        shutil.copy(installed() / f"apps/Patient/Patient{suffix}", tmp_path / f"{program}{suffix}")
+    old = start_service(9, assembly=tmp_path / f"{program}.dll")
+    daemon = start_daemon("-n", program, "--relief=on-request", command="attach")
+    new = start_service(9, assembly=tmp_path / f"{program}.dll")
+    eventually(pids, lambda now: now == {program: old.pid, f"{program}-2": new.pid})
+    assert daemon.admin(f"/api/relief?source={program}-2", method="PUT").status == 200
+    os.kill(old.pid, signal.SIGKILL)
+    eventually(pids, lambda now: now == {program: new.pid})
+    eventually(lambda: daemon.status()["relief"])
+    assert has_lease_thread(new) and "relief is over" not in daemon.log()
+    assert daemon.admin("/api/relief", method="DELETE").status == 200
+    eventually(daemon.log, lambda log: f"{program}: relief is over" in log)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -219,6 +220,9 @@ Lease::Lease(const live::Process& process, const ReliefTerms& terms) try
 } catch (const trace::FormatError& error) {
   throw live::AttachError(
       fmt::format("{} sent an answer that cannot be read: {}", process.title(), error.what()));
+} catch (const std::system_error& error) {
+  throw live::AttachError(
+      fmt::format("poolwatch lacks the means to relieve {}: {}", process.title(), error.what()));
 }
 Lease::~Lease() = default;
 

@@ -57,8 +57,7 @@ std::string lasting_setting(const trace::ReliefReported& report) {
   return fmt::format(
       " The load is still there, so starvation will return. Until the blocking is fixed, call "
       "ThreadPool.SetMinThreads({0}, 1) at startup, or set DOTNET_ThreadPool_ForceMinWorkerThreads={0:#x}, "
-      "which "
-      "relief cannot raise.",
+      "which relief cannot raise.",
       threads);
 }
 
@@ -67,9 +66,9 @@ std::string lasting_setting(const trace::ReliefReported& report) {
 std::string describe_pool(const std::string& title, const Progress& progress, const Stacks* stacks) {
   const StackGroup* group = largest_blocked_group(stacks);
   const bool waits = has_backlog(progress.report);
-  if (group == nullptr)
-    return title +
-           (waits ? " has work waiting, and no worker is seen to be blocked." : " has no work waiting.");
+  if (group == nullptr && !waits) return title + " has no work waiting.";
+  if (stacks == nullptr) return title + " has work waiting.";
+  if (group == nullptr) return title + " has work waiting, and no worker is seen to be blocked.";
   const bool is_placed = group->site || !group->lane.empty();
   const int workers = count_workers(*stacks);
   const bool is_starved = waits && 2 * group->count >= progress.report.busy;

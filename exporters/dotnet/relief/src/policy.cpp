@@ -27,6 +27,14 @@ std::string objection_to(const WaitsFor& wait, const std::optional<Site>& site) 
                      diagnosis::phrase(wait));
 }
 
+int count_listeners(const Stacks& stacks) {
+  int listeners = 0;
+  for (const StackGroup& group : stacks.groups) {
+    if (!group.is_dedicated && group.work == Work::listener) listeners += group.count;
+  }
+  return listeners;
+}
+
 }  // namespace
 
 Cap choose_cap(const Rooms& rooms, int workers, int pool_maximum, std::optional<int> asked) {
@@ -74,10 +82,13 @@ bool calls_for_relief(const Snapshot& snapshot) {
 
 bool NeedTracker::is_still_needed(Duration now, const Snapshot& snapshot, int busy, int original_minimum) {
   const Verdict verdict = snapshot.findings.diagnosis.verdict;
+  if (snapshot.pool && snapshot.pool->own_stacks && snapshot.pool->own_stacks->latest)
+    listeners_ = count_listeners(*snapshot.pool->own_stacks->latest);
+  const int working = busy - listeners_;
   // Stacks are taken only now and then, so many busy workers count as a need whatever the verdict.
   const bool needs_threads = verdict == Verdict::starved ||
-                             (verdict == Verdict::compensating && busy > original_minimum) ||
-                             busy > 2 * original_minimum + 2;
+                             (verdict == Verdict::compensating && working > original_minimum) ||
+                             working > 2 * original_minimum + 2;
   const bool would_not_help = verdict == Verdict::cpu_saturated || find_objection(snapshot);
   if (!last_needed_ || (needs_threads && !would_not_help)) last_needed_ = now;
   return now - *last_needed_ < calm_before_end;

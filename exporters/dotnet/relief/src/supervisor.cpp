@@ -11,11 +11,10 @@
 
 namespace poolwatch::dotnet::relief {
 
-/// One source's process, with its lease if it has one.
+/// One process, with its lease if it has one.
 class Supervisor::Case {
  public:
-  Case(live::Process process, std::string source, Tell tell)
-      : process_(std::move(process)), source_(std::move(source)), tell_(std::move(tell)) {}
+  Case(live::Process process, Tell tell) : process_(std::move(process)), tell_(std::move(tell)) {}
   Case(const Case&) = delete;
   Case& operator=(const Case&) = delete;
   ~Case() { close(); }
@@ -24,6 +23,7 @@ class Supervisor::Case {
 
   Relief start(const Snapshot& snapshot, const ReliefTerms& terms) {
     const std::scoped_lock lock(mutex_);
+    source_ = snapshot.source.name;
     if (lease_ && lease_->progress().ending) finish();
     need_.reset();
     if (lease_) lease_->change_terms(terms);
@@ -33,6 +33,7 @@ class Supervisor::Case {
 
   void end(const Snapshot& snapshot) {
     const std::scoped_lock lock(mutex_);
+    source_ = snapshot.source.name;
     if (!lease_) {
       if (snapshot.pool && snapshot.pool->relief)
         throw live::AttachError(
@@ -55,6 +56,7 @@ class Supervisor::Case {
   void tend(const Snapshot& snapshot, ReliefMode mode) {
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock) return;  // An operator's request is being carried out.
+    source_ = snapshot.source.name;
     if (lease_) {
       follow(snapshot);
     } else if (mode == ReliefMode::automatic && live::now() >= next_automatic_start_ &&
@@ -113,10 +115,10 @@ class Supervisor::Case {
   }
 
   const live::Process process_;
-  const std::string source_;
   const Tell tell_;
 
   std::mutex mutex_;
+  std::string source_;  ///< For the log. In a rolling restart, a process passes from one source to another.
   std::optional<Lease> lease_;
   std::optional<NeedTracker> need_;  ///< Only of a lease that began automatically.
   HindranceNarrator hindrances_;
@@ -130,21 +132,22 @@ Supervisor::~Supervisor() = default;
 
 std::shared_ptr<Supervisor::Case> Supervisor::case_of(const Snapshot& snapshot) {
   const std::string& source = snapshot.source.name;
-  std::shared_ptr<Case> replaced;  // It ends outside the lock.
+  const bool has_process = snapshot.pool && snapshot.pool->process;
   const std::scoped_lock lock(mutex_);
   if (is_closed_) throw live::AttachError("the daemon is stopping");
-  const auto known = cases_.find(source);
-  if (!snapshot.pool || !snapshot.pool->process) return known == cases_.end() ? nullptr : known->second;
-
-  // In a rolling restart, a process passes from one source to another.
-  const int pid = snapshot.pool->process->pid;
-  const auto same = std::ranges::find_if(cases_, [&](const auto& entry) {
-    return entry.second->process().pid == pid && entry.second->process().is_alive();
+  const auto known = std::ranges::find_if(cases_, [&](const Entry& entry) {
+    const live::Process& process = entry.one->process();
+    const bool is_its = has_process ? process.pid == snapshot.pool->process->pid : entry.source == source;
+    return is_its && process.is_alive();
   });
-  auto found = same != cases_.end() ? same->second
-                                    : std::make_shared<Case>(live::Process::with_pid(pid), source, tell_);
-  replaced = std::exchange(cases_[source], found);
-  return found;
+  if (known != cases_.end()) {
+    known->source = source;
+    return known->one;
+  }
+  if (!has_process) return nullptr;
+  const live::Process process = live::Process::with_pid(snapshot.pool->process->pid);
+  cases_.push_back({source, std::make_shared<Case>(process, tell_)});
+  return cases_.back().one;
 }
 
 Relief Supervisor::start(const Snapshot& snapshot, const ReliefTerms& terms) {
@@ -176,10 +179,9 @@ void Supervisor::tend(const std::vector<Snapshot>& snapshots) {
   }
   std::vector<std::shared_ptr<Case>> gone;  // They end outside the lock.
   const std::scoped_lock lock(mutex_);
-  std::erase_if(cases_, [&](const auto& entry) {
-    const auto is_its_source = [&](const Snapshot& snapshot) { return snapshot.source.name == entry.first; };
-    if (std::ranges::any_of(snapshots, is_its_source)) return false;
-    gone.push_back(entry.second);
+  std::erase_if(cases_, [&](const Entry& entry) {
+    if (entry.one->process().is_alive()) return false;
+    gone.push_back(entry.one);
     return true;
   });
 }

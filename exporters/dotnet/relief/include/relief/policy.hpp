@@ -56,6 +56,7 @@ class NeedTracker {
 
  private:
   std::optional<Duration> last_needed_;
+  int listeners_ = 0;  ///< In the last stacks. They hold their workers with or without relief.
 };
 
 }  // namespace poolwatch::dotnet::relief

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -32,6 +31,10 @@ class Supervisor {
 
  private:
   class Case;
+  struct Entry {
+    std::string source{};  ///< The last that showed its process.
+    std::shared_ptr<Case> one{};
+  };
 
   /// Null if the source has no process just now.
   std::shared_ptr<Case> case_of(const Snapshot& snapshot);
@@ -39,7 +42,7 @@ class Supervisor {
   const ReliefMode mode_;
   const Tell tell_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Case>> cases_;  ///< By source.
+  std::vector<Entry> cases_;  ///< Each stays for as long as its process lives.
   bool is_closed_ = false;
 };
 
