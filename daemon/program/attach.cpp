@@ -12,6 +12,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -86,10 +87,12 @@ class AttachDaemon {
   }
 
  private:
-  void tend_relief() {
+  void tend_relief() try {
     std::vector<Snapshot> snapshots;
     for (const auto& sampler : port_.sources().samplers()) snapshots.push_back(sampler->last_snapshot());
     relief_->tend(snapshots);
+  } catch (const std::exception& error) {
+    log_.write(LogLevel::error, fmt::format("cannot steer relief just now: {}", error.what()));
   }
 
   serving::ReliefControl relief_control() const {
@@ -98,17 +101,28 @@ class AttachDaemon {
             std::bind_front(&Supervisor::end, relief_)};
   }
 
-  void scan() {
+  void scan() try {
     const dotnet::live::Roster::Update update = roster_.scan();
     for (const std::string& message : update.messages) log_.write(LogLevel::info, message);
+    std::erase_if(unwatched_, [&](const auto& source) { return !failure_to_watch(source); });
     for (const auto& source : update.sources) {
-      try {
-        port_.sources().add(source);
-      } catch (const std::exception& error) {
-        log_.write(LogLevel::error, fmt::format("cannot watch {}: {}", source->info().name, error.what()));
-      }
+      const std::optional<std::string> failure = failure_to_watch(source);
+      if (!failure) continue;
+      log_.write(LogLevel::error, fmt::format("cannot watch {}: {}. It is tried again each second",
+                                              source->info().name, *failure));
+      unwatched_.push_back(source);
     }
     port_.sources().samplers();  // Lets go of those that have ended, also if nobody scrapes.
+  } catch (const std::exception& error) {
+    log_.write(LogLevel::error, fmt::format("cannot look for processes just now: {}", error.what()));
+  }
+
+  /// It fails, for one, while a starved service has taken all the threads of our cgroup.
+  std::optional<std::string> failure_to_watch(const std::shared_ptr<Source>& source) try {
+    port_.sources().add(source);
+    return std::nullopt;
+  } catch (const std::exception& error) {
+    return error.what();
   }
 
   void reload_files() try { port_.reload_files(); } catch (const std::exception& error) {
@@ -141,6 +155,7 @@ class AttachDaemon {
                                 .keeps_meters = started_with_.attach.meters,
                                 .library_code = {started_with_.admin.library_code}},
                                started_with_.admin.state_dir};
+  std::vector<std::shared_ptr<Source>> unwatched_;
   serving::Log log_{started_with_.admin.log_level, started_with_.admin.log_format};
   serving::Lifecycle lifecycle_{log_};
   /// It is shared with a request that is still being carried out when the port closes.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, PATIENCE, eventually, run_poolwatch
+from harness import BINARY, PATIENCE, SANITIZED, eventually, run_poolwatch
 from harness.dotnet import marked_line
 from harness.replay import Replay
 
@@ -97,6 +97,20 @@ def test_the_name_passes_to_the_new_process_after_a_rolling_restart(start_replay
     old.process.kill()
     eventually(lambda: verdicts(daemon), lambda now: now == {name: "starved"})
     assert daemon.status()["process"]["pid"] == new.pid
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer must be the first library loaded")
+def test_it_outlasts_a_time_in_which_it_gets_no_threads(start_replay, start_daemon, name, tmp_path):
+    flag = tmp_path / "refusals"
+    start_replay()
+    daemon = start_daemon("-n", name, FAST, command="attach", env={
+        "LD_PRELOAD": str(BINARY.parent / "libfault_shim.so"), "FAIL_THREADS_WHILE": str(flag)})
+    eventually(lambda: (daemon.status()["culprit"] or {}).get("site"))
+    flag.touch()
+    start_replay()
+    eventually(lambda: flag.read_text().count("refused") >= 6)
+    flag.unlink()
+    eventually(lambda: verdicts(daemon), lambda now: now == {name: "starved", f"{name}-2": "starved"})
 
 
 def test_a_broken_target_says_why_and_holds_up_no_other(start_replay, start_daemon):

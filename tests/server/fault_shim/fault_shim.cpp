@@ -1,6 +1,7 @@
-// For LD_PRELOAD. With FAIL_THREADS_AFTER=N, only N threads ever start. With FAIL_PROC set, nothing under
-// /proc can be opened. With FAIL_NEW_WHILE=FILE, one `new` in twenty on an I/O thread fails while FILE
-// exists. With HANG_DISK_WHILE=FILE, a write at an offset waits while FILE exists.
+// For LD_PRELOAD. With FAIL_THREADS_AFTER=N, only N threads ever start. With FAIL_THREADS_WHILE=FILE, none
+// starts while FILE exists, and each refusal adds a line to it. With FAIL_PROC set, nothing under /proc can
+// be opened. With FAIL_NEW_WHILE=FILE, one `new` in twenty on an I/O thread fails while FILE exists. With
+// HANG_DISK_WHILE=FILE, a write at an offset waits while FILE exists.
 
 #include <dlfcn.h>
 #include <sys/prctl.h>
@@ -11,6 +12,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <new>
 #include <random>
 #include <string_view>
@@ -34,6 +36,10 @@ int start_thread(void* thread, const void* attributes, void* body, void* argumen
   static std::atomic<int> started = 0;
   const char* limit = std::getenv("FAIL_THREADS_AFTER");
   if (limit != nullptr && started++ >= std::atoi(limit)) return EAGAIN;
+  const char* flag_file = std::getenv("FAIL_THREADS_WHILE");
+  // Opened for update, so that a file that has just been removed is not made again.
+  std::fstream refusals(flag_file != nullptr ? flag_file : "", std::ios::in | std::ios::out | std::ios::ate);
+  if (refusals << "refused\n") return EAGAIN;
   return next(start_thread, "pthread_create")(thread, attributes, body, argument);
 }
 

@@ -63,7 +63,7 @@ void CounterFeed::open_meters() {
                        options_.keeps_meters ? histograms_for_all_routes : histograms_of_dotnet_counters};
   } else if (!options_.keeps_meters) {
     if (!has_pool_from_meters_) return;
-    choice = {};
+    choice.has_pool = choice.has_requests = false;  // We listen, and ask for no instrument.
   }
   are_meters_refused_ = false;
   last_sign_of_life_ = now();

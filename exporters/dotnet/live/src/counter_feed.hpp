@@ -13,12 +13,10 @@ namespace poolwatch::dotnet::live {
 ///
 /// A runtime has two ways to send its counters, and each has settings that all readers share.
 ///
-/// - Meters, on .NET 9 and newer: the first reader fixes the settings, and refuses those with others. We ask
-/// for
-///   what dotnet-counters does. If another tool is there first, we join it and add nothing.
+/// - Meters, on .NET 9 and newer: the first reader fixes the settings, and refuses those with others. We
+///   ask for what dotnet-counters does. If another tool is there first, we join it and add nothing.
 /// - EventCounters: the shortest interval wins, and dotnet-monitor discards ticks of any but its own. So we
-/// use
-///   them only where meters give nothing, and name no interval while another tool may be reading.
+///   use them only where meters give nothing, and name no interval while another tool may be reading.
 class CounterFeed {
  public:
   /// Throws AttachError, also if the process can send no counters at all.

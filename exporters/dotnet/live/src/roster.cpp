@@ -226,6 +226,8 @@ class Roster::State {
   /// Instances that have run side by side keep theirs.
   void pass_on_names() {
     constexpr std::chrono::minutes longest_overlap{5};
+    constexpr const char* nobody = "-";  // It is no instance's fingerprint.
+    constexpr trace::Instant long_ago{};
     for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
       if (!is_given_up(*entry)) continue;
       const auto succeeds = [&](const Entry& other) {
@@ -238,9 +240,9 @@ class Roster::State {
       const auto heir = std::find_if(entries_.rbegin(), std::reverse_iterator(entry), succeeds);
       if (heir == std::reverse_iterator(entry)) continue;
       fill(*entry, *heir->instance);
-      note(*heir, "-");
+      note(*heir, nobody);
       heir->instance.reset();
-      heir->vacant_since = {};
+      heir->vacant_since = long_ago;  // Its old name waits for no successor.
     }
   }
 

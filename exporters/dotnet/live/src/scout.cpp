@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/crc.hpp>
 #include <cerrno>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -60,7 +61,11 @@ void Scout::begin_look(int pid, Candidate& candidate) {
 
   std::packaged_task look([pid, names = names_] { return inspect(pid, names); });
   std::future<Finding> finding = look.get_future();
-  std::thread(std::move(look)).detach();
+  try {
+    std::thread(std::move(look)).detach();
+  } catch (const std::system_error&) {
+    return;  // A starved service may have taken all the threads of our cgroup. The next scan tries again.
+  }
   finding.wait_for(100ms);
   candidate.finding = std::move(finding);
 }

@@ -28,12 +28,12 @@ Observation Target::observe(Depth depth) try {
 
 std::optional<Stacks> Target::capture_stacks() try {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr attachment = attachment_;
   // `relieve` asks for stacks at once, which may be before the first observation has attached.
   const bool has_tried = next_attempt_ != trace::Instant();
-  if (!attachment && has_tried) throw AttachError(failure_);
+  const std::shared_ptr attachment = has_tried ? attachment_ : attach_anew();
+  if (!attachment) throw AttachError(failure_);
   lock.unlock();
-  return (attachment ? attachment : attached())->capture_stacks();
+  return attachment->capture_stacks();
 } catch (const trace::FormatError& error) {
   throw unreadable(error);
 }
@@ -43,11 +43,14 @@ AttachError Target::unreadable(const trace::FormatError& error) const {
 }
 
 std::shared_ptr<Attachment> Target::attached() {
+  const std::scoped_lock lock(mutex_);
+  return attachment_ && !attachment_->is_over() ? attachment_ : attach_anew();
+}
+
+std::shared_ptr<Attachment> Target::attach_anew() {
   // Scrapes must not make us knock more often, and each attempt leaves a connection with a hung runtime.
   constexpr Duration shortest_rest = std::chrono::seconds(2);
   constexpr Duration longest_rest = std::chrono::minutes(1);
-  const std::scoped_lock lock(mutex_);
-  if (attachment_ && !attachment_->is_over()) return attachment_;
   attachment_.reset();
   if (!process_.is_alive()) {
     failure_ = process_.title() + " has ended";

@@ -26,6 +26,8 @@ class Target {
  private:
   /// For observe() alone, since an attachment's sessions are that thread's.
   std::shared_ptr<Attachment> attached();
+  /// With the lock held.
+  std::shared_ptr<Attachment> attach_anew();
   AttachError unreadable(const trace::FormatError& error) const;
 
   const Process process_;

@@ -20,7 +20,9 @@ class Root {
   /// A descriptor that only stands for the file, as with O_PATH. If it is not open, `errno` says why. A
   /// relative path begins at the process's working folder.
   proc::Descriptor locate(const std::filesystem::path& path) const;
-  /// For reading. It is not open unless the file is a regular one.
+  /// The same, but not open unless it is a regular file, and none of the kernel's.
+  proc::Descriptor locate_file(const std::filesystem::path& path) const;
+  /// Such a file, for reading.
   proc::Descriptor open_file(const std::filesystem::path& path) const;
   std::optional<std::string> read(const std::filesystem::path& path,
                                   std::size_t most_bytes = std::size_t{8} << 20) const;

@@ -1,7 +1,9 @@
 #include "live/root.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <array>
 #include <cerrno>
@@ -24,6 +26,14 @@ Descriptor failed(int error) {
 mode_t type_of(const Descriptor& file) {
   struct stat status {};
   return fstat(file.number(), &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+/// The kernel's files pass for regular ones, but reading one such as /proc/kmsg takes its data from others.
+bool is_of_kernel(const Descriptor& file) {
+  struct statfs system {};
+  if (fstatfs(file.number(), &system) != 0) return true;
+  return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+         system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC;
 }
 
 Descriptor open_root(int pid) {
@@ -76,14 +86,19 @@ Descriptor Root::locate(const std::filesystem::path& path) const {
   return trail.empty() ? Descriptor(fcntl(root_.number(), F_DUPFD_CLOEXEC, 0)) : std::move(trail.back());
 }
 
+Descriptor Root::locate_file(const std::filesystem::path& path) const {
+  Descriptor file = locate(path);
+  return type_of(file) == S_IFREG && !is_of_kernel(file) ? std::move(file) : failed(EINVAL);
+}
+
 Descriptor Root::open_file(const std::filesystem::path& path) const {
-  const Descriptor file = locate(path);
-  if (type_of(file) != S_IFREG) return failed(EINVAL);
+  const Descriptor file = locate_file(path);
+  if (!file.is_open()) return failed(EINVAL);
   return Descriptor(open(path_of(file).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
 std::optional<std::string> Root::read(const std::filesystem::path& path, std::size_t most_bytes) const {
-  const Descriptor file = locate(path);
+  const Descriptor file = locate_file(path);
   return file.is_open() ? proc::read_file(path_of(file), most_bytes) : std::nullopt;
 }
 

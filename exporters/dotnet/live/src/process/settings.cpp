@@ -81,7 +81,7 @@ std::optional<int> count_processors(const Process& process) {
 std::optional<json::value> read_config_properties(const Process& process) {
   auto path = mapped_entry_assembly(process);
   if (!path || std::ranges::count(process.arguments, "--runtimeconfig") > 0) return std::nullopt;
-  const proc::Descriptor file = Root(process).locate(path->replace_extension(".runtimeconfig.json"));
+  const proc::Descriptor file = Root(process).locate_file(path->replace_extension(".runtimeconfig.json"));
   const auto text = is_older_than(file, process) ? proc::read_file(path_of(file)) : std::nullopt;
   if (!text) return std::nullopt;
   return member(member(trace::parse_dotnet_json(*text), "runtimeOptions"), "configProperties");

@@ -40,11 +40,11 @@ std::optional<trace::Event> Capturer::capture(std::optional<std::int64_t> jitted
     std::this_thread::sleep_for(delay);
     lock.lock();
   }
-  const auto budgets = std::pair(pauses_, own_time_);
+  const auto budgets_before = std::pair(pauses_, own_time_);
   namer_.require_a_way(jitted_methods);
   Look seen = look();
-  // A debt that grew with each of these would leave us without stacks long after relief has ended.
-  if (!is_in_budget) std::tie(pauses_, own_time_) = budgets;
+  // A capture past the budget is not charged, or the debt would leave us without stacks long after relief.
+  if (!is_in_budget) std::tie(pauses_, own_time_) = budgets_before;
   // With frames missing, the site would be some caller's.
   if (!namer_.learn(seen.round, jitted_methods)) return std::nullopt;
 
