@@ -109,6 +109,12 @@ def test_the_holder_the_callers_and_each_kind_of_thread_are_on_the_page(page, at
     assert "Runtime9.0.0" in page.texts("#masthead dl div")
 
 
+@pytest.mark.parametrize("status, buttons", [({}, ["Relieve"]), (CAUSE, []), (OUTSIDE, [])])
+def test_relief_is_offered_unless_threads_would_not_help(page, attached, status, buttons):
+    show(page, attached, {**status, "relief_mode": "on-request"})
+    eventually(lambda: page.texts("#relief button") == buttons)
+
+
 def test_they_are_in_the_report_too(page, attached, tmp_path):
     html = attached.admin("/api/report?episode=1").body.decode()
     report = data_of(html)

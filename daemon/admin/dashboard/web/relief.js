@@ -32,12 +32,19 @@ function showState(relief) {
       "It only hides the blocking: if the load stays, starvation returns when it ends.");
 }
 
+/** @param {Api.Status} status */
+function wouldThreadsNotHelp({verdict, culprit}) {
+  const kind = culprit && culprit.waits_for && culprit.waits_for.kind;
+  return ["cpu_saturated", "gc_paused", "at_max_threads"].includes(verdict) || kind === "lock" || kind === "permit";
+}
+
 /** @param {Scene} scene */
 export function showRelief({address, status}) {
   if (address.source !== source) setText(outcome, "");
   source = address.source;
   const isAllowed = status !== null && status.kind === "dotnet" && status.relief_mode !== "never";
-  form.hidden = !isAllowed && !(status && status.relief);
+  const isOffered = isAllowed && !wouldThreadsNotHelp(status);
+  form.hidden = !isOffered && !(status && status.relief);
   if (!status || form.hidden) return;
   button.hidden = !isAllowed;
   find("label", form).hidden = !isAllowed || !status.limits.token_required;
