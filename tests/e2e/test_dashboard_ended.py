@@ -68,6 +68,8 @@ def test_a_crash_stays_in_sight_and_its_post_mortem_agrees_with_the_recording(
     assert title(page).startswith("1 source ended in trouble")
     assert page.texts("#sources .what") == ["Ended while starved", "Starved"]
     assert page.texts("#sources .kind")[0].startswith(f".NET, PID {victim.pid}")
+    told = run_poolwatch("status", f"--url={daemon.admin_url}").stderr
+    assert f"{name} ended in trouble. Its last status: Starved for " in told
 
     length_ms, = select(state, f"SELECT end_ms - start_ms FROM episodes WHERE id = {episode}")
     series, = [sample for sample in daemon.metrics().samples if sample.labels.get("pool") == name]
@@ -125,6 +127,7 @@ def test_a_calm_end_is_shown_raises_no_alarm_and_holds_nothing(page, start_daemo
     replay.process.kill()
     eventually(lambda: listed(daemon)["ended"])
     metrics = daemon.metrics()
+    assert "ended" not in run_poolwatch("status", f"--url={daemon.admin_url}").stderr
     assert ENDED not in metrics and metrics.value("poolwatch_sources_ended_total") == 1
     eventually(held, lambda now: now[0] <= threads and now[1] <= descriptors)
 

@@ -35,6 +35,18 @@ std::vector<std::string> read_source_names(const boost::json::value& root) {
   return names;
 }
 
+std::vector<std::string> describe_troubled_endings(const boost::json::value& root) {
+  std::vector<std::string> sentences;
+  if (!root.as_object().contains("ended")) return sentences;
+  for (const auto& ended : root.at("ended").as_array()) {
+    if (!ended.at("in_trouble").as_bool()) continue;
+    sentences.push_back(text::printable(fmt::format("{} ended in trouble. Its last status: {}",
+                                                    std::string_view(ended.at("name").as_string()),
+                                                    std::string_view(ended.at("summary").as_string()))));
+  }
+  return sentences;
+}
+
 class DaemonReporter final : public Reporter {
  public:
   DaemonReporter(const std::string& url, const Subject& subject)
@@ -46,6 +58,11 @@ class DaemonReporter final : public Reporter {
     if (names.empty())
       throw failure("the daemon watches nothing", "`poolwatch ps` lists what it can attach to.");
     return names;
+  }
+
+  std::vector<std::string> troubled_endings() override {
+    if (!only_source_.empty()) return {};
+    return read("/api/sources", describe_troubled_endings, timeout_).value;
   }
 
   Reading<Status> status(const std::string& source) override {

@@ -6,6 +6,7 @@
 #include <future>
 #include <vector>
 
+#include "terminal/messages.hpp"
 #include "terminal/palette.hpp"
 #include "terminal/wait_notice.hpp"
 #include "text/text.hpp"
@@ -16,20 +17,25 @@ namespace {
 struct Answers {
   std::vector<std::pair<std::string, Finding>> by_title{};
   std::vector<NoStatus> failures{};
+  std::vector<std::string> notes{};
 };
 
-Answers ask(Reporter& reporter, const std::string& suffix, const auto& examine) try {
+Answers ask(Reporter& reporter, const std::string& suffix, const auto& examine) {
   Answers answers;
-  for (const std::string& source : reporter.sources()) {
+  const auto attempt = [&](const auto& step) {
     try {
-      answers.by_title.emplace_back(text::trimmed(source + suffix), examine(reporter, source));
+      step();
     } catch (const NoStatus& failure) {
       answers.failures.push_back(failure);
     }
-  }
+  };
+  attempt([&] {
+    answers.notes = reporter.troubled_endings();
+    for (const std::string& source : reporter.sources())
+      attempt(
+          [&] { answers.by_title.emplace_back(text::trimmed(source + suffix), examine(reporter, source)); });
+  });
   return answers;
-} catch (const NoStatus& failure) {
-  return {.failures = {failure}};
 }
 
 Answers ask_all(const Subject& subject, const auto& examine) {
@@ -47,6 +53,7 @@ Answers ask_all(const Subject& subject, const auto& examine) {
     const Answers answers = pending.get();
     all.by_title.insert(all.by_title.end(), answers.by_title.begin(), answers.by_title.end());
     all.failures.insert(all.failures.end(), answers.failures.begin(), answers.failures.end());
+    all.notes.insert(all.notes.end(), answers.notes.begin(), answers.notes.end());
   }
   return all;
 }
@@ -56,6 +63,7 @@ Answers ask_all(const Subject& subject, const auto& examine) {
 int show_each_source(const ShowOptions& options,
                      const std::function<Finding(Reporter&, const std::string& source)>& examine) try {
   Answers all = ask_all(options.subject, examine);
+  for (const std::string& note : all.notes) tell_note(note);
   int exit_code = 0;
   for (const NoStatus& failure : all.failures) exit_code = report(failure);
   const bool has_titles = all.by_title.size() > 1 || exit_code != 0;

@@ -50,6 +50,9 @@ class Reporter {
     throw NoStatus("only a daemon keeps the past");
   }
 
+  /// A sentence for each source that lately ended while work waited or was stuck.
+  virtual std::vector<std::string> troubled_endings() { return {}; }
+
   /// Waits until there has been time for a verdict, and for its culprit.
   virtual void settle() {}
   /// Tells its sources from those of other reporters.
