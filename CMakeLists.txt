@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(poolwatch VERSION 1.2.0 LANGUAGES CXX
-  DESCRIPTION "A thread pool that reproduces, ends and explains thread-pool starvation")
+  DESCRIPTION "Explains, ends and prevents thread-pool starvation, in .NET and C++")
 
 option(POOLWATCH_BUILD_SERVER "Build the exporters, the server and the program too" ${PROJECT_IS_TOP_LEVEL})
 option(POOLWATCH_BUILD_TESTS "Build the tests, and with them everything else" OFF)

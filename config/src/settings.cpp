@@ -98,7 +98,7 @@ void add_admin(const TableOfSettings& table) {
   table.add("listen", HostAndPort(), FIELD(server.admin_listen), at_start,
             "Address of the metrics, the dashboard and the API");
   table.add("token", Secret(), FIELD(server.admin_token), at_start,
-            "Bearer token for PUT /api/limits, which needs one off loopback");
+            "Bearer token with which any client may read everything, change limits and start relief");
   table.add("token_file", FileName(), FIELD(server.admin_token_file), at_start,
             "File that holds the token instead");
   table.add("users", FileName(), FIELD(server.admin_users_file), at_start,

@@ -27,7 +27,7 @@ Command serve_command() {
           "Run the daemon",
           setting_options(*sources, [](const std::string& table) { return table != "attach"; }),
           settings_footer,
-          {{0, "It was told to stop"}, {1, "It could not start"}},
+          {{0, "It was told to stop"}, {1, "It could not start, or work outlasted --shutdown-grace"}},
           {{"Serve on a pool that starves as that of .NET does", "poolwatch serve --policy dotnet"}},
           [sources] { return serve(*sources); }};
 }

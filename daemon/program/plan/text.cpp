@@ -32,7 +32,7 @@ std::string settings_to_paste(Policy policy, int minimum) {
       R"(Use one of these:
   runtimeconfig.json  {{ "runtimeOptions": {{ "configProperties": {{ "System.Threading.ThreadPool.MinThreads": {0} }} }} }}
   The project file    <PropertyGroup><ThreadPoolMinThreads>{0}</ThreadPoolMinThreads></PropertyGroup>
-  The environment     DOTNET_ThreadPool_ForceMinWorkerThreads={0:X}    (.NET reads it as hexadecimal: {0:X} is {0})
+  The environment     DOTNET_ThreadPool_ForceMinWorkerThreads={0:#x}    (.NET reads it as hexadecimal)
 )",
       minimum);
 }

@@ -106,10 +106,11 @@ Advice minimum_for_now(const Evidence& evidence) {
       may_be_at_unknown_maximum(evidence)
           ? " The pool is not growing: if the service calls ThreadPool.SetMaxThreads, raise that maximum too."
           : "";
-  return {fmt::format(" For now, a minimum of {} would carry this load: start the service with {}. That is "
-                      "an estimate: {}.{}",
-                      text::counted(threads, "thread"), setting, demand->basis, caveat),
-          threads};
+  return {
+      fmt::format(" For now, a minimum of {} would carry this load: start the service with {} (relief cannot "
+                  "raise a minimum that is set so). That is an estimate: {}.{}",
+                  text::counted(threads, "thread"), setting, demand->basis, caveat),
+      threads};
 }
 
 std::optional<Advice> for_queue_outside(const Observation& pool) {
