@@ -20,7 +20,7 @@ class ImaginedService {
     return {.site = {function, "Shop.cs", line},
             .author = trace::Author::user,
             .has_source = true,
-            .is_in_loop = false};
+            .is_in_endless_loop = false};
   }
   static trace::Frames in_item(trace::Frames frames) {
     frames.push_back(runtime("ThreadPoolWorkQueue.Dispatch"));

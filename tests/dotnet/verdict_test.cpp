@@ -17,7 +17,7 @@ class DotnetVerdict : public ::testing::Test, public ImaginedService {
   }
   static trace::Frames listening() {
     trace::Frame loop = user("Consumer.Run", 70);
-    loop.is_in_loop = true;
+    loop.is_in_endless_loop = true;
     return in_item({runtime("SemaphoreSlim.Wait"), loop});
   }
   static trace::Frames at_lock(const std::string& function, int line) {
@@ -227,6 +227,17 @@ TEST_F(DotnetVerdict, AMaximumIsSuggestedOnlyWhileThePoolDoesNotGrow) {
   starve(2s);
   EXPECT_THAT(diagnosis().advice, HasSubstr("ForceMinWorkerThreads"));
   EXPECT_THAT(diagnosis().advice, Not(HasSubstr("SetMaxThreads")));
+}
+
+TEST_F(DotnetVerdict, AHangThatNobodyIsSeenToAwaitIsNamedButRaisesNoAlarm) {
+  add_threads(1, in_item({runtime("Task.InternalWait"), user("Legacy.Fetch", 9)}), 40s);
+  add_threads(2, idle());
+  run(5s);
+  capture();
+  run(1s);
+  EXPECT_EQ(diagnosis().verdict, Verdict::healthy);
+  EXPECT_THAT(diagnosis().summary, HasSubstr("blocked for up to 40 s in Legacy.Fetch (Shop.cs:9)"));
+  EXPECT_THAT(diagnosis().advice, HasSubstr("give it a time limit"));
 }
 
 TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {

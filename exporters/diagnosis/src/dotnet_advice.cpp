@@ -16,18 +16,22 @@
 namespace poolwatch::diagnosis {
 namespace {
 
-constexpr std::string_view would_queue_too = "More threads will not help: they would queue there too.";
+std::string_view on_more_threads(const WaitsFor& wait) {
+  // Each worker may have a semaphore of its own, as a signal.
+  if (wait.kind == WaitKind::permit && !wait.holder && !wait.detail)
+    return "If they all wait for one semaphore, more threads will not help.";
+  return "More threads will not help: they would queue there too.";
+}
 
 std::string cure_for_queue(const WaitsFor& wait) {
   if (wait.detail == WaitDetail::standard_output) {
     return "Standard output is full: whatever reads it is too slow, or has stopped. Fix that reader or write "
-           "less, "
-           "and let the console logger drop lines, with QueueFullMode set to DropWrite.";
+           "less, and let the console logger drop lines, with QueueFullMode set to DropWrite.";
   }
   if (wait.detail == WaitDetail::connection_pool) {
     return "The database's connection pool is exhausted. Dispose of each connection as soon as its query "
-           "ends, open "
-           "it with await OpenAsync(), and raise the pool's size only if the database can take more.";
+           "ends, open it with await OpenAsync(), and raise the pool's size only if the database can take "
+           "more.";
   }
   std::string general = as_command(cure(wait.kind, SourceKind::dotnet));
   if (!wait.holder || wait.kind != WaitKind::lock) return general;
@@ -55,8 +59,7 @@ std::string cure_for_call(const WaitsFor& wait) {
 std::string cure_for_blocking(const Evidence& evidence) {
   if (evidence.blames_listeners) {
     return "Give these listeners threads of their own, with new Thread or TaskCreationOptions.LongRunning: "
-           "each "
-           "keeps a worker for as long as it runs.";
+           "each keeps a worker for as long as it runs.";
   }
   return cure_for_call(evidence.culprit ? evidence.culprit->waits_for.value_or(WaitsFor()) : WaitsFor());
 }
@@ -138,9 +141,10 @@ std::optional<Advice> for_queue_outside(const Observation& pool) {
 std::optional<Advice> when_pool_is_healthy(const Sample& sample) {
   if (auto advice = for_queue_outside(sample.pool)) return advice;
   const StackGroup* hot = lone_computation(sample);
-  if (hot == nullptr) return std::nullopt;
+  const StackGroup* lasting = hot != nullptr ? hot : lasting_background_wait(sample);
+  if (lasting == nullptr) return std::nullopt;
   return Advice{fmt::format("It is not the pool. If the work in {} should have ended, give it a time limit.",
-                            phrase(Place{hot->lane, hot->site}))};
+                            phrase(Place{lasting->lane, lasting->site}))};
 }
 
 }  // namespace
@@ -162,9 +166,10 @@ std::optional<Advice> advise_dotnet(const Evidence& evidence, Verdict verdict) {
     case Verdict::unknown: return std::nullopt;
     default: break;
   }
-  if (evidence.convoy)
-    return Advice{fmt::format("{} {}", cure_for_queue(evidence.convoy->waits_for.value_or(WaitsFor())),
-                              would_queue_too)};
+  if (evidence.convoy) {
+    const WaitsFor wait = evidence.convoy->waits_for.value_or(WaitsFor());
+    return Advice{fmt::format("{} {}", cure_for_queue(wait), on_more_threads(wait))};
+  }
   if (verdict == Verdict::stuck) return std::nullopt;
   Advice advice = verdict == Verdict::compensating ? Advice() : minimum_for_now(evidence);
   advice.text = cure_for_blocking(evidence) + callers_sentence(evidence) + advice.text;

@@ -46,13 +46,16 @@ void add_other_convoys(std::vector<std::string>& sentences, const Stacks& stacks
   }
 }
 
+std::string lasting_wait_sentence(const StackGroup& group) {
+  return fmt::format("But {} been blocked for up to {} in {}, {}",
+                     group.count == 1 ? "1 has" : fmt::format("{} have", group.count),
+                     text::spoken(group.blocked_for), phrase(Place{group.lane, group.site}),
+                     phrase(group.waits_for.value_or(WaitsFor())));
+}
+
 void add_lasting_convoy(std::vector<std::string>& sentences, const Stacks& stacks) {
   const auto group = std::ranges::find_if(stacks.groups, is_lasting_convoy);
-  if (group == stacks.groups.end()) return;
-  sentences.push_back(fmt::format("But {} been blocked for up to {} in {}, {}",
-                                  group->count == 1 ? "1 has" : fmt::format("{} have", group->count),
-                                  text::spoken(group->blocked_for), phrase(Place{group->lane, group->site}),
-                                  phrase(group->waits_for.value_or(WaitsFor()))));
+  if (group != stacks.groups.end()) sentences.push_back(lasting_wait_sentence(*group));
 }
 
 void add_full_resources(std::vector<std::string>& sentences, const Observation& pool, Verdict verdict) {
@@ -138,6 +141,14 @@ const StackGroup* lone_computation(const Sample& sample) {
   return group == sample.stacks->groups.end() ? nullptr : &*group;
 }
 
+const StackGroup* lasting_background_wait(const Sample& sample) {
+  if (!sample.stacks || !sample.pool.own_stacks) return nullptr;
+  const auto group = std::ranges::find_if(sample.stacks->groups, [](const StackGroup& one) {
+    return one.site && is_lasting_background_wait(one);
+  });
+  return group == sample.stacks->groups.end() ? nullptr : &*group;
+}
+
 std::vector<std::string> remarks_on(const Diagnosis& diagnosis, const Sample& sample) {
   const Verdict verdict = diagnosis.verdict;
   const Culprit culprit = diagnosis.culprit.value_or(Culprit());
@@ -151,6 +162,8 @@ std::vector<std::string> remarks_on(const Diagnosis& diagnosis, const Sample& sa
           fmt::format("But {} in {}",
                       hot->count == 1 ? "1 worker computes" : fmt::format("{} workers compute", hot->count),
                       phrase(Place{hot->lane, hot->site})));
+    if (const StackGroup* group = lasting_background_wait(sample))
+      sentences.push_back(lasting_wait_sentence(*group));
   } else if (sample.stacks && !sample.stacks->deadlocks.empty()) {
     add_deadlocks(sentences, *sample.stacks);
   } else if (sample.stacks && verdict != Verdict::gc_paused) {

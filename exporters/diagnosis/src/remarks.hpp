@@ -22,5 +22,8 @@ const RouteObservation* largest_pile(const Observation& pool);
 const ResourceObservation* longest_queue(const Observation& pool);
 /// Workers that use much of a processor while next to nothing completes.
 const StackGroup* lone_computation(const Sample& sample);
+/// Workers that have long been blocked in work that nobody is seen to wait for. A request may, through
+/// Task.Run.
+const StackGroup* lasting_background_wait(const Sample& sample);
 
 }  // namespace poolwatch::diagnosis

@@ -57,11 +57,8 @@ bool is_gc_paused(const Observation& pool, const Thresholds& thresholds) {
 bool has_blocked_work(const Sample& sample) {
   if (!sample.pool.own_stacks || !sample.stacks)
     return sample.pool.workers && sample.pool.workers->blocked > 0;
-  // What has kept a worker for this long with nobody waiting for it, keeps it by design.
-  constexpr std::chrono::seconds longest_passing_wait{10};
   return std::ranges::any_of(sample.stacks->groups, [&](const StackGroup& group) {
-    return is_blocked_work(group) &&
-           (group.work == Work::awaited || group.blocked_for < longest_passing_wait);
+    return is_blocked_work(group) && !is_lasting_background_wait(group);
   });
 }
 
@@ -135,6 +132,12 @@ bool tells_nothing(const Observation& pool, const Thresholds& thresholds) {
 
 bool is_blocked_work(const StackGroup& group) {
   return group.waits_for && !group.is_dedicated && group.work != Work::listener;
+}
+
+bool is_lasting_background_wait(const StackGroup& group) {
+  constexpr std::chrono::seconds longest_passing_wait{10};
+  return is_blocked_work(group) && group.work == Work::background &&
+         group.blocked_for >= longest_passing_wait;
 }
 
 bool is_lasting_convoy(const StackGroup& group) {

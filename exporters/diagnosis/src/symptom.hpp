@@ -11,6 +11,8 @@ bool tells_nothing(const Observation& pool, const Thresholds& thresholds);
 
 /// Whether they are workers that are blocked, and not by design.
 bool is_blocked_work(const StackGroup& group);
+/// What has kept a worker for long with nobody seen to wait for it, probably keeps it by design.
+bool is_lasting_background_wait(const StackGroup& group);
 
 // These two are reported under any verdict, since they queue no work in a pool with threads to spare.
 /// Workers have queued behind one holder for a second.

@@ -64,7 +64,7 @@ class DotnetAssembly : public testing::Test {
   bool loops_at(const std::string& mark) const {
     const std::vector<Place> all = places("loop: " + mark);
     const Place place = all.at(all.size() - 1);
-    return assembly.is_in_loop(place.token, place.offset);
+    return assembly.is_in_endless_loop(place.token, place.offset);
   }
 
   const std::string file = test_file("Specimen.dll");
@@ -84,7 +84,7 @@ TEST_F(DotnetAssembly, NamesMethodsAsARundownDoes) {
 TEST_F(DotnetAssembly, RefusesATokenThatNamesNoMethod) {
   for (const std::uint32_t token : {0x06000000U, 0x06FFFFFFU, 0x02000002U, 0xFF000001U}) {
     EXPECT_THROW(assembly.name_of(token), FormatError) << token;
-    EXPECT_THROW(assembly.is_in_loop(token, 0), FormatError) << token;
+    EXPECT_THROW(assembly.is_in_endless_loop(token, 0), FormatError) << token;
   }
 }
 
@@ -105,10 +105,15 @@ TEST_F(DotnetAssembly, TellsALockFromANativeCall) {
 }
 
 TEST_F(DotnetAssembly, FindsLoops) {
-  for (const char* mark :
-       {"condition", "while", "foreach", "body", "try", "catch", "finally", "async-loop"}) {
+  for (const char* mark : {"condition", "while", "foreach", "body", "try", "catch", "finally", "async-loop",
+                           "feed", "uncounted", "list-in-endless"}) {
     EXPECT_TRUE(loops_at(mark)) << mark;
   }
+}
+
+TEST_F(DotnetAssembly, ALoopThatCountsOrEnumeratesIsNotEndless) {
+  for (const char* mark : {"for", "list", "nested", "countdown", "async-for", "async-list"})
+    EXPECT_FALSE(loops_at(mark)) << mark;
 }
 
 TEST_F(DotnetAssembly, FindsNoLoopWhereTheSourceHasNone) {
@@ -162,7 +167,7 @@ TEST_F(DotnetAssembly, SurvivesDamage) {
       subject.informational_version();
       for (const std::uint32_t token : tokens) {
         subject.name_of(token);
-        subject.is_in_loop(token, 0);
+        subject.is_in_endless_loop(token, 0);
         subject.statement_call(token, 0);
       }
       subject.routes();

@@ -54,6 +54,24 @@ void place_loop_helpers(std::vector<SeenThread>& threads) {
   }
 }
 
+/// Those that need a type wait for its static constructor, with no frame or event that says so.
+void find_waits_for_static_constructor(std::vector<SeenThread>& threads) {
+  const auto constructs = [](const SeenThread& thread) {
+    return thread.wait && std::ranges::any_of(thread.stack->frames, [](const trace::Frame& frame) {
+             return frame.site.function.ends_with("..cctor");
+           });
+  };
+  if (std::ranges::none_of(threads, constructs)) return;
+  for (SeenThread& thread : threads) {
+    if (!thread.wait || thread.wait->kind || constructs(thread)) continue;
+    const trace::Frame& innermost = thread.stack->frames.front();
+    const std::string& function = innermost.site.function;
+    if (innermost.author >= trace::Author::generated || function.starts_with("InitHelpers.") ||
+        function.starts_with("StaticsHelpers."))
+      thread.wait->kind = WaitKind::lock;
+  }
+}
+
 }  // namespace
 
 Capture Captures::add(trace::Instant time, const trace::Captured& captured, const LockWaits& locks,
@@ -81,6 +99,7 @@ Capture Captures::add(trace::Instant time, const trace::Captured& captured, cons
       thread.place = routes.place_of(thread.stack->inlined_handler, thread.stack->inlined_callee);
   }
   place_loop_helpers(threads);
+  find_waits_for_static_constructor(threads);
   settle_lock_waits(threads);
 
   auto deadlocks = find_holders(threads);

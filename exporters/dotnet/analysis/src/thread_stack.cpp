@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "waits.hpp"
+#include "work.hpp"
 
 namespace poolwatch::dotnet::analysis {
 namespace {
@@ -61,49 +62,6 @@ FrameSpan::iterator find_site(FrameSpan frames) {
     return frame.author == best->author && frame.site.line > 0;
   });
   return best->has_source || lined == frames.end() ? best : lined;
-}
-
-/// After an `await` in Main, a worker waits here for as long as the program runs.
-bool runs_host(const Frame& frame) {
-  constexpr std::string_view calls[]{"WebApplication.Run", "HostingAbstractionsHostExtensions.Run",
-                                     "HostingAbstractionsHostExtensions.WaitForShutdown",
-                                     "WebHostExtensions.Run", "WebHostExtensions.WaitForShutdown"};
-  return std::ranges::count(calls, frame.site.function) > 0;
-}
-
-Work find_work(FrameSpan frames, const FrameWait& wait) {
-  const auto any = [&](auto test) { return std::ranges::any_of(frames, test); };
-  if (wait.kind == WaitKind::lock || wait.detail == WaitDetail::standard_output) return Work::awaited;
-  if (any(runs_host)) return Work::listener;
-  const auto loops = [](const Frame& frame) {
-    return frame.author >= Author::package && frame.is_in_loop == true;
-  };
-  const bool is_request = any([](const Frame& frame) {
-    return frame.author == Author::web_framework || (is_users(frame) && has_word(frame, "Controller."));
-  });
-  if (wait.takes_from_queue && (!is_request || any(loops))) return Work::listener;
-  if (is_request) return Work::awaited;
-  if (wait.detail == WaitDetail::parallel_loop) return Work::background;
-
-  // Commands often have this name too. A service with no loop waits for its end, or in a package's loop.
-  const bool may_wait_for_good = wait.kind.value_or(WaitKind::other) == WaitKind::other ||
-                                 any([](const Frame& frame) { return frame.author == Author::package; });
-  const auto is_hosted_service = [&](const Frame& frame) {
-    return is_users(frame) && frame.site.function.ends_with(".ExecuteAsync") &&
-           (may_wait_for_good || frame.is_in_loop != false);
-  };
-  // A package loops to retry or to read a reply, so its loop counts only where no code of the user's called
-  // it.
-  const bool has_users_code = any(is_users);
-  if (any([&](const Frame& frame) { return loops(frame) && is_users(frame) == has_users_code; }) ||
-      any(is_hosted_service)) {
-    return Work::listener;
-  }
-  // A request that has awaited something goes on with no frame of the server's.
-  const auto outermost = std::find_if(frames.rbegin(), frames.rend(), is_users);
-  const bool is_continuation = outermost != frames.rend() && outermost->is_async &&
-                               outermost->is_in_loop == false && outermost->site.function != "Program.Main";
-  return is_continuation ? Work::awaited : Work::background;
 }
 
 }  // namespace

@@ -82,10 +82,18 @@ std::optional<WaitDetail> find_detail(std::span<const Frame> frames) {
   }
   const auto spreads_work = [](const Frame& frame) {
     const std::string& function = frame.site.function;
-    return frame.author == Author::runtime &&
+    // Parallel.ForEachAsync has a bounded number of workers.
+    return frame.author == Author::runtime && function.find("Async") == std::string::npos &&
            (function.starts_with("Parallel.") || function.starts_with("TaskReplicator."));
   };
   return std::ranges::any_of(frames, spreads_work) ? std::optional(WaitDetail::parallel_loop) : std::nullopt;
+}
+
+bool is_wait_for_mutex(std::span<const Frame> frames) {
+  const auto caller =
+      std::ranges::find_if(frames, [](const Frame& frame) { return frame.author != Author::runtime; });
+  return caller != frames.begin() && caller != frames.end() && caller->calls == trace::HiddenCall::mutex &&
+         std::prev(caller)->site.function.starts_with("WaitHandle.WaitOne");
 }
 
 }  // namespace
@@ -101,6 +109,7 @@ FrameWait find_wait(std::span<const Frame> frames) {
     wait.takes_from_queue |= frame.site.function.starts_with("BlockingCollection.") &&
                              frame.site.function.find("Add") == std::string::npos;
   }
+  if (is_wait_for_mutex(frames)) wait.kind = WaitKind::lock;
   if (wait.detail == WaitDetail::standard_output) wait.kind = WaitKind::file;
   if (wait.detail == WaitDetail::connection_pool) wait.kind = WaitKind::permit;
   if (wait.kind || frames.empty()) return wait;

@@ -37,5 +37,6 @@ Blocking.Map(app);
 Computing.Map(app);
 Listeners.Map(app);
 Locks.Map(app);
+Lookalikes.Map(app);
 Output.Map(app);
 app.Run();

@@ -168,5 +168,43 @@ namespace Specimen
                 break;
             }
         }
+
+        public static void Finite(List<int> list, int[] array, IEnumerable<int> any, int left)
+        {
+            for (int i = 0; i < 3; i++)
+                Thread.Sleep(1); // loop: for
+            foreach (int item in list)
+                Thread.Sleep(item); // loop: list
+            foreach (int item in array)
+                foreach (int other in any)
+                    Thread.Sleep(item); // loop: nested
+            for (int tries = left; tries > 0 && Console.Read() > 0; tries--)
+                Thread.Sleep(2); // loop: countdown
+        }
+
+        public static async Task FiniteAsync(List<int> list)
+        {
+            for (int i = 0; i < 3; i++)
+            {
+                await Task.Yield();
+                Thread.Sleep(1); // loop: async-for
+            }
+            foreach (int item in list)
+            {
+                await Task.Yield();
+                Thread.Sleep(item); // loop: async-list
+            }
+        }
+
+        public static void Endless(List<int> list, IEnumerable<int> feed)
+        {
+            foreach (int message in feed) // loop: feed
+                Console.WriteLine(message);
+            for (long rounds = 0; Console.Read() > 0; rounds++)
+                Thread.Sleep(1); // loop: uncounted
+            while (true)
+                foreach (int item in list)
+                    Thread.Sleep(item); // loop: list-in-endless
+        }
     }
 }

@@ -24,7 +24,7 @@ constexpr std::string_view transferring_leaves[]{
 
 // What the user's code calls. The runtime also locks, waits and reads files for ends of its own.
 constexpr std::string_view task_entries[]{"Task.", "TaskAwaiter.", "ValueTask", "Configured"};
-constexpr std::string_view lock_entries[]{"Monitor.", "Lock.", "ReaderWriterLock"};
+constexpr std::string_view lock_entries[]{"Monitor.", "Lock.", "ReaderWriterLock", "WaitHandle."};
 constexpr std::string_view waiting_entries[]{
     "Thread.Sleep",        "Thread.Join",         "SemaphoreSlim.Wait",  "ManualResetEventSlim.Wait",
     "WaitHandle.",         "Monitor.Wait",        "CountdownEvent.Wait", "Barrier.SignalAndWait",

@@ -64,8 +64,12 @@ class Assembly {
   /// 16 bytes that the PDB of the same build has too. Empty if it was built without one.
   std::string pdb_guid() const;
 
-  /// Whether the method can come back to that offset without returning.
-  bool is_in_loop(std::uint32_t token, std::uint32_t il_offset) const;
+  /// Whether the method can come back to that offset without returning, other than by the next round of a
+  /// `for` that counts, or of a `foreach` whose body it is in.
+  bool is_in_endless_loop(std::uint32_t token, std::uint32_t il_offset) const;
+
+  /// Whether the method calls any method of that name.
+  bool calls(std::uint32_t token, std::string_view name) const;
 
   /// What the statement that begins there calls. Optimised code may map a call to the assignments before it,
   /// so statements that call nothing are passed over.

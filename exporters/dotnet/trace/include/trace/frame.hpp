@@ -31,7 +31,12 @@ enum class Author : std::uint8_t {
 };
 
 /// What a statement calls that leaves no frame of its own.
-enum class HiddenCall : std::uint8_t { unknown, lock, native };
+enum class HiddenCall : std::uint8_t {
+  unknown,
+  lock,
+  native,
+  mutex,  ///< Its method releases a Mutex. On a stack, the wait for one looks like that for any handle.
+};
 
 struct Frame {
   Site site{};
@@ -39,7 +44,7 @@ struct Frame {
   bool has_source = false;  ///< Its module has a PDB, though this frame may have no line.
   bool is_async = false;    ///< It is the body of an async method or an iterator.
   // These come from its IL, and so are unknown without the assembly's file.
-  std::optional<bool> is_in_loop{};
+  std::optional<bool> is_in_endless_loop{};
   HiddenCall calls = HiddenCall::unknown;
   // These are known only of the user's code and of packages.
   std::string assembly{};     ///< As "Shop.dll".

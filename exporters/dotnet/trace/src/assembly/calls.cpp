@@ -49,12 +49,16 @@ std::vector<Call> Assembly::hidden_calls(std::vector<std::uint32_t> methods) con
   return calls;
 }
 
+bool Assembly::calls(std::uint32_t token, std::string_view name) const {
+  return std::ranges::any_of(
+      MethodBody(image_, metadata_, token).instructions(), [&](const Instruction& one) {
+        return one.operation == Operation::call && Callee(metadata_, one.operand).name == name;
+      });
+}
+
 std::vector<std::uint32_t> Assembly::lambdas_in(std::uint32_t token) const {
-  const MethodBody body(image_, metadata_, token);
   std::vector<std::uint32_t> lambdas;
-  for (std::uint32_t offset = 0; offset < body.size();) {
-    const Instruction instruction = body.at(offset);
-    offset = instruction.next;
+  for (const Instruction& instruction : MethodBody(image_, metadata_, token).instructions()) {
     if (instruction.operation != Operation::load_function) continue;
     const std::uint32_t function = Callee(metadata_, instruction.operand).token;
     if (table_of(function) == Table::method_def) lambdas.push_back(function);

@@ -23,96 +23,97 @@ struct Opcodes {
 const Opcodes& opcodes_with(std::uint16_t opcode) {
   using enum Operation;
   static constexpr auto table = std::to_array<Opcodes>({
-      {0x01, 0, 0, 0},                  // nop, break
-      {0x05, 0, 0, 1},                  // ldarg.N
-      {0x09, 0, 0, 1, load_local},      // ldloc.N
-      {0x0D, 0, 1, 0, store_local},     // stloc.N
-      {0x0F, 1, 0, 1},                  // ldarg.s, ldarga.s
-      {0x10, 1, 1, 0},                  // starg.s
-      {0x11, 1, 0, 1, load_local},      // ldloc.s
-      {0x12, 1, 0, 1},                  // ldloca.s
-      {0x13, 1, 1, 0, store_local},     // stloc.s
-      {0x1E, 0, 0, 1},                  // ldnull, ldc.i4.N
-      {0x1F, 1, 0, 1},                  // ldc.i4.s
-      {0x20, 4, 0, 1},                  // ldc.i4
-      {0x21, 8, 0, 1},                  // ldc.i8
-      {0x22, 4, 0, 1},                  // ldc.r4
-      {0x23, 8, 0, 1},                  // ldc.r8
-      {0x25, 0, 1, 2, duplicate},       // dup
-      {0x26, 0, 1, 0},                  // pop
-      {0x27, 4, 0, 0, end},             // jmp
-      {0x28, 4, 0, 0, call},            // call
-      {0x29, 4, 0, 0, call_pointer},    // calli
-      {0x2A, 0, 0, 0, end},             // ret
-      {0x2B, 1, 0, 0, jump},            // br.s
-      {0x2D, 1, 1, 0, branch},          // brfalse.s, brtrue.s
-      {0x37, 1, 2, 0, branch},          // beq.s to blt.un.s
-      {0x38, 4, 0, 0, jump},            // br
-      {0x3A, 4, 1, 0, branch},          // brfalse, brtrue
-      {0x44, 4, 2, 0, branch},          // beq to blt.un
-      {0x45, 4, 1, 0, branch},          // switch
-      {0x50, 0, 1, 1},                  // ldind
-      {0x57, 0, 2, 0},                  // stind
-      {0x64, 0, 2, 1},                  // add to shr.un
-      {0x6E, 0, 1, 1},                  // neg, not, conv
-      {0x6F, 4, 0, 0, call},            // callvirt
-      {0x70, 4, 2, 0},                  // cpobj
-      {0x71, 4, 1, 1},                  // ldobj
-      {0x72, 4, 0, 1, load_text},       // ldstr
-      {0x73, 4, 0, 0, construct},       // newobj
-      {0x75, 4, 1, 1},                  // castclass, isinst
-      {0x76, 0, 1, 1},                  // conv.r.un
-      {0x79, 4, 1, 1},                  // unbox
-      {0x7A, 0, 1, 0, end},             // throw
-      {0x7B, 4, 1, 1, load_field},      // ldfld
-      {0x7C, 4, 1, 1},                  // ldflda
-      {0x7D, 4, 2, 0, store_field},     // stfld
-      {0x7E, 4, 0, 1, load_field},      // ldsfld
-      {0x7F, 4, 0, 1},                  // ldsflda
-      {0x80, 4, 1, 0, store_field},     // stsfld
-      {0x81, 4, 2, 0},                  // stobj
-      {0x8B, 0, 1, 1},                  // conv.ovf
-      {0x8D, 4, 1, 1},                  // box, newarr
-      {0x8E, 0, 1, 1},                  // ldlen
-      {0x8F, 4, 2, 1},                  // ldelema
-      {0x9A, 0, 2, 1},                  // ldelem.T
-      {0xA2, 0, 3, 0},                  // stelem.T
-      {0xA3, 4, 2, 1},                  // ldelem
-      {0xA4, 4, 3, 0},                  // stelem
-      {0xA5, 4, 1, 1},                  // unbox.any
-      {0xBA, 0, 1, 1},                  // conv.ovf
-      {0xC2, 4, 1, 1},                  // refanyval
-      {0xC3, 0, 1, 1},                  // ckfinite
-      {0xC6, 4, 1, 1},                  // mkrefany
-      {0xD0, 4, 0, 1},                  // ldtoken
-      {0xD5, 0, 1, 1},                  // conv
-      {0xDB, 0, 2, 1},                  // add.ovf to sub.ovf.un
-      {0xDC, 0, 0, 0, end},             // endfinally
-      {0xDD, 4, 0, 0, leave},           // leave
-      {0xDE, 1, 0, 0, leave},           // leave.s
-      {0xDF, 0, 2, 0},                  // stind.i
-      {0xE0, 0, 1, 1},                  // conv.u
-      {0x100, 0, 0, 1},                 // arglist
-      {0x105, 0, 2, 1},                 // ceq to clt.un
-      {0x106, 4, 0, 1, load_function},  // ldftn
-      {0x107, 4, 1, 1},                 // ldvirtftn
-      {0x10A, 2, 0, 1},                 // ldarg, ldarga
-      {0x10B, 2, 1, 0},                 // starg
-      {0x10C, 2, 0, 1, load_local},     // ldloc
-      {0x10D, 2, 0, 1},                 // ldloca
-      {0x10E, 2, 1, 0, store_local},    // stloc
-      {0x10F, 0, 1, 1},                 // localloc
-      {0x111, 0, 1, 0, end},            // endfilter
-      {0x112, 1, 0, 0},                 // unaligned.
-      {0x114, 0, 0, 0},                 // volatile., tail.
-      {0x115, 4, 1, 0},                 // initobj
-      {0x116, 4, 0, 0},                 // constrained.
-      {0x118, 0, 3, 0},                 // cpblk, initblk
-      {0x119, 1, 0, 0},                 // no.
-      {0x11A, 0, 0, 0, end},            // rethrow
-      {0x11C, 4, 0, 1},                 // sizeof
-      {0x11D, 0, 1, 1},                 // refanytype
-      {0x11E, 0, 0, 0},                 // readonly.
+      {0x01, 0, 0, 0},                   // nop, break
+      {0x05, 0, 0, 1},                   // ldarg.N
+      {0x09, 0, 0, 1, load_local},       // ldloc.N
+      {0x0D, 0, 1, 0, store_local},      // stloc.N
+      {0x0F, 1, 0, 1},                   // ldarg.s, ldarga.s
+      {0x10, 1, 1, 0},                   // starg.s
+      {0x11, 1, 0, 1, load_local},       // ldloc.s
+      {0x12, 1, 0, 1},                   // ldloca.s
+      {0x13, 1, 1, 0, store_local},      // stloc.s
+      {0x1E, 0, 0, 1},                   // ldnull, ldc.i4.N
+      {0x1F, 1, 0, 1},                   // ldc.i4.s
+      {0x20, 4, 0, 1},                   // ldc.i4
+      {0x21, 8, 0, 1},                   // ldc.i8
+      {0x22, 4, 0, 1},                   // ldc.r4
+      {0x23, 8, 0, 1},                   // ldc.r8
+      {0x25, 0, 1, 2, duplicate},        // dup
+      {0x26, 0, 1, 0},                   // pop
+      {0x27, 4, 0, 0, end},              // jmp
+      {0x28, 4, 0, 0, call},             // call
+      {0x29, 4, 0, 0, call_pointer},     // calli
+      {0x2A, 0, 0, 0, end},              // ret
+      {0x2B, 1, 0, 0, jump},             // br.s
+      {0x2D, 1, 1, 0, branch},           // brfalse.s, brtrue.s
+      {0x37, 1, 2, 0, branch},           // beq.s to blt.un.s
+      {0x38, 4, 0, 0, jump},             // br
+      {0x3A, 4, 1, 0, branch},           // brfalse, brtrue
+      {0x44, 4, 2, 0, branch},           // beq to blt.un
+      {0x45, 4, 1, 0, branch},           // switch
+      {0x50, 0, 1, 1},                   // ldind
+      {0x57, 0, 2, 0},                   // stind
+      {0x59, 0, 2, 1, add_or_subtract},  // add, sub
+      {0x64, 0, 2, 1},                   // mul to shr.un
+      {0x6E, 0, 1, 1},                   // neg, not, conv
+      {0x6F, 4, 0, 0, call},             // callvirt
+      {0x70, 4, 2, 0},                   // cpobj
+      {0x71, 4, 1, 1},                   // ldobj
+      {0x72, 4, 0, 1, load_text},        // ldstr
+      {0x73, 4, 0, 0, construct},        // newobj
+      {0x75, 4, 1, 1},                   // castclass, isinst
+      {0x76, 0, 1, 1},                   // conv.r.un
+      {0x79, 4, 1, 1},                   // unbox
+      {0x7A, 0, 1, 0, end},              // throw
+      {0x7B, 4, 1, 1, load_field},       // ldfld
+      {0x7C, 4, 1, 1},                   // ldflda
+      {0x7D, 4, 2, 0, store_field},      // stfld
+      {0x7E, 4, 0, 1, load_field},       // ldsfld
+      {0x7F, 4, 0, 1},                   // ldsflda
+      {0x80, 4, 1, 0, store_field},      // stsfld
+      {0x81, 4, 2, 0},                   // stobj
+      {0x8B, 0, 1, 1},                   // conv.ovf
+      {0x8D, 4, 1, 1},                   // box, newarr
+      {0x8E, 0, 1, 1},                   // ldlen
+      {0x8F, 4, 2, 1},                   // ldelema
+      {0x9A, 0, 2, 1},                   // ldelem.T
+      {0xA2, 0, 3, 0},                   // stelem.T
+      {0xA3, 4, 2, 1},                   // ldelem
+      {0xA4, 4, 3, 0},                   // stelem
+      {0xA5, 4, 1, 1},                   // unbox.any
+      {0xBA, 0, 1, 1},                   // conv.ovf
+      {0xC2, 4, 1, 1},                   // refanyval
+      {0xC3, 0, 1, 1},                   // ckfinite
+      {0xC6, 4, 1, 1},                   // mkrefany
+      {0xD0, 4, 0, 1},                   // ldtoken
+      {0xD5, 0, 1, 1},                   // conv
+      {0xDB, 0, 2, 1},                   // add.ovf to sub.ovf.un
+      {0xDC, 0, 0, 0, end},              // endfinally
+      {0xDD, 4, 0, 0, leave},            // leave
+      {0xDE, 1, 0, 0, leave},            // leave.s
+      {0xDF, 0, 2, 0},                   // stind.i
+      {0xE0, 0, 1, 1},                   // conv.u
+      {0x100, 0, 0, 1},                  // arglist
+      {0x105, 0, 2, 1},                  // ceq to clt.un
+      {0x106, 4, 0, 1, load_function},   // ldftn
+      {0x107, 4, 1, 1},                  // ldvirtftn
+      {0x10A, 2, 0, 1},                  // ldarg, ldarga
+      {0x10B, 2, 1, 0},                  // starg
+      {0x10C, 2, 0, 1, load_local},      // ldloc
+      {0x10D, 2, 0, 1},                  // ldloca
+      {0x10E, 2, 1, 0, store_local},     // stloc
+      {0x10F, 0, 1, 1},                  // localloc
+      {0x111, 0, 1, 0, end},             // endfilter
+      {0x112, 1, 0, 0},                  // unaligned.
+      {0x114, 0, 0, 0},                  // volatile., tail.
+      {0x115, 4, 1, 0},                  // initobj
+      {0x116, 4, 0, 0},                  // constrained.
+      {0x118, 0, 3, 0},                  // cpblk, initblk
+      {0x119, 1, 0, 0},                  // no.
+      {0x11A, 0, 0, 0, end},             // rethrow
+      {0x11C, 4, 0, 1},                  // sizeof
+      {0x11D, 0, 1, 1},                  // refanytype
+      {0x11E, 0, 0, 0},                  // readonly.
   });
   const auto* const found = std::ranges::lower_bound(table, opcode, {}, &Opcodes::last);
   if (found == table.end()) throw FormatError("an instruction is unknown");
@@ -183,6 +184,12 @@ Instruction MethodBody::at(std::uint32_t offset) const {
     instruction.targets = {instruction.next + instruction.operand - (is_short_and_backward ? 0x100 : 0)};
   }
   return instruction;
+}
+
+std::vector<Instruction> MethodBody::instructions() const {
+  std::vector<Instruction> all;
+  for (std::uint32_t offset = 0; offset < size(); offset = all.back().next) all.push_back(at(offset));
+  return all;
 }
 
 std::vector<Clause> MethodBody::clauses() const {

@@ -19,6 +19,7 @@ enum class Operation : std::uint8_t {
   load_text,
   load_function,
   duplicate,
+  add_or_subtract,
   call,
   call_pointer,
   construct,
@@ -72,6 +73,7 @@ class MethodBody {
 
   std::size_t size() const { return code_.size(); }
   Instruction at(std::uint32_t offset) const;
+  std::vector<Instruction> instructions() const;
   std::vector<Clause> clauses() const;
 
  private:
