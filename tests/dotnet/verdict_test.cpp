@@ -240,6 +240,14 @@ TEST_F(DotnetVerdict, AHangThatNobodyIsSeenToAwaitIsNamedButRaisesNoAlarm) {
   EXPECT_THAT(diagnosis().advice, HasSubstr("give it a time limit"));
 }
 
+TEST_F(DotnetVerdict, ATaskThatTheFrameworkWaitsForIsNotBlamedOnResult) {
+  const trace::Frame reads{.site = {"HttpRequestStream.Read"}, .author = trace::Author::web_framework};
+  add_threads(3, in_request({runtime("Task.InternalWait"), reads, user("Orders.Post", 15)}));
+  starve(5s);
+  EXPECT_THAT(diagnosis().advice, HasSubstr("The wait is inside HttpRequestStream.Read"));
+  EXPECT_THAT(diagnosis().advice, Not(HasSubstr(".Result")));
+}
+
 TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {
   // The runtime then waits a second for each worker before it adds another.
   queued = 50;

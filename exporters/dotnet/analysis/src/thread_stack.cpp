@@ -53,6 +53,16 @@ bool passes_request_on(const Frame& frame) {
          (has_word(frame, "Middleware") || has_word(frame, "Invoker."));
 }
 
+/// Whether a call of the framework that waits for a task, such as Request.Body.Read, shows none to its
+/// caller.
+bool hides_its_task(const Frame& call) {
+  constexpr std::string_view with_users_task[]{"Task", "ValueTask", "Configured", "Lazy.", "Parallel"};
+  return call.author != Author::generated &&
+         std::ranges::none_of(with_users_task, [&](std::string_view prefix) {
+           return call.site.function.starts_with(prefix);
+         });
+}
+
 /// The innermost frame of the user's or, failing that, of a package.
 FrameSpan::iterator find_site(FrameSpan frames) {
   auto best = std::ranges::max_element(frames, {}, &Frame::author);
@@ -94,7 +104,11 @@ ThreadStack::ThreadStack(const trace::Frames& innermost_first) : frames(without_
   site = own->site;
   const auto library =
       std::find_if(inner.begin(), own, [](const Frame& frame) { return frame.author >= Author::package; });
-  if (library != own) wait.library_call = library->site;
+  if (library != own) {
+    wait.library_call = library->site;
+  } else if (wait.kind == WaitKind::task && own != inner.begin() && hides_its_task(*std::prev(own))) {
+    wait.library_call = std::prev(own)->site;
+  }
   const auto outer = std::find_if(std::next(own), inner.end(), [&](const Frame& frame) {
     return is_users(frame) && frame.site.function != own->site.function;
   });

@@ -43,6 +43,8 @@ constexpr KnownCall<WaitKind> calls_that_may_wait[]{
     {"NetworkStream.", WaitKind::socket},
     {"Dns.", WaitKind::socket},
     {"HttpClient.Send", WaitKind::socket},
+    {"HttpMessageInvoker.Send", WaitKind::socket},
+    {"HttpConnectionPool.Send", WaitKind::socket},
     {"RandomAccess.", WaitKind::file},
     {"FileStream.", WaitKind::file},
     {"File.", WaitKind::file},

@@ -9,10 +9,12 @@
 namespace poolwatch::dotnet::trace {
 namespace {
 
+constexpr const char* any_callee = "*";
+
 /// Whether this call in the IL can be what put that frame on the stack. The short methods by which a task is
 /// waited for are inlined too, and the IL has no name for a generic type.
 bool leads_to(const Call& call, std::string_view frame) {
-  if (call.callee == frame) return true;
+  if (frame == any_callee || call.callee == frame) return true;
   const bool waits_for_task = frame.starts_with("Task.InternalWait") ||
                               frame.starts_with("Task.GetResultCore") || frame.starts_with("Task.Wait") ||
                               frame.starts_with("TaskAwaiter.Handle");
@@ -72,7 +74,11 @@ std::optional<Frame> Symbols::handler_of(const std::string& route, const std::st
   };
   const Frames callers = hidden_callers(of_route, callee);
   if (callers.size() == 1) return callers.front();
-  return handlers.size() == 1 ? std::optional(handlers.front()) : std::nullopt;
+  if (handlers.size() != 1) return std::nullopt;
+  // The callee may be an override, or have been inlined too. Its line is known if all calls share one.
+  Frame handler = handlers.front();
+  const Frames lines = hidden_callers(of_route, any_callee);
+  return lines.size() == 1 ? lines.front() : std::move(handler);
 }
 
 std::set<std::string> Symbols::routes() {

@@ -28,11 +28,20 @@ constexpr std::string_view lock_entries[]{"Monitor.", "Lock.", "ReaderWriterLock
 constexpr std::string_view waiting_entries[]{
     "Thread.Sleep",        "Thread.Join",         "SemaphoreSlim.Wait",  "ManualResetEventSlim.Wait",
     "WaitHandle.",         "Monitor.Wait",        "CountdownEvent.Wait", "Barrier.SignalAndWait",
-    "BlockingCollection.", "Process.WaitForExit", "SpinWait.SpinUntil"};
+    "BlockingCollection.", "Process.WaitForExit", "SpinWait.SpinUntil",  "NamedPipeClientStream.Connect"};
+constexpr std::string_view polling_entries[]{"SpinWait.SpinUntil", "NamedPipeClientStream.Connect"};
+constexpr std::string_view lazy_entries[]{"Lazy."};
 constexpr std::string_view file_entries[]{
     "File",         "Stream",        "BufferedStream", "BufferedFileStream",
     "OSFileStream", "RandomAccess.", "Binary",         "Text",
-    "Json",         "Xml",           "XDocument."};
+    "Json",         "Xml",           "XDocument.",     "ReadLinesIterator.",
+    "Deflate",      "GZip",          "Brotli",         "ZLib",
+    "Zip",          "Crypto",        "Hash",           "LiteHash",
+    "SHA",          "MD5."};
+
+/// These wait while they are enumerated, so the user's code may reach them through any operator of LINQ.
+constexpr std::string_view waiting_iterators[]{"ReadLinesIterator.",
+                                               "BlockingCollection.GetConsumingEnumerable"};
 
 /// Despite their names, these exist to block.
 constexpr std::string_view bridges_from_async[]{"TaskToAsyncResult.",
@@ -67,7 +76,12 @@ class FrameworkCall {
                 })) {}
 
   bool empty() const { return frames_.empty(); }
-  bool enters_at(Prefixes prefixes) const { return !empty() && is_one_of(frames_.back(), prefixes); }
+  bool enters_at(Prefixes prefixes) const {
+    const auto is_entry = [&](const Frame& frame) {
+      return (&frame == &frames_.back() || is_one_of(frame, waiting_iterators)) && is_one_of(frame, prefixes);
+    };
+    return std::ranges::any_of(frames_, is_entry);
+  }
   bool ends_in(Prefixes prefixes) const { return !empty() && is_one_of(frames_.front(), prefixes); }
   bool passes(std::string_view prefix) const {
     return std::ranges::any_of(frames_, [&](const Frame& frame) { return is_one_of(frame, {&prefix, 1}); });
@@ -86,8 +100,7 @@ class FrameworkCall {
     if (empty()) return true;
     const std::string& entry = frames_.back().site.function;
     const bool is_async = entry.find("Async") != std::string::npos && !enters_at(bridges_from_async);
-    const bool only_spins =
-        passes("SpinWait.") && !is_yielding_before_wait() && !entry.starts_with("SpinWait.SpinUntil");
+    const bool only_spins = passes("SpinWait.") && !is_yielding_before_wait() && !enters_at(polling_entries);
     return !is_async && !only_spins && std::ranges::none_of(frames_, is_foreign);
   }
 
@@ -96,6 +109,8 @@ class FrameworkCall {
 };
 
 std::optional<Proof> proof_for_lock(const FrameworkCall& call, const WaitsFor& wait) {
+  // A value that is merely being computed is first-use loading.
+  if (call.enters_at(lazy_entries)) return Proof::holder_waits;
   // Writers to the console queue for its lock behind the one whose write is stuck.
   const bool is_users =
       call.empty() || call.enters_at(lock_entries) || wait.detail == WaitDetail::standard_output;

@@ -24,10 +24,11 @@ enum class Witness : std::uint8_t { sampler, wait_event, lock_event };
 
 /// Each includes those before it.
 enum class Proof : std::uint8_t {
-  began,       ///< The runtime said that the thread began to wait.
-  lasted,      ///< For `shortest_stay` or more.
-  asleep,      ///< For `shortest_sleep`, without pauses, compiling, or its own waits for a processor.
-  unhindered,  ///< The same, also without the time in which any other thread waited for a processor.
+  began,         ///< The runtime said that the thread began to wait.
+  lasted,        ///< For `shortest_stay` or more.
+  asleep,        ///< For `shortest_sleep`, without pauses, compiling, or its own waits for a processor.
+  unhindered,    ///< The same, also without the time in which any other thread waited for a processor.
+  holder_waits,  ///< No stay has this. Only the stack of the lock's holder can show it.
 };
 
 /// A wait of 10 ms that is sampled at all is estimated at no less than this.

@@ -1,4 +1,5 @@
 // A line that blocks a worker ends in "// blocks: STEP KIND", so that a test can look its number up.
+using System.Collections.Concurrent;
 using System.Net;
 using System.Net.Sockets;
 using System.Runtime.CompilerServices;
@@ -21,6 +22,9 @@ public static class Guilty
             case "lock": Lock(ms); break;
             case "socket": Receive(ms); break;
             case "file": Read(ms); break;
+            case "lines": CountLines(ms); break;
+            case "consuming": Consume(ms); break;
+            case "lazy": WaitForLazy(ms); break;
             case "deep": Deep(120, ms); break;
             default: throw new ArgumentException($"there is no step {step}");
         }
@@ -86,6 +90,40 @@ public static class Guilty
         File.Delete(path);
         Later(ms, () => file.WriteByte(1));
         file.ReadByte(); // blocks: file file
+    }
+
+    static int CountLines(int ms)
+    {
+        string path = Path.Combine(Path.GetTempPath(), Path.GetRandomFileName());
+        mkfifo(path, 0b110_000_000);
+        var writer = new FileStream(path, FileMode.Open, FileAccess.ReadWrite, FileShare.ReadWrite, 0);
+        IEnumerable<string> lines = File.ReadLines(path);
+        File.Delete(path);
+        Later(ms, writer.Dispose);
+        return lines.Count(); // blocks: lines file
+    }
+
+    static int Consume(int ms)
+    {
+        var queue = new BlockingCollection<int>();
+        Later(ms, queue.CompleteAdding);
+        return queue.GetConsumingEnumerable().Count(); // blocks: consuming other
+    }
+
+    static int WaitForLazy(int ms)
+    {
+        int stage = 0;
+        var settings = new Lazy<int>(() =>
+        {
+            Volatile.Write(ref stage, 1);
+            while (Volatile.Read(ref stage) == 1) Thread.Yield();
+            Thread.Sleep(ms);
+            return 1;
+        });
+        new Thread(() => _ = settings.Value).Start();
+        while (Volatile.Read(ref stage) == 0) Thread.Yield();
+        Volatile.Write(ref stage, 2);
+        return settings.Value; // blocks: lazy lock
     }
 
     // The runtime cuts a stack at 100 frames.
