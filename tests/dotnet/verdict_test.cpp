@@ -248,6 +248,32 @@ TEST_F(DotnetVerdict, ATaskThatTheFrameworkWaitsForIsNotBlamedOnResult) {
   EXPECT_THAT(diagnosis().advice, Not(HasSubstr(".Result")));
 }
 
+TEST_F(DotnetVerdict, AnEpisodesWorstMomentHasTheLongestQueue) {
+  add_threads(3, sleeping("Orders.Get", 15));
+  queued = 30;
+  completed_per_second = 1;
+  run(20s);
+  queued = 240;
+  completed_per_second = 20;
+  run(5s);
+  EXPECT_THAT(episodes().at(0).diagnosis.summary, HasSubstr("240 items queued"));
+}
+
+TEST_F(DotnetVerdict, AnEpisodeAlsoNamesALineThatLedForMuchOfIt) {
+  add_threads(3, sleeping("Orders.Get", 15));
+  queued = 30;
+  completed_per_second = 1;
+  run(20s);
+  EXPECT_THAT(episodes().at(0).diagnosis.summary, Not(HasSubstr("most were blocked")));
+  threads.clear();
+  add_threads(3, sleeping("Stock.Count", 40));
+  queued = 90;
+  run(20s);
+  const Diagnosis whole = episodes().at(0).diagnosis;
+  EXPECT_EQ(whole.culprit->site->function, "Stock.Count");
+  EXPECT_THAT(whole.summary, HasSubstr("of it, most were blocked in Orders.Get (Shop.cs:15)."));
+}
+
 TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {
   // The runtime then waits a second for each worker before it adds another.
   queued = 50;
@@ -331,6 +357,8 @@ TEST_F(DotnetVerdict, OnlyLongPausesOfTheCollectorCount) {
   EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 150ms}), Verdict::healthy);
   EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 900ms}), Verdict::gc_paused);
   EXPECT_THAT(diagnosis().summary, HasSubstr("for 900 ms at once"));
+  EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 600ms}), Verdict::gc_paused);
+  EXPECT_THAT(episodes().at(0).diagnosis.summary, HasSubstr("90% of the time"));
 }
 
 TEST_F(DotnetVerdict, ARouteWhoseEndsAreNotCountedIsNoPile) {

@@ -79,12 +79,12 @@ def attached(tmp_path_factory):
         yield daemon
 
 
-def show(page, daemon, status):
+def show(page, daemon, status, groups=GROUPS):
     page.open(daemon.admin_url)
     page.rewrite_answers("""
         if (route === "status") Object.assign(answer, given[0]);
         if (route === "stacks") Object.assign(answer, {groups: given[1], taken_ms: Date.now() - 45000});""",
-                         status, GROUPS)
+                         status, groups)
     page.find("#stacks button").click()
     page.wait_for("#stacks .site", "PriceCache")
 
@@ -113,6 +113,14 @@ def test_the_holder_the_callers_and_each_kind_of_thread_are_on_the_page(page, at
 def test_relief_is_offered_unless_threads_would_not_help(page, attached, status, buttons):
     show(page, attached, {**status, "relief_mode": "on-request"})
     eventually(lambda: page.texts("#relief button") == buttons)
+
+
+def test_markdown_counts_idle_workers_last_and_without_their_frames(page, attached):
+    parked = {"function": "LowLevelLifoSemaphore.Wait", "file": None, "line": None}
+    idle = group(30, None, None, frames=[parked])
+    show(page, attached, CAUSE, [idle, *GROUPS])
+    markdown = page.copied_markdown()
+    assert markdown.endswith("\n\n30 idle workers\n") and "LowLevelLifoSemaphore" not in markdown
 
 
 def test_they_are_in_the_report_too(page, attached, tmp_path):

@@ -101,10 +101,15 @@ def test_a_source_that_has_gone_is_listed_and_leads_to_its_last_episode(page, st
     daemon = start_daemon("--name=NoSuchProgram", state, command="attach")
     page.open(daemon.admin_url)
     eventually(lambda: page.texts("#sources .what"), lambda titles: titles == ["Unknown", "Gone"])
+    # An earlier episode that recovered must not lead, though it is longer and has a worse verdict.
+    page.rewrite_answers("""
+        const [last] = answer.episodes || [];
+        if (last) answer.episodes.unshift({...last, id: 0, verdict: "stuck", cut_off: false});""")
     page.find("#sources li:last-child a").click()
     page.wait_for("#verdict h1", "Starved")
+    eventually(lambda: len(page.texts("#episodes li")) == 2)
     assert page.texts("#past .now") == ["Not watched now"]
-    page.find("#episodes li a").click()
+    page.find(f"#episodes li a[href*='episode={episode}']").click()
     page.wait_for("#past strong", f"Episode {episode}")
     assert page.errors() == []
 

@@ -39,6 +39,12 @@ TEST(Durations, AreReadAsPeopleAndDotnetWriteThem) {
   }
 }
 
+TEST(Durations, OneThatRoundsUpIsSpokenInTheNextForm) {
+  EXPECT_EQ(text::spoken(9960us), "10 ms");
+  EXPECT_EQ(text::spoken(999'600us), "1.0 s");
+  EXPECT_EQ(text::spoken(9960ms), "10 s");
+}
+
 TEST(NameSets, IgnoreCaseAndBlanks) {
   EXPECT_EQ(formats::parse_name_sets(" NET9 , dotnet-monitor"), formats::net9 | formats::dotnet_monitor);
   EXPECT_EQ(formats::parse_name_sets("none"), 0);

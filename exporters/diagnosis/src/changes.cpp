@@ -36,6 +36,7 @@ std::optional<std::string> describe_new_limits(const Observation& before, const 
 }
 
 std::optional<std::string> ReliefAnnouncer::announce(const Observation& pool) {
+  const bool is_first = !std::exchange(has_observed_, true);
   if (!told_ && !pool.relief) return std::nullopt;
   if (!pool.relief) {
     told_.reset();
@@ -45,6 +46,9 @@ std::optional<std::string> ReliefAnnouncer::announce(const Observation& pool) {
   const int minimum = pool.relief->min_threads;
   if (!told_) {
     told_ = pool.relief;
+    if (is_first)
+      return fmt::format("Relief is under way: the minimum was {}, and is {}", told_->original_min_threads,
+                         minimum);
     if (minimum == told_->original_min_threads)
       return fmt::format("Relief began: the minimum is still {}", minimum);
     return fmt::format("Relief began: the minimum was {}, and is {}", told_->original_min_threads, minimum);

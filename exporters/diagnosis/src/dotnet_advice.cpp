@@ -11,6 +11,7 @@
 #include "diagnosis/phrases.hpp"
 #include "dotnet_demand.hpp"
 #include "remarks.hpp"
+#include "text/duration.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::diagnosis {
@@ -105,10 +106,12 @@ Advice minimum_for_now(const Evidence& evidence) {
   // The runtime ignores a minimum above its maximum.
   if (pool.max_threads && threads > *pool.max_threads)
     setting += fmt::format(" DOTNET_ThreadPool_ForceMaxWorkerThreads={:#x}", threads);
-  const std::string_view caveat =
-      may_be_at_unknown_maximum(evidence)
-          ? " The pool is not growing: if the service calls ThreadPool.SetMaxThreads, raise that maximum too."
-          : "";
+  std::string caveat;
+  if (may_be_at_unknown_maximum(evidence)) {
+    caveat = fmt::format(
+        " The pool has had {} for {}: if the service calls ThreadPool.SetMaxThreads, raise that maximum too.",
+        text::counted(*pool.threads, "thread"), text::spoken(evidence.last().time - evidence.first().time));
+  }
   return {
       fmt::format(" For now, a minimum of {} would carry this load: start the service with {} (relief cannot "
                   "raise a minimum that is set so). That is an estimate: {}.{}",

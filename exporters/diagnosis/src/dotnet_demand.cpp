@@ -66,11 +66,10 @@ std::optional<Demand> estimate_dotnet_demand(const Evidence& evidence) {
                              2 * wait < last.time - evidence.first().time;
   if (growth > 0 && is_wait_known && last.pool.workers) {
     const double needed = last.pool.workers->active() + growth * in_seconds(wait);
-    return Demand{
-        .threads = round_count(2 * needed + spare),
-        .basis = fmt::format("about {:.0f} more requests arrive a second than are served, and each blocks "
-                             "for up to {}",
-                             growth, text::spoken(wait))};
+    return Demand{.threads = round_count(2 * needed + spare),
+                  .basis = fmt::format(
+                      "the backlog grows by about {:.0f} items a second, and the longest wait seen is {}",
+                      growth, text::spoken(wait))};
   }
   constexpr double seconds_of_growth = 2;
   return Demand{

@@ -1,5 +1,7 @@
 #include "diagnosis/episodes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <iterator>
@@ -7,7 +9,10 @@
 #include <utility>
 
 #include "advice.hpp"
+#include "diagnosis/phrases.hpp"
 #include "summary.hpp"
+#include "symptom.hpp"
+#include "text/duration.hpp"
 #include "vote.hpp"
 
 namespace poolwatch::diagnosis {
@@ -104,9 +109,8 @@ void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& ru
 
   progress_.votes[symptom] += sample.weight;
   Moment& worst = progress_.worst[symptom];
-  const auto rank = [](const auto& moment) { return std::pair(moment.stacks != nullptr, moment.wait); };
-  if (rank(sample) >= rank(worst) || symptom == Verdict::stuck) {
-    worst.wait = sample.wait;
+  if (const Rank rank = rank_of(sample); rank >= worst.rank || symptom == Verdict::stuck) {
+    worst.rank = rank;
     worst.stacks = sample.stacks;
     worst.circumstances = circumstances_of(sample.pool);
     worst.diagnosis = explain(recent, rules, symptom, episode.start, worst.diagnosis.culprit);
@@ -119,9 +123,38 @@ void EpisodeLog::extend(Episode& episode, const Samples& recent, const Rules& ru
   episode.diagnosis.since = episode.start;
   episode.diagnosis.summary =
       headline(shown.diagnosis.verdict, episode.end - episode.start) + ". At its worst: " + shown.description;
+  tally_largest_group(sample);
+  episode.diagnosis.summary += other_cause(shown, episode.end - episode.start);
   // Prometheus counters never decrease, so an episode stays under the verdict that it was first counted with.
   // The first few samples are too few to choose it.
   if (episode.end - episode.start >= calm) count_once(episode);
+}
+
+EpisodeLog::Rank EpisodeLog::rank_of(const Sample& sample) {
+  const Observation& pool = sample.pool;
+  if (sample.symptom == Verdict::gc_paused && pool.gc) return {true, pool.gc->pause_percent.value_or(0)};
+  const bool has_stacks = sample.stacks != nullptr;
+  // An estimated wait peaks in any second in which few items happen to end, however short the queue.
+  if (pool.oldest_queued_age || !pool.queued) return {has_stacks, in_seconds(sample.wait)};
+  return {has_stacks, static_cast<double>(*pool.queued + pool.workers.value_or(WorkerStates()).blocked)};
+}
+
+void EpisodeLog::tally_largest_group(const Sample& sample) {
+  constexpr std::size_t most_sites = 100;
+  if (!sample.stacks || !work_waits(sample.symptom)) return;
+  const auto group = std::ranges::find_if(sample.stacks->groups, is_blocked_work);
+  if (group == sample.stacks->groups.end() || !group->site) return;
+  if (progress_.led_for.size() < most_sites || progress_.led_for.contains(*group->site))
+    progress_.led_for[*group->site] += sample.weight;
+}
+
+std::string EpisodeLog::other_cause(const Moment& shown, Duration length) const {
+  const Duration least = std::max<Duration>(length / 4, std::chrono::seconds(5));
+  for (const auto& [site, time] : progress_.led_for) {
+    if (time >= least && shown.description.find(phrase(site)) == std::string::npos)
+      return fmt::format(" For {} of it, most were blocked in {}.", text::spoken(time), phrase(site));
+  }
+  return "";
 }
 
 void EpisodeLog::keep_point(Episode& episode, const Point& point) {

@@ -69,8 +69,12 @@ json::object gc_json(const GcStats& gc) {
     for (std::size_t i = 0; i < figures.size(); ++i) object[generation_names.at(i)] = figures[i];
     return object;
   };
+  // Rounded down, so that rounding it again for the page gives the figure in the summary.
+  const auto longest = [](Duration pause) {
+    return tenths_of_ms(pause - pause % std::chrono::microseconds(100));
+  };
   return {{"pause_percent", or_null(gc.pause_percent, tenths)},
-          {"longest_pause_ms", or_null(gc.longest_pause, tenths_of_ms)},
+          {"longest_pause_ms", or_null(gc.longest_pause, longest)},
           {"paused_ms", ms_or_null(gc.paused)},
           {"collections", or_null(gc.collections, by_generation)},
           {"heap_bytes", or_null(gc.generation_bytes, by_generation)}};

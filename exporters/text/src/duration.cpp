@@ -89,9 +89,10 @@ std::string written(std::chrono::microseconds duration) {
 
 std::string spoken(std::chrono::nanoseconds duration) {
   const double seconds = std::chrono::duration<double>(duration).count();
-  if (duration < 10ms) return fmt::format("{:.1f} ms", seconds * 1000);
-  if (duration < 1s) return fmt::format("{:.0f} ms", seconds * 1000);
-  if (duration < 10s) return fmt::format("{:.1f} s", seconds);
+  // Each bound is where the figure would be rounded up to the next form.
+  if (duration < 9950us) return fmt::format("{:.1f} ms", seconds * 1000);
+  if (duration < 999'500us) return fmt::format("{:.0f} ms", seconds * 1000);
+  if (duration < 9950ms) return fmt::format("{:.1f} s", seconds);
   if (duration < 2min) return fmt::format("{:.0f} s", seconds);
   if (duration < 2h) return fmt::format("{:.0f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);

@@ -73,6 +73,8 @@ TEST(ReliefChanges, AreTheBeginningEachDoublingAndTheEnd) {
   EXPECT_EQ(announcer.announce(relieved(50)), "Relief moved the minimum from 100 to 50");
   EXPECT_EQ(announcer.announce(plain), "Relief ended: the minimum is 2");
   EXPECT_EQ(diagnosis::describe_new_limits(relieved(100), relieved(101)), std::nullopt);
+  EXPECT_EQ(diagnosis::ReliefAnnouncer().announce(relieved(25)),
+            "Relief is under way: the minimum was 2, and is 25");
 }
 
 }  // namespace

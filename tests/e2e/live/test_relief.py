@@ -292,7 +292,7 @@ def test_auto_relieves_sleeps_and_not_a_lock_and_ends_with_the_daemon(start_serv
     assert "Relief ended" in daemons[0].log()
 
 
-def test_relief_goes_on_when_its_process_takes_over_the_name_of_another(start_service, start_daemon, tmp_path):
+def test_relief_goes_on_when_its_process_inherits_a_name(start_service, start_daemon, tmp_path):
     def pids():
         return {source["name"]: source["pid"] for source in daemon.admin("/api/sources").json()["sources"]}
 

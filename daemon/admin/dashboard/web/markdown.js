@@ -1,7 +1,8 @@
 // A scene as Markdown, for a ticket or a chat. Times are in UTC, since its readers may be anywhere.
 import {count, counted, duration, figure, percent} from "./format.js";
 import {
-  describeLength, describePlace, describeSite, describeUse, factsOfCulprit, factsOfGc, factsOfGroup, marksOf,
+  describeLength, describePlace, describeSite, describeUse, factsOfCulprit, factsOfGc, factsOfGroup, idleLast,
+  isIdle, marksOf,
 } from "./phrases.js";
 import {periodOf} from "./stretch.js";
 import {headlineOf} from "./verdict.js";
@@ -58,6 +59,7 @@ function section(title, body) {
 /** @param {Api.StackGroup} group */
 function describeGroup(group) {
   const {count: threads, lane, site, frames} = group;
+  if (isIdle(group)) return counted(threads, "idle worker");
   const noun = marksOf(group).length > 0 ? `${marksOf(group).join(" ")} thread` : "worker";
   const lines = frames.map(frame => oneLine(describeSite(frame))).join("\n");
   const fence = fenceFor(lines, 3);
@@ -114,7 +116,7 @@ function describeTime({status, episode, stretch}) {
 export function markdownOf(scene, url) {
   const {address, episode, stretch, stacks} = scene;
   const {summary, advice, culprit, deadlocks = []} = diagnosisOf(scene) || NO_DIAGNOSIS;
-  const groups = stacks ? stacks.groups : [];
+  const groups = stacks ? idleLast(stacks.groups) : [];
   const age = stacks && groups.length > 0 ? [`${stacks.note}.`] : [];
   const episodes = episode ? [] : stretch.episodes;
   const more = (/** @type {number} */ left, /** @type {string} */ noun) => (

@@ -181,3 +181,16 @@ export function stacksOfEpisode(episode) {
 export function describeLength({duration_ms, ongoing, cut_off}) {
   return exactDuration(duration_ms) + (cut_off ? ", cut off" : ongoing ? " so far" : "");
 }
+
+/**
+ * .NET parks a worker that has nothing to do on this semaphore.
+ * @param {Api.StackGroup} group
+ */
+export function isIdle({site, waits_for, frames}) {
+  return !site && !waits_for && frames.length > 0 && frames[0].function.startsWith("LowLevelLifoSemaphore.");
+}
+
+/** @param {Api.StackGroup[]} groups */
+export function idleLast(groups) {
+  return [...groups].sort((a, b) => Number(isIdle(a)) - Number(isIdle(b)));
+}

@@ -1,19 +1,11 @@
 // Where the threads are: one row for each group, which opens to its frames.
 import {find, setAttributes, setFacts, setRows, setText, setTexts} from "./dom.js";
 import {count} from "./format.js";
-import {describeSite, factsOfGroup, lineOf, marksOf} from "./phrases.js";
+import {describeSite, factsOfGroup, idleLast, isIdle, lineOf, marksOf} from "./phrases.js";
 
 const section = find("#stacks");
 /** @type {?number} */
 let shownEpisode = null;
-
-/**
- * .NET parks a worker that has nothing to do on this semaphore.
- * @param {Api.StackGroup} group
- */
-function isIdle({site, waits_for, frames}) {
-  return !site && !waits_for && frames.length > 0 && frames[0].function.startsWith("LowLevelLifoSemaphore.");
-}
 
 /**
  * @param {HTMLElement} row
@@ -44,8 +36,7 @@ export function showStacks({address, stacks, status}) {
   const list = find(".scroller", section);
   const isNew = list.children.length === 0 || shownEpisode !== address.episode;
   shownEpisode = address.episode;
-  const idleLast = [...stacks.groups].sort((a, b) => Number(isIdle(a)) - Number(isIdle(b)));
-  setRows(list, "#stack-template", idleLast, showGroup,
+  setRows(list, "#stack-template", idleLast(stacks.groups), showGroup,
     ({lane, site, waits_for, thread}) => [lane, site, waits_for && waits_for.kind, thread]);
   const hasRoom = !status || status.lanes.length === 0;
   if (isNew && hasRoom && stacks.groups.length > 0) setAttributes(find("details", list), {open: ""});

@@ -32,14 +32,16 @@ export function worstFirst(items) {
 }
 
 /**
- * The diagnosis that heads a scene. For a range it is that of the worst episode, and of those the longest.
+ * The diagnosis that heads a scene. For a range it is that of its last episode if that was cut off, as by
+ * a crash; otherwise that of the worst, and of those the longest.
  * @param {Scene} scene
  * @returns {Api.Status | Api.Episode | undefined}
  */
 export function diagnosisOf({status, episode, stretch, ending}) {
   if (ending && !episode) return undefined;
   const longestFirst = [...stretch.episodes].sort((a, b) => b.duration_ms - a.duration_ms);
-  return status || episode || worstFirst(longestFirst)[0];
+  const [last] = stretch.episodes.slice(-1);
+  return status || episode || (last && last.cut_off ? last : worstFirst(longestFirst)[0]);
 }
 
 /**

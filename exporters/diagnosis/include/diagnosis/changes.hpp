@@ -24,6 +24,7 @@ class ReliefAnnouncer {
 
  private:
   std::optional<Relief> told_;
+  bool has_observed_ = false;
 };
 
 }  // namespace poolwatch::diagnosis

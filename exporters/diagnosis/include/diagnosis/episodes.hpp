@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,9 +45,12 @@ class EpisodeLog {
   const EpisodeTotals& totals() const { return totals_; }
 
  private:
+  /// Whether a sample shows the cause, and then how bad it is.
+  using Rank = std::pair<bool, double>;
+
   /// The sample that shows a symptom best.
   struct Moment {
-    Duration wait{};
+    Rank rank{};
     Diagnosis diagnosis{};
     std::string description{};
     std::shared_ptr<const Stacks> stacks{};
@@ -57,12 +61,18 @@ class EpisodeLog {
   struct Progress {
     ByVerdict<Duration> votes{};
     ByVerdict<Moment> worst{};
+    std::map<Site, Duration> led_for{};  ///< How long each held the largest group of blocked workers.
     Peaks peaks{};  ///< Also of the calm since its end, which belongs to it if it goes on.
     bool is_counted = false;
     std::size_t first_point_during = 0;
     std::size_t stride = 1;  ///< One sample in so many is kept.
     std::size_t samples = 0;
   };
+
+  static Rank rank_of(const Sample& sample);
+  void tally_largest_group(const Sample& sample);
+  /// A sentence on a line that led for much of the episode, but is not named at its worst moment. Else empty.
+  std::string other_cause(const Moment& shown, Duration length) const;
 
   bool is_open() const { return !episodes_.empty() && episodes_.back().ongoing; }
   bool is_over(Time now, Verdict verdict, const Rules& rules) const;

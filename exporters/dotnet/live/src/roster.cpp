@@ -98,7 +98,8 @@ class Roster::State {
   void vacate_ended() {
     for (Entry& entry : entries_) {
       if (!entry.instance || entry.instance->process.is_alive()) continue;
-      update_.messages.push_back(entry.instance->process.title() + " has ended");
+      update_.messages.push_back(
+          fmt::format("{} (pid {}) has ended", entry.name(), entry.instance->process.pid));
       entry.instance.reset();
       entry.vacant_since = now_;
     }

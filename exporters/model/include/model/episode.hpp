@@ -32,7 +32,7 @@ struct Episode {
   Time end{};    ///< The last sample in which work waited.
   bool ongoing = true;
   bool cut_off = false;                    ///< The samples ended before it did.
-  Diagnosis diagnosis{};                   ///< Of its commonest symptom, when the wait was longest.
+  Diagnosis diagnosis{};                   ///< Of its commonest symptom, at its worst moment.
   std::shared_ptr<const Stacks> stacks{};  ///< Of that moment; null if none were captured.
   Peaks peaks{};
   std::vector<Point> points{};
