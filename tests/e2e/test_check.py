@@ -88,6 +88,12 @@ def test_bad_options_are_refused_at_once(arguments: list[str], message: str, tmp
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_allow_list_in_utf16_is_refused_by_name(tmp_path: Path) -> None:
+    (tmp_path / "allow").write_text("# Ours\ntask Orders.Get\n", encoding="utf-16")
+    result = run_poolwatch("check", "--allow", "allow", "--", "true", cwd=tmp_path)
+    assert result.returncode == 2 and "save it as UTF-8" in result.stderr
+
+
 def test_an_incomplete_run_leaves_the_allow_list_alone(tmp_path: Path) -> None:
     (tmp_path / "allow").write_text("task Orders.Get\n")
     assert run_poolwatch("check", "--write-allow", "allow", "--", "true", cwd=tmp_path).returncode == 3

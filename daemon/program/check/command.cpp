@@ -81,6 +81,21 @@ Outcome watch(const CommandOptions& options) try {
   return {.gaps = {error.what()}};
 }
 
+void tell_mismatches(const std::string& file, const std::vector<AllowList::Mismatch>& mismatches,
+                     bool is_whole) {
+  for (const auto& [line, entry, accepted, found] : mismatches) {
+    const std::string subject = fmt::format("{}:{}: \"{}\"", file, line, entry);
+    const std::string counts =
+        fmt::format("{} accepts {}, but occurs in {}", subject, text::counted(accepted, "line"), found);
+    if (found > accepted) {
+      tell_note(counts + ". It cannot tell which are new, so all are reported");
+    } else if (is_whole) {
+      tell_note(found == 0 ? subject + " no longer occurs, and can be removed"
+                           : counts + ", and can be lowered");
+    }
+  }
+}
+
 /// Tells why if it fails.
 bool save(const std::string& file, const std::string& content) {
   if (std::ofstream(file) << content << std::flush) return true;
@@ -112,12 +127,12 @@ int run_check(const CommandOptions& options) {
   } else if (!options.write_allow.empty()) {
     tell_error(options.write_allow +
                " is not written, since the command failed or the evidence is incomplete");
-  } else if (is_whole) {
-    for (const AllowList::Entry& entry : allow_list.unused_by(report.findings))
-      tell_note(fmt::format("{}:{}: \"{}\" no longer occurs, and can be removed", options.allow, entry.line,
-                            entry.text));
+  } else {
+    tell_mismatches(options.allow, allow_list.mismatches(report.findings), is_whole);
   }
-  report.allowed = std::erase_if(report.findings, [&](const Finding& one) { return allow_list.allows(one); });
+  const std::size_t found = report.findings.size();
+  report.findings = allow_list.not_allowed(std::move(report.findings));
+  report.allowed = found - report.findings.size();
 
   for (const std::string& gap : report.gaps) tell_error(gap);
   if (outcome.command_exit_code != 0)
