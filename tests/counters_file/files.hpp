@@ -122,16 +122,17 @@ struct ReadFile {
   CountersFile file{};
   std::vector<Time> times{};
   std::vector<Observation> ticks{};
+  bool can_show_health = true;
 };
 
 inline ReadFile read_text(const std::string& text) {
   std::istringstream input(text);
   ReadFile read;
-  read.file =
-      read_counters_file(input, [&](const CountersFile& /*file*/, Time time, const Observation& tick) {
-        read.times.push_back(time);
-        read.ticks.push_back(tick);
-      });
+  read.file = read_counters_file(input, [&](const CountersFile& /*file*/, const Reading& reading) {
+    read.times.push_back(reading.time);
+    read.ticks.push_back(reading.pool);
+    if (!reading.doubt.empty()) read.can_show_health = false;
+  });
   return read;
 }
 

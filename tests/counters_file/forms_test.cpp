@@ -111,6 +111,43 @@ TEST_F(Forms, RowsThatAreStampedLateOrAfterTheClockWasSetBack) {
   EXPECT_THAT(read_text(as_csv(late)).file.notes, Contains(HasSubstr("clock goes back at line 154")));
 }
 
+TEST_F(Forms, TheHourThatDaylightSavingSkipsIsNotCounted) {
+  const auto change = std::chrono::sys_days(std::chrono::March / 30 / 2025) + 2h;
+  const auto length_of = [&](std::chrono::sys_seconds skip_at, const char* layout) {
+    auto skipping = legacy_rows(Story(200), skip_at - 100s);
+    for (FileRow& row : skipping) {
+      if (row.time >= skip_at) row.time += 1h;
+    }
+    const ReadFile read = read_text(as_csv(skipping, layout));
+    return read.times.back() - read.times.front();
+  };
+  EXPECT_EQ(length_of(change, "%F %T"), 199s);
+  EXPECT_EQ(length_of(change, "%F %R"), 199s);
+  EXPECT_EQ(length_of(change, "%F %TZ"), 1h + 199s);
+  EXPECT_EQ(length_of(change + 7min, "%F %T"), 1h + 199s);
+}
+
+TEST_F(Forms, SecondsThatWereDroppedOnOnlyOneDay) {
+  const auto midnight = std::chrono::sys_days(std::chrono::August / 13 / 2025);
+  const auto before = legacy_rows(Story(400), midnight - 400s);
+  const auto after = legacy_rows(Story(400), midnight);
+  for (const auto& [first, second] : {std::pair("%D %R", "%D %T"), std::pair("%D %T", "%D %R")}) {
+    const std::string rest = as_csv(after, second);
+    const ReadFile read = read_text(as_csv(before, first) + rest.substr(rest.find('\n') + 1));
+    EXPECT_EQ(read.times.at(400), midnight);
+    EXPECT_EQ(read.times.back(), midnight + 399s);
+  }
+}
+
+TEST_F(Forms, AFileThatWasCutInsideItsLastValue) {
+  const std::string row = "08/14/2025 16:29:19,System.Runtime,ThreadPool Queue Length,Metric,";
+  for (const char* cut : {"-", "1E", "\"2,0"}) {
+    EXPECT_EQ(figures_of(plain + row + cut), expected) << cut;
+    EXPECT_THAT(read_text(plain + row + cut).file.notes, Contains(HasSubstr("cut short")));
+  }
+  EXPECT_THAT(error_of(plain + row + "\"2\n" + row + "3\n"), HasSubstr("a quote is not closed"));
+}
+
 TEST_F(Forms, AGapStaysAGap) {
   auto with_gap = rows;
   std::erase_if(with_gap, [](const FileRow& row) {

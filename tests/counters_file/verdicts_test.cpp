@@ -51,7 +51,7 @@ TEST_P(EachForm, ShortQueuesThatMoveAreHealthy) {
   for (std::size_t second = 10; second < story.size(); ++second)
     story[second].queued = static_cast<int>(second % 7);
   EXPECT_THAT(episodes_in(GetParam()(story)), IsEmpty());
-  EXPECT_TRUE(read_text(GetParam()(story)).file.can_show_health);
+  EXPECT_TRUE(read_text(GetParam()(story)).can_show_health);
 }
 
 TEST_P(EachForm, GivesThePausesOfTheGarbageCollector) {
@@ -66,7 +66,7 @@ TEST(Net9File, ThatBeginsInAnIncidentHasItsTrueLengthsOnceTheQueueRestsEmpty) {
   const ReadFile read = read_text(as_csv(net9_rows(story)));
   EXPECT_EQ(read.ticks.front().queued, 1200);
   EXPECT_EQ(read.ticks.front().threads, std::nullopt);
-  EXPECT_TRUE(read.file.can_show_health);
+  EXPECT_TRUE(read.can_show_health);
   EXPECT_THAT(read.file.notes, Contains(HasSubstr("At its highest it was 20 above")));
 }
 
@@ -79,14 +79,53 @@ TEST(Net9File, InventsNoQueueFromAChangeThatIsMissing) {
   EXPECT_EQ(read_text(as_csv(rows)).ticks.back().queued, 0);
 }
 
+/// From the second `from` on, every row comes `delay` later.
+ReadFile read_with_gap(const Story& story, std::chrono::seconds from, std::chrono::seconds delay) {
+  auto rows = net9_rows(story);
+  for (FileRow& row : rows) {
+    if (row.time >= story_start + from) row.time += delay;
+  }
+  return read_text(as_csv(rows));
+}
+
+TEST(Net9File, KeepsItsSumOverALateTick) {
+  Story story = incident(3);
+  story.resize(30);
+  EXPECT_EQ(read_with_gap(story, 20s, 2s).ticks.back().queued, 2000);
+  story.resize(60, {2000, 24, 0, 1});
+  EXPECT_EQ(read_with_gap(story, 35s, 2s).ticks.back().queued, 2000);
+  EXPECT_FALSE(read_with_gap(story, 35s, 30s).can_show_health);
+  EXPECT_TRUE(read_with_gap(Story(60), 57s, 2s).can_show_health);
+  EXPECT_TRUE(read_with_gap(Story(60), 57s, 30s).can_show_health);
+}
+
+TEST(Net9File, NeitherInventsNorDeniesAQueueWhoseEndIsMissing) {
+  Story story = incident(3);
+  story.resize(60);
+  auto rows = net9_rows(story);
+  std::erase_if(rows, [](const FileRow& row) {
+    return row.time == story_start + 30s || row.time == story_start + 31s;
+  });
+  const ReadFile read = read_text(as_csv(rows));
+  EXPECT_EQ(read.ticks.back().queued, 0);
+  EXPECT_FALSE(read.can_show_health);
+}
+
+TEST(Net9File, ShowsHealthOnlyIfSomeWorkCompletes) {
+  Story story(60, {.completed = 0});
+  EXPECT_FALSE(read_text(as_csv(net9_rows(story))).can_show_health);
+  story[20].completed = 1;
+  EXPECT_TRUE(read_text(as_csv(net9_rows(story))).can_show_health);
+}
+
 TEST(Net9File, CannotShowHealthIfTheQueueMayNeverHaveBeenEmpty) {
   Story stuck;  // A thousand items wait throughout, while the pool adds threads.
   for (int second = 0; second < 30; ++second) stuck.push_back({1000, 10 + second, 0, 1});
-  EXPECT_FALSE(read_text(as_csv(net9_rows(stuck))).file.can_show_health);
+  EXPECT_FALSE(read_text(as_csv(net9_rows(stuck))).can_show_health);
 
   const Story whole = incident(3);
   const std::string growing = as_csv(net9_rows({whole.begin() + 15, whole.begin() + 30}));
-  EXPECT_FALSE(read_text(growing).file.can_show_health);
+  EXPECT_FALSE(read_text(growing).can_show_health);
   EXPECT_EQ(episodes_in(growing).at(0).diagnosis.verdict, Verdict::starved);
 }
 
@@ -101,7 +140,7 @@ TEST(LegacyFile, WithoutTheCpuGivesNoReasonForAQueue) {
 TEST(LegacyFile, WithoutCompletionsCannotShowThatAQueueMoves) {
   auto rows = legacy_rows(incident(3));
   std::erase_if(rows, [](const FileRow& row) { return row.name.starts_with("ThreadPool Completed"); });
-  EXPECT_FALSE(read_text(as_csv(rows)).file.can_show_health);
+  EXPECT_FALSE(read_text(as_csv(rows)).can_show_health);
 }
 
 TEST(LegacyFile, TheTickThatMakesUpForAFreezeIsNoEpisode) {

@@ -78,9 +78,10 @@ std::string account_text(const Account& account) {
   if (account.spells.size() > 1) {
     text += "\nThe verdict, by the time into the file:\n";
     for (const Spell& spell : account.spells) {
-      text += fmt::format("  {}  {} for {}\n", into_file(spell.start),
-                          palette.as_verdict(to_string(spell.verdict), spell.verdict),
-                          text::spoken(spell.end - spell.start));
+      const std::string length =
+          spell.end > spell.start ? "for " + text::spoken(spell.end - spell.start) : "at the end";
+      text += fmt::format("  {}  {} {}\n", into_file(spell.start),
+                          palette.as_verdict(to_string(spell.verdict), spell.verdict), length);
     }
   }
   if (!account.timeline.episodes.empty()) text += "\nEpisodes:\n";
@@ -102,6 +103,13 @@ Report report_of(const Account& account) {
   return report;
 }
 
+/// Throws NoStatus, since any other error would exit with the code for a bottleneck.
+void write_report(const Account& account, const ExplainOptions& options) try {
+  save_report(options.output, serving::report_file(report_of(account)), options.json);
+} catch (const std::runtime_error& error) {
+  throw NoStatus(error.what());
+}
+
 }  // namespace
 
 int run_explain(const ExplainOptions& options) try {
@@ -109,9 +117,7 @@ int run_explain(const ExplainOptions& options) try {
     throw std::invalid_argument("-o names the file that is to be explained, and would overwrite it");
   const Account account = read_account(options);
   fmt::print("{}", options.json ? account_json(account) : account_text(account));
-  if (!options.output.empty()) {
-    save_report(options.output, serving::report_file(report_of(account)), options.json);
-  }
+  if (!options.output.empty()) write_report(account, options);
   return exit_code_of(account.worst.findings.diagnosis.verdict);
 } catch (const NoStatus& error) {
   return report(error);

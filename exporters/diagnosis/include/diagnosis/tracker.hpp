@@ -27,6 +27,8 @@ class Tracker {
   std::vector<Notice> stop(Time time, std::string text = "Watching ended");
   /// The wall clock was set. Moves all that is kept by as much, so that ages and lengths stay true.
   void shift(std::chrono::seconds step);
+  /// Samples are missing up to `time`. The verdict in force stays, but its length counts from then.
+  void skip_to(Time time) { diagnosis_.since = time; }
 
   /// Whether the last sample had a sign of trouble, so that a capture of stacks is worth its cost.
   bool wants_stacks() const { return wants_stacks_; }
@@ -35,6 +37,7 @@ class Tracker {
   /// With the figures of `fresh`, which is newer than the samples, in its summary too.
   Findings findings(Sample fresh) const;
   Timeline timeline() const;
+  const std::deque<Episode>& episodes() const { return episodes_.episodes(); }
   std::vector<BlockedInStack> blocked_stacks() const { return blocked_time_.by_stack(); }
   /// What the timeline has gained since the last call, with the episode that is open as it is now. Nothing
   /// until there is a new point, a change or the end of an episode.

@@ -18,35 +18,38 @@ namespace {
 /// No counter comes near it, and the sum of `most_rows` of them still fits in 63 bits.
 constexpr double largest_value = 1e11;
 
+/// The unit of a rate is "per so many seconds".
+enum class Form : std::uint8_t { level, rate };
+
 struct KnownName {
   std::string_view name;  ///< In lower case.
   Counter counter;
-  bool is_rate = false;  ///< Its unit is "per so many seconds".
+  Form form = Form::level;
   std::string_view tag{};
   double scale = 1;
 };
 
 constexpr auto known_names = std::to_array<KnownName>({
     {"dotnet.thread_pool.queue.length", Counter::queue_length},
-    {"dotnet.thread_pool.queue.length", Counter::queue_change, true},
+    {"dotnet.thread_pool.queue.length", Counter::queue_change, Form::rate},
     {"dotnet.thread_pool.thread.count", Counter::thread_count},
-    {"dotnet.thread_pool.thread.count", Counter::thread_change, true},
-    {"dotnet.thread_pool.work_item.count", Counter::completed, true},
-    {"dotnet.process.cpu.time", Counter::user_seconds, true, "cpu.mode=user"},
-    {"dotnet.process.cpu.time", Counter::system_seconds, true, "cpu.mode=system"},
+    {"dotnet.thread_pool.thread.count", Counter::thread_change, Form::rate},
+    {"dotnet.thread_pool.work_item.count", Counter::completed, Form::rate},
+    {"dotnet.process.cpu.time", Counter::user_seconds, Form::rate, "cpu.mode=user"},
+    {"dotnet.process.cpu.time", Counter::system_seconds, Form::rate, "cpu.mode=system"},
     {"dotnet.process.cpu.count", Counter::processors},
-    {"dotnet.gc.pause.time", Counter::gc_pause_seconds, true},
+    {"dotnet.gc.pause.time", Counter::gc_pause_seconds, Form::rate},
 
     {"threadpool queue length", Counter::queue_length},
     {"threadpool thread count", Counter::thread_count},
-    {"threadpool completed work item count", Counter::completed, true},
-    {"threadpool completed work items", Counter::completed, true},  // .NET Core 3.0.
+    {"threadpool completed work item count", Counter::completed, Form::rate},
+    {"threadpool completed work items", Counter::completed, Form::rate},  // .NET Core 3.0.
     {"cpu usage", Counter::cpu_percent},
-    {"time paused by gc", Counter::gc_pause_seconds, true, "", 1e-3},
+    {"time paused by gc", Counter::gc_pause_seconds, Form::rate, "", 1e-3},
 
-    {"poolwatch.workers", Counter::running, false, "state=running"},
-    {"poolwatch.workers", Counter::blocked, false, "state=blocked"},
-    {"poolwatch.queue.oldest_age", Counter::oldest_age_seconds, false, "", 1e-3},
+    {"poolwatch.workers", Counter::running, Form::level, "state=running"},
+    {"poolwatch.workers", Counter::blocked, Form::level, "state=blocked"},
+    {"poolwatch.queue.oldest_age", Counter::oldest_age_seconds, Form::level, "", 1e-3},
     {"poolwatch.verdict", Counter::verdict},
 });
 
@@ -70,8 +73,9 @@ CounterLabel split_label(std::string_view written) {
 }
 
 const KnownName* find_name(const CounterLabel& label) {
+  const Form form = label.per.empty() ? Form::level : Form::rate;
   const auto* const found = std::ranges::find_if(known_names, [&](const KnownName& known) {
-    return known.name == label.name && known.is_rate == !label.per.empty() &&
+    return known.name == label.name && known.form == form &&
            label.tags.find(known.tag) != std::string_view::npos;
   });
   return found == known_names.end() ? nullptr : found;

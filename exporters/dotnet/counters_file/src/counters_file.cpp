@@ -154,6 +154,7 @@ QueueLengths lengths_as_written(const Ticks& ticks) {
   for (std::size_t tick = 0; tick < ticks.size(); ++tick) {
     lengths.by_tick.push_back(std::llround(ticks.value(Counter::queue_length, tick).value_or(0)));
   }
+  lengths.doubts.resize(ticks.size());
   return lengths;
 }
 
@@ -173,15 +174,18 @@ CountersFile read_counters_file(std::istream& input, const OnTick& on_tick) {
       queue == Counter::queue_change ? lengths_from_changes(ticks, file.notes) : lengths_as_written(ticks);
   file.interval = ticks.interval();
   file.start = ticks.time(0);
-  file.can_show_health = !lengths.may_be_longer;
 
   Observer observer(ticks, columns.is_from_poolwatch());
   if (has(Counter::thread_change) && !has(Counter::thread_count))
     file.notes.push_back(describe_thread_changes(ticks));
+  std::string doubt_of_all;
   if (!has(Counter::completed)) {
     file.notes.emplace_back(
         "The file has no count of completed work items, which tells how long work waits.");
-    if (!has(Counter::verdict) && std::ranges::max(lengths.by_tick) > 0) file.can_show_health = false;
+    if (const std::int64_t peak = std::ranges::max(lengths.by_tick); peak > 0 && !has(Counter::verdict)) {
+      doubt_of_all = fmt::format("the queue reached {}, but the file does not tell how long work waited",
+                                 text::counted(peak, "item"));
+    }
   }
   add_cpu_note(ticks, observer, file.notes);
   if (!columns.is_from_poolwatch()) {
@@ -191,8 +195,10 @@ CountersFile read_counters_file(std::istream& input, const OnTick& on_tick) {
   }
 
   for (std::size_t tick = 0; tick < ticks.size(); ++tick) {
-    const Observation seen = observer.observe(tick, lengths.by_tick[tick]);
-    if (!ticks.is_catch_up(tick)) on_tick(file, ticks.time(tick), seen);
+    const Reading reading{.time = ticks.time(tick),
+                          .pool = observer.observe(tick, lengths.by_tick[tick]),
+                          .doubt = doubt_of_all.empty() ? std::string(lengths.doubts[tick]) : doubt_of_all};
+    if (!ticks.is_catch_up(tick)) on_tick(file, reading);
   }
   return file;
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "counters_file/counters_file.hpp"
+#include "numbers.hpp"
 #include "text/text.hpp"
 
 namespace poolwatch::counters_file {
@@ -46,10 +47,17 @@ class CsvSplitter {
     return std::exchange(ended_, {});
   }
 
-  /// The last record, if no line end follows it.
+  /// The last record, if no line end follows it. A cell whose quote the end of the file cuts off is empty.
   std::vector<CsvRecord> finish() {
     csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-    if (csv_fini(&parser_, end_cell, end_record, this) != 0) fail_at(open_.line, "a quote is not closed");
+    if (csv_fini(&parser_, end_cell, end_record, this) != 0) {
+      csv_set_opts(&parser_, 0);
+      csv_fini(&parser_, end_cell, end_record, this);
+      CsvRecord& last = ended_.back();
+      if (last.cells.back().find_first_of("\r\n") != std::string::npos)
+        fail_at(last.line, "a quote is not closed");
+      last.cells.back().clear();
+    }
     return std::exchange(ended_, {});
   }
 
@@ -158,7 +166,8 @@ class CsvTable {
   }
 
   bool is_incomplete(const CsvRecord& record) const {
-    return columns_ && (record.cells.size() < columns_->count() || record.cells[columns_->value].empty());
+    return columns_ &&
+           (record.cells.size() < columns_->count() || !parse_number(value_of(record, *columns_)));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ticks.hpp"
@@ -10,7 +11,7 @@ namespace poolwatch::counters_file {
 
 struct QueueLengths {
   std::vector<std::int64_t> by_tick{};
-  bool may_be_longer = false;
+  std::vector<std::string_view> doubts{};  ///< By tick: why the queue may have been longer. Mostly empty.
 };
 
 /// For a file that has only the change of the queue's length in each tick. Adds to `notes` what that leaves

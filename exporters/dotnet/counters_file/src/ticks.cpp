@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <span>
 #include <stdexcept>
 
@@ -21,7 +22,22 @@ struct TimedValues {
   std::vector<Instant> times{};
   std::vector<double> values{};
   std::vector<std::size_t> lines{};
+  std::vector<Milliseconds> resolutions{};  ///< A written time may be early by up to this much.
 };
+
+/// A spreadsheet may drop the seconds, and of only some days: those whose dates it can read.
+std::vector<Milliseconds> resolutions_of(std::span<const Instant> written) {
+  const auto day_of = [](Instant time) { return std::chrono::floor<std::chrono::days>(time); };
+  std::set<std::chrono::sys_days> days_with_seconds;
+  for (const Instant time : written) {
+    if (time.time_since_epoch() % 1min != 0ms) days_with_seconds.insert(day_of(time));
+  }
+  std::vector<Milliseconds> resolutions;
+  resolutions.reserve(written.size());
+  for (const Instant time : written)
+    resolutions.emplace_back(days_with_seconds.contains(day_of(time)) ? 1s : 60s);
+  return resolutions;
+}
 
 TimedValues oldest_first(const Column& column, const Calendar& calendar) {
   TimedValues rows{to_instants(column.stamps, calendar), column.values, column.lines};
@@ -35,10 +51,9 @@ TimedValues oldest_first(const Column& column, const Calendar& calendar) {
     std::ranges::reverse(rows.values);
     std::ranges::reverse(rows.lines);
   }
+  rows.resolutions = resolutions_of(rows.times);
   return rows;
 }
-
-bool is_whole_minute(Instant time) { return time.time_since_epoch() % 1min == 0ms; }
 
 /// The median over runs of ticks that are long enough for the resolution of their times not to matter.
 std::optional<Milliseconds> measure_interval(std::span<const Instant> times) {
@@ -68,23 +83,25 @@ Milliseconds choose_interval(std::optional<Milliseconds> stated, std::span<const
 
 struct Spacing {
   Milliseconds interval{};
-  Milliseconds resolution{};  ///< A written time may be early by up to this much.
+  bool has_zone = false;
+
+  /// How far a row may be from its place, and still be the next tick.
+  Milliseconds slack() const { return std::max<Milliseconds>(1s, interval / 2); }
 };
 
-/// Where the written times depart from the interval.
-struct ClockFaults {
-  std::vector<std::size_t> lines_set_back{};
-  std::size_t gaps = 0;
-  Milliseconds longest_gap{};
-  std::size_t line_after_longest_gap = 0;
+/// The lines at which the clock was set.
+struct ClockChanges {
+  std::vector<std::size_t> back{};
+  std::vector<std::size_t> forward{};
 };
 
 /// With no seconds, the first minute's rows are the last of that minute.
-Instant first_time(std::span<const Instant> written, const Spacing& spacing) {
+Instant first_time(const TimedValues& rows, Milliseconds interval) {
+  const std::vector<Instant>& written = rows.times;
   const auto next = std::ranges::find_if(written, [&](Instant time) { return time != written.front(); });
-  if (spacing.resolution < 1min || next == written.end() || *next != written.front() + 1min)
+  if (rows.resolutions.front() < 1min || next == written.end() || *next != written.front() + 1min)
     return written.front();
-  return std::max(written.front(), *next - (next - written.begin()) * spacing.interval);
+  return std::max(written.front(), *next - (next - written.begin()) * interval);
 }
 
 /// Some tools stamp a row when it arrives, which may be late and in a batch. The rows after it show that.
@@ -98,31 +115,44 @@ Instant without_delay(std::span<const Instant> written_from_here, Milliseconds i
   return earliest;
 }
 
-ClockFaults space_evenly(TimedValues& rows, const Spacing& spacing) {
-  const Milliseconds slack = std::max<Milliseconds>(1s, spacing.interval / 2);
+/// How far the clock was set before a row that is `late` by so much. Any step back is the clock's. A step
+/// forward is a gap, unless it is that of daylight saving: by an hour, on the hour, in local time.
+Milliseconds clock_step(Instant written, Milliseconds resolution, Milliseconds late, const Spacing& spacing) {
+  const Milliseconds tolerance = resolution + spacing.slack();
+  if (late < -tolerance) return late;
+  const bool is_on_the_hour = written.time_since_epoch() % 1h < spacing.interval + spacing.slack();
+  const bool is_an_hour = std::chrono::abs(late - 1h) <= std::min<Milliseconds>(tolerance, 2min);
+  return !spacing.has_zone && spacing.interval < 30min && is_on_the_hour && is_an_hour ? 1h : 0ms;
+}
+
+/// A clock is set back a few times in a file, or once in a hundred rows if it is often corrected. More steps
+/// back, or so many that the times run centuries ahead, come from rows that are not sorted.
+void require_order(const TimedValues& rows, std::size_t row, std::size_t steps_back) {
+  constexpr std::size_t steps_in_any_file = 3;
+  constexpr std::size_t rows_for_another_step = 100;
+  if (steps_back > steps_in_any_file + row / rows_for_another_step ||
+      rows.times[row] > Instant(std::chrono::years(250))) {
+    fail_at(rows.lines[row], "the rows of a counter are out of order or repeated; sort the file by time");
+  }
+}
+
+/// Lays the rows one interval apart, except where their times show a gap.
+ClockChanges space_evenly(TimedValues& rows, const Spacing& spacing) {
   const std::vector<Instant> written = rows.times;
-  ClockFaults faults;
-  Milliseconds set_back{};
-  rows.times.front() = first_time(written, spacing);
+  ClockChanges changes;
+  Milliseconds clock_error{};
+  rows.times.front() = first_time(rows, spacing.interval);
   for (std::size_t row = 1; row < written.size(); ++row) {
     const Instant expected = rows.times[row - 1] + spacing.interval;
-    const Instant found = without_delay(std::span(written).subspan(row), spacing.interval) + set_back;
-    rows.times[row] = found > expected + slack ? found : expected;
-    if (found + spacing.resolution + slack < expected) {
-      set_back += expected - found;
-      faults.lines_set_back.push_back(rows.lines[row]);
-    }
-    if (faults.lines_set_back.size() > 3 + row / 100 || rows.times[row] > Instant(std::chrono::years(250))) {
-      fail_at(rows.lines[row], "the rows of a counter are out of order or repeated; sort the file by time");
-    }
-    if (rows.times[row] == expected) continue;
-    ++faults.gaps;
-    if (const Milliseconds gap = rows.times[row] - rows.times[row - 1]; gap > faults.longest_gap) {
-      faults.longest_gap = gap;
-      faults.line_after_longest_gap = rows.lines[row];
-    }
+    const Instant found = without_delay(std::span(written).subspan(row), spacing.interval) - clock_error;
+    const Milliseconds step = clock_step(written[row], rows.resolutions[row], found - expected, spacing);
+    if (step < 0ms) changes.back.push_back(rows.lines[row]);
+    if (step > 0ms) changes.forward.push_back(rows.lines[row]);
+    clock_error += step;
+    rows.times[row] = found - step > expected + spacing.slack() ? found - step : expected;
+    require_order(rows, row, changes.back.size());
   }
-  return faults;
+  return changes;
 }
 
 /// For each tick, the value of the last row that is nearer to it than to any other tick, or NaN.
@@ -137,8 +167,8 @@ std::vector<double> join(const TimedValues& rows, std::span<const Instant> ticks
   return values;
 }
 
-void add_time_notes(const Calendar& calendar, bool has_zone, const Spacing& spacing,
-                    const ClockFaults& faults, std::vector<std::string>& notes) {
+void add_form_notes(const Calendar& calendar, const TimedValues& rows, const Spacing& spacing,
+                    std::vector<std::string>& notes) {
   if (!calendar.is_gregorian)
     notes.emplace_back("The dates are not Gregorian, so only the time of day is right.");
   if (calendar.is_guess) {
@@ -147,21 +177,40 @@ void add_time_notes(const Calendar& calendar, bool has_zone, const Spacing& spac
         "depends on "
         "that.");
   }
-  if (!has_zone) notes.emplace_back("The times have no zone, and were read as UTC.");
-  if (spacing.resolution > spacing.interval && spacing.resolution == 1min) {
-    notes.emplace_back("The times have no seconds, so those were counted from the rows.");
+  if (!spacing.has_zone) notes.emplace_back("The times have no zone, and were read as UTC.");
+  if (spacing.interval < 1min && std::ranges::max(rows.resolutions) == 1min) {
+    notes.emplace_back("Where the times have no seconds, those were counted from the rows.");
   }
-  if (!faults.lines_set_back.empty()) {
+}
+
+void add_clock_notes(const ClockChanges& changes, std::vector<std::string>& notes) {
+  if (!changes.back.empty()) {
     notes.push_back(
         fmt::format("The clock goes back at line {}. Later times were counted on from before that.",
-                    faults.lines_set_back.front()));
+                    changes.back.front()));
   }
-  if (faults.gaps > 0) {
-    notes.push_back(
-        fmt::format("The rows have {}, of up to {} (before line {}). The process may have stood still then.",
-                    text::counted(static_cast<std::int64_t>(faults.gaps), "gap"),
-                    text::spoken(faults.longest_gap), faults.line_after_longest_gap));
+  if (!changes.forward.empty()) {
+    notes.push_back(fmt::format(
+        "The clock skips an hour at line {}. That was taken for daylight saving, and not counted.",
+        changes.forward.front()));
   }
+}
+
+void add_gap_note(const TimedValues& rows, Milliseconds interval, std::vector<std::string>& notes) {
+  std::int64_t gaps = 0;
+  Milliseconds longest = interval;
+  std::size_t line_after_longest = 0;
+  for (std::size_t row = 1; row < rows.times.size(); ++row) {
+    const Milliseconds step = rows.times[row] - rows.times[row - 1];
+    if (step > interval) ++gaps;
+    if (step <= longest) continue;
+    longest = step;
+    line_after_longest = rows.lines[row];
+  }
+  if (gaps == 0) return;
+  notes.push_back(
+      fmt::format("The rows have {}, of up to {} (before line {}). The process may have stood still then.",
+                  text::counted(gaps, "gap"), text::spoken(longest), line_after_longest));
 }
 
 }  // namespace
@@ -170,14 +219,16 @@ Ticks::Ticks(const Columns& columns, Counter queue, std::vector<std::string>& no
   const Calendar calendar = choose_calendar(columns[queue].stamps);
   TimedValues queue_rows = oldest_first(columns[queue], calendar);
   interval_ = choose_interval(columns.stated_interval(), queue_rows.times);
-  const Spacing spacing{interval_, std::ranges::all_of(queue_rows.times, is_whole_minute) ? 60s : 1s};
+  const Spacing spacing{interval_, columns[queue].stamps.front().has_zone};
   follows_at_once_.resize(queue_rows.times.size());
-  for (std::size_t row = 1; row < queue_rows.times.size() && spacing.resolution <= interval_; ++row) {
+  for (std::size_t row = 1; row < queue_rows.times.size(); ++row) {
     follows_at_once_[row] =
+        queue_rows.resolutions[row] <= interval_ &&
         std::chrono::abs(queue_rows.times[row] - queue_rows.times[row - 1]) < interval_ / 4;
   }
-  const ClockFaults faults = space_evenly(queue_rows, spacing);
-  add_time_notes(calendar, columns[queue].stamps.front().has_zone, spacing, faults, notes);
+  add_form_notes(calendar, queue_rows, spacing, notes);
+  add_clock_notes(space_evenly(queue_rows, spacing), notes);
+  add_gap_note(queue_rows, interval_, notes);
   times_ = std::move(queue_rows.times);
 
   for (std::size_t index = 0; index < counter_count; ++index) {

@@ -14,7 +14,7 @@ namespace poolwatch::counters_file {
 /// The counters side by side, with a row for each reading of the queue.
 ///
 /// A file's times cannot be used as they are. They are cut to seconds or minutes, the rows of one tick may
-/// fall on both sides of a second, and the clock may be set back. But the runtime keeps its interval. So each
+/// fall on both sides of a second, and the clock may be set. But the runtime keeps its interval. So each
 /// counter's rows are laid one interval apart, except where the written times show a gap, and the counters
 /// are then joined by those times.
 class Ticks {

@@ -17,7 +17,7 @@ constexpr const char* is_dump =
     "it is a memory dump, which poolwatch does not read. Open it with `dotnet-dump analyze`, or record a "
     "trace with "
     "`dotnet-trace collect`";
-constexpr const char* is_packed = "it is a zip or gzip archive. Unpack it, and give the .nettrace inside";
+constexpr const char* is_packed = "it is compressed, or an archive. Unpack it, and give the file inside";
 
 constexpr Refusal refusals[]{
     {"Nettrace\0\0\0\0"sv,
@@ -29,8 +29,14 @@ constexpr Refusal refusals[]{
     {"MDMP"sv, is_dump},
     {"\177ELF"sv, is_dump},
     {"\xCF\xFA\xED\xFE"sv, is_dump},
-    {"PK\x03\x04"sv, is_packed},
-    {"\x1F\x8B"sv, is_packed},
+    {"PK\x03\x04"sv, "it is a ZIP archive or a workbook. Unpack it, or save it as CSV"},
+    {"\x1F\x8B"sv, is_packed},          // gzip
+    {"BZh"sv, is_packed},               // bzip2
+    {"\3757zXZ"sv, is_packed},          // xz
+    {"\x28\xB5\x2F\xFD"sv, is_packed},  // zstd
+    {"\x04\x22\x4D\x18"sv, is_packed},  // lz4
+    {"7z\xBC\xAF"sv, is_packed},
+    {"Rar!\x1A"sv, is_packed},
 };
 
 /// ETL has no signature. Its first buffer has a header of 72 bytes, and then an event with these marks.
@@ -41,11 +47,18 @@ bool is_etl(const std::filesystem::path& file, std::string_view first_bytes) {
   return name.ends_with(".etl") || name.ends_with(".etl.zip") || marks == "\x01\xC0" || marks == "\x02\xC0";
 }
 
+bool is_tar(std::string_view first_bytes) {
+  constexpr std::size_t mark_at = 257;
+  return first_bytes.substr(std::min(mark_at, first_bytes.size())).starts_with("ustar");
+}
+
 }  // namespace
 
 FileKind kind_of(const std::filesystem::path& file, std::string_view first_bytes) {
   if (first_bytes.empty()) throw FileError("it is empty");
-  if (first_bytes.starts_with("Nettrace\x14")) return FileKind::trace;
+  constexpr std::string_view trace_mark = "Nettrace\x14";
+  if (first_bytes.starts_with(trace_mark) || trace_mark.starts_with(first_bytes)) return FileKind::trace;
+  if (is_tar(first_bytes)) throw FileError(is_packed);
   if (is_etl(file, first_bytes)) {
     throw FileError(
         "it is an ETL file, which poolwatch does not read. Record a trace with `dotnet-trace collect`");

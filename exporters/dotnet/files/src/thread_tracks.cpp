@@ -5,8 +5,25 @@
 #include "analysis/thread_stack.hpp"
 
 namespace poolwatch::dotnet::files {
+namespace {
 
 using namespace std::chrono_literals;
+
+/// Names may be missing only on a thread of the runtime that is no worker, such as the sockets' event loop.
+bool is_named(const trace::RawStack& stack, const trace::CodeMap& code) {
+  bool lacks_name = false;
+  bool is_all_runtime = true;
+  for (const std::uint64_t address : stack.addresses) {
+    const trace::Method* method = code.method_at(address);
+    if (method == nullptr || code.module_of(*method) == nullptr) lacks_name = true;
+    if (method != nullptr && !method->type.starts_with("System.")) is_all_runtime = false;
+  }
+  if (!lacks_name) return true;
+  const trace::Method* root = stack.is_cut() ? nullptr : code.method_at(stack.addresses.back());
+  return is_all_runtime && root != nullptr && !root->type.starts_with("System.Threading.");
+}
+
+}  // namespace
 
 ThreadTracks::Track& ThreadTracks::track_of(trace::ThreadId thread) {
   constexpr std::size_t most_threads = 1 << 16;
@@ -17,7 +34,7 @@ ThreadTracks::Track& ThreadTracks::track_of(trace::ThreadId thread) {
 void ThreadTracks::add_sample(const trace::Event& event, bool is_in_managed_code) {
   if (!event.stack) return;
   Track& track = track_of(event.thread);
-  if (round_ == 0 || (track.stack && track.round == round_)) ++round_;
+  if (track.stack && track.round == round_) ++round_;
   track.round = round_;
   // The first sample that the runtime ever takes of a thread may call it managed wherever it is.
   const bool is_running = is_in_managed_code && track.stack;
@@ -37,6 +54,12 @@ void ThreadTracks::end_wait(const trace::Event& event) {
   track->second.since = event.time;
 }
 
+bool ThreadTracks::are_all_named(const trace::CodeMap& code) const {
+  return std::ranges::all_of(tracks_, [&](const auto& entry) {
+    return has_missed_a_round(entry.second) || is_named(*entry.second.stack, code);
+  });
+}
+
 std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, trace::Symbols& symbols) {
   constexpr Duration longest_idle = 20s;
   constexpr Duration shortest_sleep = 8ms;
@@ -44,7 +67,7 @@ std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, tra
   constexpr Duration longest_wait_for_processor = 1s;
   std::erase_if(tracks_, [&](const auto& entry) {
     const Track& track = entry.second;
-    return track.round + 1 < round_ || (track.has_left_wait && now - track.since > longest_idle);
+    return has_missed_a_round(track) || (track.has_left_wait && now - track.since > longest_idle);
   });
 
   std::vector<trace::CapturedThread> threads;
@@ -54,7 +77,7 @@ std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, tra
     const bool may_be_running = track.seen_running && now - *track.seen_running < longest_wait_for_processor;
     if (track.has_left_wait) {
       thread.frames = std::make_shared<const trace::Frames>(analysis::outside_item(*thread.frames));
-    } else if (round_ == 0 || (now - track.since >= shortest_sleep && !may_be_running)) {
+    } else if (source_ == Source::waits || (now - track.since >= shortest_sleep && !may_be_running)) {
       thread.motion = trace::Motion::asleep;
       thread.unmoved_for = std::max(now - track.since, Duration());
     }

@@ -15,10 +15,16 @@ namespace poolwatch::dotnet::files {
 /// so a thread counts as asleep while its stack stays the same outside managed code.
 class ThreadTracks {
  public:
+  enum class Source : std::uint8_t { samples, waits };
+
+  explicit ThreadTracks(Source source) : source_(source) {}
+
   void add_sample(const trace::Event& event, bool is_in_managed_code);
   void begin_wait(const trace::Event& event);
   void end_wait(const trace::Event& event);
 
+  /// Whether `code` names the frames of every thread. A stack with a frame missing may blame the wrong line.
+  bool are_all_named(const trace::CodeMap& code) const;
   /// Forgets the threads that have ended.
   std::vector<trace::CapturedThread> capture(trace::Instant now, trace::Symbols& symbols);
 
@@ -32,9 +38,11 @@ class ThreadTracks {
   };
 
   Track& track_of(trace::ThreadId thread);
+  bool has_missed_a_round(const Track& track) const { return track.round + 1 < round_; }
 
+  const Source source_;
   std::unordered_map<trace::ThreadId, Track> tracks_;
-  std::uint64_t round_ = 0;  ///< Of the sampler. It stays 0 in a trace of waits.
+  std::uint64_t round_ = 0;  ///< Of the sampler, which visits each thread once in a round.
 };
 
 }  // namespace poolwatch::dotnet::files

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "account_builder.hpp"
 #include "analysis/analysis.hpp"
@@ -35,16 +37,22 @@ bool read_events(std::istream& bytes, trace::Decoder::Detail detail, const trace
 }
 
 /// The second reading of a trace. It turns the samples into captures, gives the events to the analysis in
-/// order of time, and observes the pool at a steady beat.
+/// order of time, and observes the pool at a steady beat. If only counters show the pool, and they come less
+/// often than each second, it observes once for each reading: one that is seen twice would vote twice.
 class Replay {
  public:
   Replay(const Survey& survey, trace::Symbols& symbols, const std::string& name)
       : survey_(survey),
         symbols_(symbols),
         period_(std::clamp<Duration>((survey.end - survey.start) / 40, 50ms, 250ms)),
-        account_({.name = name, .kind = SourceKind::dotnet, .period = survey.has_counters ? 1s : period_}),
+        counter_interval_(survey.counter_interval()),
+        follows_counters_(counter_interval_ > 1s && !(survey.has_samples && survey.has_all_names)),
+        beat_(choose_beat()),
+        tracks_(survey.has_samples ? ThreadTracks::Source::samples : ThreadTracks::Source::waits),
+        analysis_(std::max<Duration>(beat_, 1s)),
+        account_({.name = name, .kind = SourceKind::dotnet, .period = beat_}, advice_if_unknown(survey)),
         next_capture_(survey.start + period_),
-        next_observation_(next_capture_) {
+        next_observation_(follows_counters_ ? Instant::max() : next_capture_) {
     analysis_.add(
         {.time = survey.start, .what = trace::SettingsRead{.processors = survey.began->processors}});
   }
@@ -62,13 +70,25 @@ class Replay {
     if (order_.size() > most_held) pass_on_until(Instant::max());
   }
 
-  Account finish() && {
+  bool has_read_stacks() const { return has_read_stacks_; }
+
+  /// Call once, after the last event.
+  Account finish() {
     pass_on_until(Instant::max());
-    observe_until(std::max(survey_.end, survey_.start + period_));
+    observe_until(follows_counters_ ? survey_.end + rest_of_tick
+                                    : std::max(survey_.end, survey_.start + period_));
     return std::move(account_).finish();
   }
 
  private:
+  /// The other counters of a tick come within this of the queue's.
+  static constexpr Duration rest_of_tick = 100ms;
+
+  Duration choose_beat() const {
+    if (follows_counters_) return counter_interval_;
+    return survey_.has_counters() ? 1s : period_;
+  }
+
   bool matters(const Event& event) const {
     using namespace trace;
     if (const auto* pause = event.as<PauseBegan>()) return pause->is_for_gc;
@@ -82,6 +102,8 @@ class Replay {
     const bool is_due = time >= next_capture_ || next_capture_ - time > 2 * period_;
     if (!is_due || symbols_.code().empty()) return;
     next_capture_ = time + period_;
+    if (!survey_.has_all_names && !tracks_.are_all_named(symbols_.code())) return;
+    has_read_stacks_ = true;
     take({.time = time, .what = trace::Captured{wall_time(time), tracks_.capture(time, symbols_)}});
   }
 
@@ -91,35 +113,66 @@ class Replay {
       if (event.as<trace::WaitBegan>() != nullptr) tracks_.begin_wait(event);
       if (event.as<trace::WaitEnded>() != nullptr) tracks_.end_wait(event);
       analysis_.add(event);
+      const auto* read = event.as<trace::CounterRead>();
+      if (follows_counters_ && read != nullptr && read->counter == trace::Counter::queued)
+        next_observation_ = std::max(event.time, observed_) + rest_of_tick;
     }
   }
 
   void observe_until(Instant time) {
+    if (follows_counters_) {
+      if (next_observation_ > time) return;
+      observed_ = std::exchange(next_observation_, Instant::max());
+      return account_.add_reading(wall_time(observed_), observe(observed_));
+    }
     // Nothing changes in a long silence, and a damaged time may make it last for years.
     constexpr int most_in_one_silence = 200;
-    const Duration beat = survey_.has_counters ? 1s : period_;
-    for (int left = most_in_one_silence; next_observation_ <= time; next_observation_ += beat) {
+    for (int left = most_in_one_silence; next_observation_ <= time; next_observation_ += beat_) {
       if (--left == 0) next_observation_ = time;
-      if (!survey_.has_samples)
-        capture_if_due(next_observation_, [&](const Event& captured) { analysis_.add(captured); });
-      Observation seen = analysis_.observe(next_observation_);
-      // Waits alone cannot show that no worker is blocked.
-      if (!survey_.has_samples && seen.workers && seen.workers->blocked == 0) seen.workers.reset();
-      account_.add(wall_time(next_observation_), std::move(seen));
+      account_.add(wall_time(next_observation_), observe(next_observation_), doubt());
     }
+  }
+
+  /// The stacks that could be read may be just those of the calm moments.
+  std::string_view doubt() const {
+    if (survey_.has_all_names || survey_.has_counters()) return "";
+    return "the stacks that can be read show no trouble, but the trace does not name all its methods";
+  }
+
+  Observation observe(Instant now) {
+    if (!survey_.has_samples && survey_.has_waits)
+      capture_if_due(now, [&](const Event& captured) { analysis_.add(captured); });
+    Observation seen = analysis_.observe(now);
+    // Waits alone cannot show that no worker is blocked, or how many there are.
+    if (!survey_.has_samples && seen.workers && seen.workers->blocked == 0) {
+      seen.workers.reset();
+      seen.own_stacks->latest.reset();
+      if (!seen.queued) seen.threads.reset();
+    }
+    // A queue that was empty some seconds ago must not outweigh the stacks of now.
+    if (counter_interval_ > beat_ && seen.queued == 0 && now - seen.read_at.value_or(now) > beat_) {
+      seen.queued.reset();
+      seen.completed.reset();
+    }
+    return seen;
   }
 
   Time wall_time(Instant time) const { return survey_.began->wall_time + (time - survey_.start); }
 
   const Survey& survey_;
   trace::Symbols& symbols_;
-  const Duration period_;
+  const Duration period_;  ///< Between captures.
+  const Duration counter_interval_;
+  const bool follows_counters_;
+  const Duration beat_;  ///< Between observations.
   ThreadTracks tracks_;
   trace::TimeOrder order_;
-  analysis::Analysis analysis_{1s};
+  analysis::Analysis analysis_;
   AccountBuilder account_;
   Instant next_capture_;
   Instant next_observation_;
+  Instant observed_ = Instant::min();  ///< The last time, if it follows the counters.
+  bool has_read_stacks_ = false;
 };
 
 }  // namespace
@@ -145,8 +198,7 @@ Account explain_trace(const std::filesystem::path& file, std::istream& bytes, co
     throw FileError(survey.damage.empty() ? "it was cut short within its header" : survey.damage);
 
   trace::Symbols symbols(folders.module_files(), folders.authors(survey.program), options.library_code);
-  // Methods that were compiled during a trace are named as they come, but a stack needs all of its names.
-  if (survey.has_names) symbols.change_code() = std::move(survey.code);
+  symbols.change_code() = std::move(survey.code);
   Replay replay(survey, symbols, survey.program.empty() ? file.stem().native() : survey.program);
   try {
     read_events(
@@ -154,8 +206,9 @@ Account explain_trace(const std::filesystem::path& file, std::istream& bytes, co
   } catch (const trace::FormatError&) {
     // The survey has noted it, and all that came before it counts.
   }
-  Account account = std::move(replay).finish();
-  account.notes = notes_on(survey, account.worst.findings.diagnosis, folders.mismatches());
+  Account account = replay.finish();
+  account.notes =
+      notes_on(survey, account.worst.findings.diagnosis, replay.has_read_stacks(), folders.mismatches());
   return account;
 }
 

@@ -23,14 +23,18 @@ struct CountersFile {
   std::string process_name{};  ///< Empty if the file has none, as no CSV has.
   Duration interval{};         ///< Between ticks.
   Time start{};                ///< Of the first tick.
-  /// False if the queue may have been longer than the observations say, or they do not say how fast it moved.
-  /// They cannot then show that no work waited: a `healthy` from them means `unknown`.
-  bool can_show_health = true;
   /// What the file could not tell, and what was assumed, in whole sentences.
   std::vector<std::string> notes{};
 };
 
-using OnTick = std::function<void(const CountersFile&, Time, const Observation&)>;
+struct Reading {
+  Time time{};
+  Observation pool{};
+  /// Why it cannot show that no work waited, as a clause. Unless that is empty, `healthy` means `unknown`.
+  std::string doubt{};
+};
+
+using OnTick = std::function<void(const CountersFile&, const Reading&)>;
 
 /// Reads the whole stream, and then calls `on_tick` for each tick, with times that only go forward. Throws
 /// std::runtime_error, with the cause and where there is one the line, and never after the first call.
