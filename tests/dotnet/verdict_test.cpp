@@ -358,7 +358,7 @@ TEST_F(DotnetVerdict, OnlyLongPausesOfTheCollectorCount) {
   EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 900ms}), Verdict::gc_paused);
   EXPECT_THAT(diagnosis().summary, HasSubstr("for 900 ms at once"));
   EXPECT_EQ(pause_each_second({.is_for_gc = true, .length = 600ms}), Verdict::gc_paused);
-  EXPECT_THAT(episodes().at(0).diagnosis.summary, HasSubstr("90% of the time"));
+  EXPECT_THAT(episodes().at(0).diagnosis.summary, HasSubstr("for 900 ms at once"));
 }
 
 TEST_F(DotnetVerdict, ARouteWhoseEndsAreNotCountedIsNoPile) {

@@ -65,7 +65,11 @@ std::vector<int> list_ids(const std::filesystem::path& folder) {
 }
 
 std::optional<TaskStat> read_stat(const std::filesystem::path& folder) {
-  return parse_stat(read_file(folder / "stat").value_or(""));
+  // Not with read_file(), whose checks would double the cost of what is read most often.
+  const Descriptor file(open((folder / "stat").c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 2048> text;
+  const ssize_t count = read(file.number(), text.data(), text.size());
+  return count > 0 ? parse_stat({text.data(), static_cast<std::size_t>(count)}) : std::nullopt;
 }
 
 std::optional<TaskStat> parse_stat(std::string_view text) {

@@ -35,7 +35,8 @@ function showState(relief) {
 /** @param {Api.Status} status */
 function wouldThreadsNotHelp({verdict, culprit}) {
   const kind = culprit && culprit.waits_for && culprit.waits_for.kind;
-  return ["cpu_saturated", "gc_paused", "at_max_threads"].includes(verdict) || kind === "lock" || kind === "permit";
+  return ["cpu_saturated", "gc_paused", "at_max_threads"].includes(verdict) ||
+    kind === "lock" || kind === "permit";
 }
 
 /** @param {Scene} scene */

@@ -88,7 +88,7 @@ bool Attachment::keeps_meter_window_open(bool is_wished, std::uint64_t completed
 
 void Attachment::read_sockets() {
   // Among many targets, readings thin out as an incident goes on. The analysis keeps the last.
-  const Duration gap_among_many = std::clamp<Duration>((now() - backlog_began_) / 2, 3500ms, 20s);
+  const Duration gap_among_many = std::clamp<Duration>(now() - backlog_began_, 5s, 30s);
   SharedBudget& shared = SharedBudget::of_all_targets();
   if (!socket_time_.allows(now())) return;
   if (now() - sockets_read_at_ < gap_among_many && shared.is_overdrawn(now())) return;
