@@ -123,7 +123,7 @@ class Recorder::State {
     while (true) {
       const std::uint64_t writes = with_lock([&] { return writes_; });
       const std::optional<std::string> failure = try_reading(use);
-      if (!failure) return with_lock([&] { is_unreadable_ = false; });
+      if (!failure) return;
       if (writes < last_chance && wait_for_write_after(writes, deadline)) continue;
       note_unreadable(*failure);
       return use(nullptr);
@@ -154,18 +154,20 @@ class Recorder::State {
     return error.what();
   }
 
-  /// Does not wait if the disk is known to fail, or if waiting did not help the last reading.
+  /// Does not wait if the disk is known to fail, or if waiting has lately not helped.
   bool wait_for_write_after(std::uint64_t writes, Clock::time_point deadline) {
     std::unique_lock lock(mutex_);
-    has_written_or_failed_.wait_until(
-        lock, deadline, [&] { return writes_ > writes || !error_.empty() || is_unreadable_ || is_ending; });
+    if (Clock::now() < given_up_until_) return false;
+    has_written_or_failed_.wait_until(lock, deadline,
+                                      [&] { return writes_ > writes || !error_.empty() || is_ending; });
     return writes_ > writes;
   }
 
   void note_unreadable(const std::string& reason) {
     // A disk that fails has been logged by the writer.
     if (!error().empty()) return;
-    if (with_lock([&] { return std::exchange(is_unreadable_, true); })) return;
+    const Clock::time_point now = Clock::now();
+    if (now < with_lock([&] { return std::exchange(given_up_until_, now + 1min); })) return;
     notify({true, text::printable(
                       fmt::format("cannot read the recording in {}: {}. Only what is in memory is shown",
                                   folder.string(), reason))});
@@ -245,7 +247,7 @@ class Recorder::State {
   bool is_failure_logged_ = false;
   std::uint64_t writes_ = 0;
   std::condition_variable has_written_or_failed_;
-  bool is_unreadable_ = false;
+  Clock::time_point given_up_until_;  ///< A minute after the last reading that failed for good.
   std::exception_ptr refusal_;
   bool has_started_ = false;
 };
