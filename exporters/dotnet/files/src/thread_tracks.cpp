@@ -54,21 +54,23 @@ void ThreadTracks::end_wait(const trace::Event& event) {
   track->second.since = event.time;
 }
 
-bool ThreadTracks::are_all_named(const trace::CodeMap& code) const {
+bool ThreadTracks::is_gone(const Track& track, trace::Instant now) const {
+  constexpr Duration longest_idle = 20s;
+  const bool has_missed_a_round = track.round + 1 < round_;
+  return has_missed_a_round || (track.has_left_wait && now - track.since > longest_idle);
+}
+
+bool ThreadTracks::are_all_named(trace::Instant now, const trace::CodeMap& code) const {
   return std::ranges::all_of(tracks_, [&](const auto& entry) {
-    return has_missed_a_round(entry.second) || is_named(*entry.second.stack, code);
+    return is_gone(entry.second, now) || is_named(*entry.second.stack, code);
   });
 }
 
 std::vector<trace::CapturedThread> ThreadTracks::capture(trace::Instant now, trace::Symbols& symbols) {
-  constexpr Duration longest_idle = 20s;
   constexpr Duration shortest_sleep = 8ms;
   // A thread that the sampler stopped in managed code looks asleep until it gets a processor again.
   constexpr Duration longest_wait_for_processor = 1s;
-  std::erase_if(tracks_, [&](const auto& entry) {
-    const Track& track = entry.second;
-    return has_missed_a_round(track) || (track.has_left_wait && now - track.since > longest_idle);
-  });
+  std::erase_if(tracks_, [&](const auto& entry) { return is_gone(entry.second, now); });
 
   std::vector<trace::CapturedThread> threads;
   for (const auto& [id, track] : tracks_) {

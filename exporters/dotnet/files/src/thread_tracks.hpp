@@ -24,7 +24,7 @@ class ThreadTracks {
   void end_wait(const trace::Event& event);
 
   /// Whether `code` names the frames of every thread. A stack with a frame missing may blame the wrong line.
-  bool are_all_named(const trace::CodeMap& code) const;
+  bool are_all_named(trace::Instant now, const trace::CodeMap& code) const;
   /// Forgets the threads that have ended.
   std::vector<trace::CapturedThread> capture(trace::Instant now, trace::Symbols& symbols);
 
@@ -38,7 +38,7 @@ class ThreadTracks {
   };
 
   Track& track_of(trace::ThreadId thread);
-  bool has_missed_a_round(const Track& track) const { return track.round + 1 < round_; }
+  bool is_gone(const Track& track, trace::Instant now) const;
 
   const Source source_;
   std::unordered_map<trace::ThreadId, Track> tracks_;

@@ -102,7 +102,7 @@ class Replay {
     const bool is_due = time >= next_capture_ || next_capture_ - time > 2 * period_;
     if (!is_due || symbols_.code().empty()) return;
     next_capture_ = time + period_;
-    if (!survey_.has_all_names && !tracks_.are_all_named(symbols_.code())) return;
+    if (!survey_.has_all_names && !tracks_.are_all_named(time, symbols_.code())) return;
     has_read_stacks_ = true;
     take({.time = time, .what = trace::Captured{wall_time(time), tracks_.capture(time, symbols_)}});
   }
