@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,7 @@ class AllowList {
   int accepted_for(const std::string& entry) const;
 
   std::vector<Line> lines_;
+  std::map<std::string, int> accepted_;  ///< By entry.
 };
 
 /// The entry that allows it.

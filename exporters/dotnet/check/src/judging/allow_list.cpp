@@ -83,8 +83,10 @@ AllowList::AllowList(std::string_view text) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   if (text.ends_with('\n')) text.remove_suffix(1);
   if (text.empty()) return;
-  for (const std::string_view line : text::split(text, '\n'))
-    lines_.push_back(parse(line, lines_.size() + 1));
+  for (const std::string_view line : text::split(text, '\n')) {
+    const Line& parsed = lines_.emplace_back(parse(line, lines_.size() + 1));
+    accepted_[parsed.entry] = std::max(accepted_for(parsed.entry), parsed.accepted);
+  }
 }
 
 AllowList::Line AllowList::parse(std::string_view text, std::size_t number) {
@@ -98,11 +100,8 @@ AllowList::Line AllowList::parse(std::string_view text, std::size_t number) {
 }
 
 int AllowList::accepted_for(const std::string& entry) const {
-  int most = 0;
-  for (const Line& line : lines_) {
-    if (line.entry == entry) most = std::max(most, line.accepted);
-  }
-  return most;
+  const auto found = accepted_.find(entry);
+  return found == accepted_.end() ? 0 : found->second;
 }
 
 std::vector<Finding> AllowList::not_allowed(std::vector<Finding> findings) const {

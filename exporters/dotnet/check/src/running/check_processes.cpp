@@ -45,18 +45,17 @@ Outcome check_processes(const std::vector<int>& pids, const std::vector<std::str
     if (poll(&signalled, 1, between_looks_ms) > 0) break;
   }
   const Duration left = end - live::now();
-  const bool have_all_ended = watchers.have_ended();
-  Outcome outcome = watchers.finish();
   if (left > Duration()) {
-    outcome.gaps.push_back(fmt::format(
-        "{} with {} of --duration left",
-        have_all_ended ? "there was nothing more to watch" : "a signal stopped us", text::spoken(left)));
-    return outcome;
+    watchers.add_gap(
+        fmt::format("{} with {} of --duration left",
+                    watchers.have_ended() ? "there was nothing more to watch" : "a signal stopped us",
+                    text::spoken(left)));
+    return watchers.finish();
   }
   for (const auto& [pid, process] : processes) {
-    if (!process.is_alive()) outcome.gaps.push_back(process.title() + " ended before --duration did");
+    if (!process.is_alive()) watchers.add_gap(process.title() + " ended before --duration did");
   }
-  return outcome;
+  return watchers.finish();
 } catch (const live::AttachError& error) {
   return {.gaps = {error.what()}};
 }
