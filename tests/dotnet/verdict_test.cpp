@@ -274,6 +274,19 @@ TEST_F(DotnetVerdict, AnEpisodeAlsoNamesALineThatLedForMuchOfIt) {
   EXPECT_THAT(whole.summary, HasSubstr("of it, most were blocked in Orders.Get (Shop.cs:15)."));
 }
 
+TEST_F(DotnetVerdict, AConsumerAfterAnAwaitIsAListenerThoughItsLoopIsNotSeen) {
+  trace::Frame start = user("Feed.RunAsync", 5);
+  start.is_async = true;
+  trace::Frame without_il = user("Pump.Run", 9);
+  without_il.is_in_endless_loop.reset();
+  for (const trace::Frame& loop : {without_il, runtime("BlockingCollection.GetConsumingEnumerable")})
+    add_threads(1, in_item({runtime("Monitor.Wait"), runtime("BlockingCollection.Take"), loop, start}), 40s);
+  capture();
+  EXPECT_THAT(analysis.last_stacks()->groups,
+              ::testing::Each(::testing::Field(&StackGroup::work, Work::listener)));
+  EXPECT_EQ(analysis.last_stacks()->groups.size(), 2U);
+}
+
 TEST_F(DotnetVerdict, NoMaximumIsInferredWhileWorkersCompute) {
   // The runtime then waits a second for each worker before it adds another.
   queued = 50;

@@ -104,6 +104,13 @@ TEST_F(DotnetAssembly, TellsALockFromANativeCall) {
   }
 }
 
+TEST_F(DotnetAssembly, TellsAMutexFromAnEventInTheSameMethod) {
+  const Place mutex = places("handle: mutex").at(0);
+  const Place event = places("handle: event").at(0);
+  EXPECT_TRUE(assembly.waits_for_mutex(mutex.token, mutex.offset));
+  EXPECT_FALSE(assembly.waits_for_mutex(event.token, event.offset));
+}
+
 TEST_F(DotnetAssembly, FindsLoops) {
   for (const char* mark : {"condition", "while", "foreach", "body", "try", "catch", "finally", "async-loop",
                            "feed", "uncounted", "list-in-endless"}) {

@@ -58,6 +58,13 @@ class WorkClues {
            outermost->site.function != "Program.Main";
   }
 
+  bool surely_takes_once() const {
+    return !any([](const Frame& frame) {
+      return frame.site.function.ends_with(".GetConsumingEnumerable") ||
+             (frame.author >= Author::package && frame.is_in_endless_loop != false);
+    });
+  }
+
   /// An action that is not async has the server's frames under it.
   bool may_be_action() const {
     return is_in_controller() && (outermost_of_user()->is_async || !has_own_loop());
@@ -89,8 +96,9 @@ Work find_work(std::span<const Frame> frames, const FrameWait& wait) {
   if (clues.runs_host()) return Work::listener;
   const bool is_request = clues.has_frame_of(Author::web_framework) || clues.may_be_action();
   if (wait.takes_from_queue) {
-    const bool takes_once = !clues.has_loop_of(Author::user) && !clues.has_loop_of(Author::package);
-    if (!takes_once || !(is_request || clues.is_continuation())) return Work::listener;
+    const bool loops = clues.has_loop_of(Author::user) || clues.has_loop_of(Author::package);
+    const bool takes_once = is_request ? !loops : clues.is_continuation() && clues.surely_takes_once();
+    if (!takes_once) return Work::listener;
   }
   if (is_request) return Work::awaited;
   if (wait.detail == WaitDetail::parallel_loop) return Work::background;

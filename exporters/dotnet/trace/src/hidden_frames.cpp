@@ -41,6 +41,7 @@ Frames Symbols::hidden_callers(const Module& module, const ChooseMethods& choose
     frame.source_path = add_line(frame.site, files, call.method, call.il_offset);
     frame.has_source = frame.site.line > 0;
     if (std::ranges::count(sites, frame.site, &Frame::site) == 0) sites.push_back(std::move(frame));
+    if (sites.size() > 1) break;  // None of them is certain then.
   }
   return sites;
 } catch (const FormatError&) {

@@ -18,7 +18,7 @@ bool is_pdb_of(const Module& module, const std::optional<std::string>& pdb) try 
 void add_from_il(Frame& frame, const Assembly& assembly, std::uint32_t token, std::uint32_t il_offset) {
   frame.is_in_endless_loop = assembly.is_in_endless_loop(token, il_offset);
   const StatementCall call = assembly.statement_call(token, il_offset);
-  if (assembly.calls(token, "ReleaseMutex")) frame.calls = HiddenCall::mutex;
+  if (assembly.waits_for_mutex(token, il_offset)) frame.calls = HiddenCall::mutex;
   if (call == StatementCall::monitor_enter) frame.calls = HiddenCall::lock;
   if (call == StatementCall::native) frame.calls = HiddenCall::native;
 }

@@ -206,5 +206,15 @@ namespace Specimen
                 foreach (int item in list)
                     Thread.Sleep(item); // loop: list-in-endless
         }
+
+        static readonly Mutex Printer = new();
+        static readonly AutoResetEvent Ready = new(false);
+
+        public static void Print()
+        {
+            Ready.WaitOne(); // handle: event
+            Printer.WaitOne(TimeSpan.FromSeconds(1)); // handle: mutex
+            Printer.ReleaseMutex();
+        }
     }
 }

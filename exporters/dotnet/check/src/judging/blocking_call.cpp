@@ -24,12 +24,13 @@ constexpr std::string_view transferring_leaves[]{
 
 // What the user's code calls. The runtime also locks, waits and reads files for ends of its own.
 constexpr std::string_view task_entries[]{"Task.", "TaskAwaiter.", "ValueTask", "Configured"};
-constexpr std::string_view lock_entries[]{"Monitor.", "Lock.", "ReaderWriterLock", "WaitHandle."};
+constexpr std::string_view lock_entries[]{"Monitor.", "Lock.", "ReaderWriterLock"};
 constexpr std::string_view waiting_entries[]{
     "Thread.Sleep",        "Thread.Join",         "SemaphoreSlim.Wait",  "ManualResetEventSlim.Wait",
     "WaitHandle.",         "Monitor.Wait",        "CountdownEvent.Wait", "Barrier.SignalAndWait",
     "BlockingCollection.", "Process.WaitForExit", "SpinWait.SpinUntil",  "NamedPipeClientStream.Connect"};
 constexpr std::string_view polling_entries[]{"SpinWait.SpinUntil", "NamedPipeClientStream.Connect"};
+constexpr std::string_view mutex_entries[]{"WaitHandle."};
 constexpr std::string_view lazy_entries[]{"Lazy."};
 constexpr std::string_view file_entries[]{
     "File",         "Stream",        "BufferedStream", "BufferedFileStream",
@@ -109,6 +110,7 @@ class FrameworkCall {
 };
 
 std::optional<Proof> proof_for_lock(const FrameworkCall& call, const WaitsFor& wait) {
+  if (call.enters_at(mutex_entries)) return Proof::lasted;
   // A value that is merely being computed is first-use loading.
   if (call.enters_at(lazy_entries)) return Proof::holder_waits;
   // Writers to the console queue for its lock behind the one whose write is stuck.

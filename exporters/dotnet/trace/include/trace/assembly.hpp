@@ -34,7 +34,7 @@ struct RouteHandler {
   friend bool operator==(const RouteHandler&, const RouteHandler&) = default;
 };
 
-/// A call of a method of another assembly.
+/// A call of a method whose body is not in this assembly: one of another, of an interface, or of native code.
 struct Call {
   std::uint32_t method = 0;  ///< That makes it.
   std::uint32_t il_offset = 0;
@@ -68,8 +68,8 @@ class Assembly {
   /// `for` that counts, or of a `foreach` whose body it is in.
   bool is_in_endless_loop(std::uint32_t token, std::uint32_t il_offset) const;
 
-  /// Whether the method calls any method of that name.
-  bool calls(std::uint32_t token, std::string_view name) const;
+  /// Whether the next WaitOne from there is on a variable on which the method also calls ReleaseMutex.
+  bool waits_for_mutex(std::uint32_t token, std::uint32_t il_offset) const;
 
   /// What the statement that begins there calls. Optimised code may map a call to the assignments before it,
   /// so statements that call nothing are passed over.

@@ -35,7 +35,7 @@ enum class HiddenCall : std::uint8_t {
   unknown,
   lock,
   native,
-  mutex,  ///< Its method releases a Mutex. On a stack, the wait for one looks like that for any handle.
+  mutex,  ///< On a stack, Mutex.WaitOne looks like the wait for any handle.
 };
 
 struct Frame {

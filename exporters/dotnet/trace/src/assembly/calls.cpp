@@ -39,7 +39,8 @@ std::vector<Call> Assembly::hidden_calls(std::vector<std::uint32_t> methods) con
       offset = instruction.next;
       if (instruction.operation != Operation::call) continue;
       const Callee callee(metadata_, instruction.operand);
-      if (table_of(callee.token) != Table::method_def) {
+      if (table_of(callee.token) != Table::method_def ||
+          metadata_.cell(callee.token, column::method_body) == 0) {
         calls.push_back({method, instruction.offset, short_name(metadata_, callee)});
       } else if (!seen.contains(callee.token)) {
         methods.push_back(callee.token);
@@ -47,13 +48,6 @@ std::vector<Call> Assembly::hidden_calls(std::vector<std::uint32_t> methods) con
     }
   }
   return calls;
-}
-
-bool Assembly::calls(std::uint32_t token, std::string_view name) const {
-  return std::ranges::any_of(
-      MethodBody(image_, metadata_, token).instructions(), [&](const Instruction& one) {
-        return one.operation == Operation::call && Callee(metadata_, one.operand).name == name;
-      });
 }
 
 std::vector<std::uint32_t> Assembly::lambdas_in(std::uint32_t token) const {

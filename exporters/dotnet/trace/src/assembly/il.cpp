@@ -142,6 +142,11 @@ StackEffect stack_effect(const Metadata& metadata, const Instruction& instructio
   return {instruction.pops, instruction.pushes};
 }
 
+bool is_call_of(const Metadata& metadata, const Instruction& instruction, std::string_view method_name) {
+  return instruction.operation == Operation::call &&
+         Callee(metadata, instruction.operand).name == method_name;
+}
+
 MethodBody::MethodBody(const PeImage& image, const Metadata& metadata, std::uint32_t token) {
   enum : std::uint16_t { format_mask = 3, tiny_format = 2, has_sections = 8 };
   constexpr std::uint32_t not_il = 3;

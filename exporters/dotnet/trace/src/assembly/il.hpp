@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "trace/metadata.hpp"
@@ -48,6 +49,8 @@ struct StackEffect {
   std::uint32_t pushes = 0;
 };
 StackEffect stack_effect(const Metadata& metadata, const Instruction& instruction);
+
+bool is_call_of(const Metadata& metadata, const Instruction& instruction, std::string_view method_name);
 
 /// A `try` and one of its handlers.
 struct Clause {

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "assembly/il.hpp"
-#include "assembly/members.hpp"
 #include "trace/assembly.hpp"
 
 namespace poolwatch::dotnet::trace {
@@ -58,16 +57,17 @@ bool enumerates(const Metadata& metadata, const std::vector<Instruction>& code, 
   const auto call = std::find_if(condition, code.end(), [](const Instruction& instruction) {
     return instruction.operation == Operation::call || !instruction.targets.empty();
   });
-  return call != code.end() && call->operation == Operation::call &&
-         Callee(metadata, call->operand).name == "MoveNext";
+  return call != code.end() && is_call_of(metadata, *call, "MoveNext");
 }
 
 /// The loops around that offset that end by themselves. A wait in the condition of a `foreach` is one for the
 /// loop's input, so it is in none of these.
-std::vector<Loop> finite_loops_around(const Metadata& metadata, const MethodBody& body, std::uint32_t offset,
-                                      bool may_enumerate_for_good) {
+std::vector<Loop> finite_loops_around(const Metadata& metadata, const MethodBody& body,
+                                      std::uint32_t offset) {
   constexpr std::size_t deepest = 64;
   const std::vector<Instruction> code = body.instructions();
+  const bool may_enumerate_for_good = std::ranges::any_of(
+      code, [&](const Instruction& one) { return is_call_of(metadata, one, "GetConsumingEnumerable"); });
   std::vector<Loop> loops;
   std::size_t tried = 0;
   for (const Instruction& jump : code) {
@@ -98,8 +98,7 @@ std::vector<std::uint32_t> targets_in_one_round(const Instruction& instruction,
 bool Assembly::is_in_endless_loop(std::uint32_t token, std::uint32_t il_offset) const {
   const MethodBody body(image_, metadata_, token);
   if (il_offset >= body.size()) return false;
-  const std::vector<Loop> finite_loops =
-      finite_loops_around(metadata_, body, il_offset, calls(token, "GetConsumingEnumerable"));
+  const std::vector<Loop> finite_loops = finite_loops_around(metadata_, body, il_offset);
   std::vector<Clause> clauses = body.clauses();
   std::vector<std::uint32_t> pending = exits_through_handlers(body, clauses, il_offset);
   const auto try_start = [](const Clause& clause) { return clause.guarded.start; };

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "assembly/il.hpp"
 #include "assembly/members.hpp"
@@ -48,6 +51,26 @@ StatementCall kind_of_call(const Metadata& metadata, const Instruction& instruct
 }
 
 }  // namespace
+
+bool Assembly::waits_for_mutex(std::uint32_t token, std::uint32_t il_offset) const {
+  constexpr std::size_t most_instructions = 32;
+  const std::vector<Instruction> code = MethodBody(image_, metadata_, token).instructions();
+  std::set<std::pair<Operation, std::uint32_t>> mutexes;
+  for (std::size_t i = 1; i < code.size(); ++i) {
+    const Instruction& load = code[i - 1];
+    const bool is_variable =
+        load.operation == Operation::load_field || load.operation == Operation::load_local;
+    if (is_variable && is_call_of(metadata_, code[i], "ReleaseMutex"))
+      mutexes.emplace(load.operation, load.operand);
+  }
+  const std::span rest(std::ranges::lower_bound(code, il_offset, {}, &Instruction::offset), code.end());
+  bool has_loaded_mutex = false;
+  for (const Instruction& instruction : rest.first(std::min(rest.size(), most_instructions))) {
+    if (is_call_of(metadata_, instruction, "WaitOne")) return has_loaded_mutex;
+    has_loaded_mutex |= mutexes.contains({instruction.operation, instruction.operand});
+  }
+  return false;
+}
 
 // A statement ends where the evaluation stack is empty again.
 StatementCall Assembly::statement_call(std::uint32_t token, std::uint32_t il_offset) const {

@@ -20,6 +20,7 @@ public static class Guilty
             case "semaphore": Semaphore(ms); break;
             case "event": Event(ms); break;
             case "lock": Lock(ms); break;
+            case "mutex": Exclude(ms); break;
             case "socket": Receive(ms); break;
             case "file": Read(ms); break;
             case "lines": CountLines(ms); break;
@@ -68,6 +69,14 @@ public static class Guilty
         var gate = new object();
         Later(ms, () => Monitor.Exit(gate), first: () => Monitor.Enter(gate));
         lock (gate) { } // blocks: lock lock
+    }
+
+    static void Exclude(int ms)
+    {
+        using var mutex = new Mutex();
+        Later(ms, mutex.ReleaseMutex, first: () => mutex.WaitOne());
+        mutex.WaitOne(); // blocks: mutex lock
+        mutex.ReleaseMutex();
     }
 
     static void Receive(int ms)
