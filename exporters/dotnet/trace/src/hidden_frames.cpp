@@ -77,9 +77,8 @@ std::optional<Frame> Symbols::handler_of(const std::string& route, const std::st
   if (callers.size() == 1) return callers.front();
   if (handlers.size() != 1) return std::nullopt;
   // The callee may be an override, or have been inlined too. Its line is known if all calls share one.
-  Frame handler = handlers.front();
   const Frames lines = hidden_callers(of_route, any_callee);
-  return lines.size() == 1 ? lines.front() : std::move(handler);
+  return lines.size() == 1 ? lines.front() : handlers.front();
 }
 
 std::set<std::string> Symbols::routes() {
