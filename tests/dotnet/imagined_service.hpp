@@ -58,6 +58,12 @@ class ImaginedService {
     }
   }
 
+  void starve(std::chrono::seconds time) {
+    queued = 80;
+    completed_per_second = 20;
+    run(time);
+  }
+
   void capture() {
     ++captures;
     send(trace::Captured{Time(now), threads});
